@@ -1,0 +1,3 @@
+from optest._cli import main
+
+main()

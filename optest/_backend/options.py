@@ -1,0 +1,60 @@
+"""What a backend, or one kernel of it, promises and asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
+
+from optest._dtypes import FLOATS, NAMES, dtype_name
+from optest._errors import UsageError, unknown
+
+
+@dataclass(frozen=True)
+class Options:
+    dtypes: tuple[str, ...] = NAMES
+    index_dtypes: tuple[str, ...] = NAMES
+    strided: bool = False
+    rejects: tuple[type[BaseException], ...] | Literal["exact"] | None = None
+    out: bool | Literal["zeroed"] = False
+    precision: Mapping[str, str] = field(default_factory=dict)
+    finite_only: bool = False
+    deterministic: bool = True
+    in_place: bool = True
+
+    def updated(self, changes: Mapping[str, Any]) -> "Options":
+        return replace(self, **{name: _checked(name, value) for name, value in changes.items()})
+
+
+def _checked(name: str, value: Any) -> Any:
+    match name:
+        case "dtypes" | "index_dtypes":
+            return NAMES if value is None else tuple(map(dtype_name, _several(value)))
+        case "precision":
+            return {dtype_name(dtype): _arithmetic(used) for dtype, used in (value or {}).items()}
+        case "rejects" if value in (None, "exact"):
+            return value
+        case "rejects":
+            if not all(
+                isinstance(kind, type) and issubclass(kind, BaseException) for kind in _several(value)
+            ):
+                raise UsageError(f"rejects takes exception classes, 'exact' or None, not {value!r}")
+            return _several(value)
+        case "out" if value == "zeroed":
+            return value
+    if name not in (names := [option.name for option in fields(Options)]):
+        raise UsageError(unknown("backend option", name, names))
+    if value not in (True, False):
+        choices = "True, False or 'zeroed'" if name == "out" else "True or False"
+        raise UsageError(f"{name} takes {choices}, not {value!r}")
+    return bool(value)
+
+
+def _several(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, list | tuple | set | frozenset) else (value,)
+
+
+def _arithmetic(name: Any) -> str:
+    if str(name).lower() == "tf32":
+        return "tf32"
+    if dtype_name(name) not in FLOATS:
+        raise UsageError(unknown("precision", name, [*FLOATS, "tf32"]))
+    return dtype_name(name)

@@ -1,0 +1,1 @@
+"""Cases: choosing them from a spec, naming them and drawing their data."""

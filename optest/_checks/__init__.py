@@ -1,0 +1,1 @@
+"""Checks: each turns a case and a backend into a verdict."""

@@ -1,0 +1,1 @@
+"""The oracle: expected values, error budgets, numeric gradients and statistical tests."""

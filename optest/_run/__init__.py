@@ -1,0 +1,1 @@
+"""Runs: selecting work, carrying it out and storing the results."""

@@ -1,0 +1,1 @@
+"""Specs: reading, validating and finding them."""

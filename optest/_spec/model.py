@@ -1,0 +1,291 @@
+"""The spec format: every key, its type and what it means."""
+
+import builtins
+import keyword
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, WithJsonSchema
+
+from optest._documents import Section, Several
+from optest._dtypes import FLOATS, dtype_name
+from optest._errors import unknown
+from optest._spec.expressions import Expression
+from optest._spec.functions import ADDRESS, Function
+from optest._yaml import Place
+
+LEADING = "..."
+ATTR_TYPES = ("int", "float", "bool", "str", "ints", "dtype")
+VALUE_CLASSES = (
+    *("normal", "same_sign", "integers", "negative", "tiny", "wide", "large", "offset", "constant", "zeros"),
+    *("ties", "zero_one", "few_zeros", "halves", "extreme", "midpoints"),
+    *("nan_first", "nan_middle", "nan_last", "pos_inf", "neg_inf_row", "neg_inf_block", "nonfinite"),
+)
+
+
+def _typed(parse: Any, *json_types: str) -> Any:
+    return PlainValidator(parse), WithJsonSchema({"type": list(json_types)})
+
+
+def _one_of(kind: str, names: tuple[str, ...]) -> Any:
+    def parse(value: Any) -> str:
+        if value not in names:
+            raise ValueError(unknown(kind, value, names))
+        return str(value)
+
+    return PlainValidator(parse), WithJsonSchema({"enum": list(names)})
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, str):
+        return Expression(value)
+    if not isinstance(value, int | float):
+        raise ValueError(f"{value!r} must be a number or an expression")
+    return value
+
+
+def _extent(value: Any) -> Any:
+    if value in (LEADING, "\N{HORIZONTAL ELLIPSIS}"):
+        return LEADING
+    if isinstance(value, str):
+        return Expression(value)
+    if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value % 1 != 0:
+        raise ValueError(f"{value!r} is no extent: give a whole number from 0 up, an expression or ...")
+    return int(value)
+
+
+def _fact(value: Any) -> Any:
+    return Function(value) if isinstance(value, str) and ADDRESS.fullmatch(value.strip()) else _number(value)
+
+
+def _fact_by_input(value: Any) -> Any:
+    return {name: _fact(fact) for name, fact in value.items()} if isinstance(value, dict) else _fact(value)
+
+
+def _identifier(name: str) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise ValueError(f"{name!r} must be a Python name: letters, digits and _")
+    return name
+
+
+def _exception(name: str) -> str:
+    names = [
+        key for key, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, Exception)
+    ]
+    if name not in names:
+        raise ValueError(unknown("exception", name, names))
+    return name
+
+
+def _by_name(value: Any) -> Any:
+    """Names in a list, or with nothing after the colon, declare things with every default."""
+    if isinstance(value, str):
+        value = [value]
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        if len(set(value)) < len(value):
+            raise ValueError("a name is listed twice")
+        return {name: {} for name in value}
+    return {name: {} if v is None else v for name, v in value.items()} if isinstance(value, dict) else value
+
+
+class Like(Section):
+    like: str = Field(description="The input, or dtype attr, whose dtype this follows.")
+
+
+def _input_dtype(value: Any) -> Any:
+    if isinstance(value, dict):
+        return Like.model_validate(value)
+    if value == []:
+        raise ValueError("list at least one dtype")
+    return [dtype_name(name) for name in (value if isinstance(value, list) else [value])]
+
+
+def _output_dtype(value: Any) -> Any:
+    # A bare word that is not a dtype is checked later: it may name an attr.
+    if isinstance(value, str):
+        try:
+            return dtype_name(value)
+        except ValueError:
+            value = {"like": value}
+    return Like.model_validate(value)
+
+
+Name = Annotated[str, AfterValidator(_identifier)]
+Label = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
+Dtype = Annotated[str, *_typed(dtype_name, "string")]
+InputDtype = Annotated[Any, *_typed(_input_dtype, "string", "array", "object")]
+Number = Annotated[Any, *_typed(_number, "number", "string")]
+Condition = Annotated[Any, *_typed(_number, "boolean", "string")]
+Extent = Annotated[Any, *_typed(_extent, "integer", "string")]
+Fact = Annotated[Any, *_typed(_fact, "boolean", "number", "string")]
+Code = Annotated[Any, *_typed(Function, "string")]
+Range = Annotated[list[Number], Field(min_length=2, max_length=2)]
+Bounds = Annotated[
+    tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0)] | None],
+    BeforeValidator(lambda value: [value, value] if isinstance(value, int) else value),
+]
+
+
+class Accuracy(Section):
+    exact: Fact = Field(None, description="True where the op only moves or selects values, or rounds once.")
+    terms: Fact = Field(None, description="How many terms are reduced into one output element.")
+    exact_sums: bool | None = Field(None, description="Small whole inputs are summed without rounding.")
+    floor: Fact = Field(None, description="The size of intermediates that cancel in the result.")
+    underflow: Fact = Field(None, description="The factor on an intermediate that may flush to zero.")
+    grad_terms: Fact = Field(None, description="How many terms are reduced into one gradient element.")
+    grad_floor: Annotated[Any, *_typed(_fact_by_input, "number", "string", "object")] = Field(
+        None, description="Like floor, per unit of cotangent: one for all inputs, or a mapping by input."
+    )
+
+
+class Input(Section):
+    grad: bool = Field(False, description="Its gradient is checked.")
+    optional: bool = Field(False, description="It may be absent, and then arrives as None.")
+    ragged: bool = Field(False, description="It arrives as optest.Ragged.")
+    is_list: bool = Field(False, alias="list", description="It arrives as a list of arrays.")
+    mutates: Condition = Field(False, description="The op changes it: true, or a condition on attrs.")
+    alias: Several[Name] = Field([], description="Other names that calls may use for it.")
+    dtype: InputDtype = Field(None, description="A dtype, a list to sweep or {like: other}; else the case's.")
+    range: Range | None = Field(None, description="Its values lie in [low, high).")
+    special: bool = Field(True, description="False keeps NaN and infinity out of it.")
+    accuracy: Accuracy | None = Field(None, description="Facts about its contents after the op changes it.")
+
+
+class Attr(Section):
+    type: Several[Annotated[str, *_one_of("type", ATTR_TYPES)]] = Field(
+        min_length=1, description="Its type, or a list of the types it may have."
+    )
+    default: Any = Field(None, description="Its value when a call gives none. Without it, it is required.")
+    choices: list[Any] = Field([], description="All of its valid values. The generator uses each.")
+    tries: Several[Any] = Field([], alias="try", description="Values worth crossing with everything else.")
+    alias: Several[Name] = Field([], description="Other names that calls may use for it.")
+
+    @property
+    def required(self) -> bool:
+        return "default" not in self.model_fields_set
+
+
+class Output(Section):
+    dtype: Annotated[Any, *_typed(_output_dtype, "string", "object")] = Field(
+        None, description="A dtype, or {like: an input or a dtype attr}; else the case's."
+    )
+    integer_dtype: Dtype | None = Field(None, description="Its dtype when the case's is not floating.")
+    grad: bool | None = Field(None, description="It has a cotangent; true by default if it is floating.")
+    is_list: bool = Field(False, alias="list", description="It is a list of arrays.")
+    overwrites: Name | None = Field(None, alias="is", description="The input that it overwrites and is.")
+    accuracy: Accuracy | None = Field(None, description="Facts that replace the op's for this output.")
+
+
+class Count(Section):
+    count: Number = Field(description="How many sequences share the first extent.")
+
+
+def _lengths(value: Any) -> Any:
+    return [_number(length) for length in value] if isinstance(value, list) else Count.model_validate(value)
+
+
+class Tensor(Section):
+    shape: list[Extent] | None = Field(None, description="Numbers, expressions, and ... for 0 to 4 extents.")
+    dtype: InputDtype = Field(None, description="Replaces the declared dtype in this case.")
+    range: Range | None = Field(None, description="Replaces the declared range in this case.")
+    value: Any = Field(None, description="Literal data; with a shape, it is broadcast or reshaped to it.")
+    lengths: Annotated[Any, *_typed(_lengths, "array", "object")] = Field(
+        None, description="For a ragged input: a list of lengths, or {count: n}."
+    )
+    items: list["Tensor"] | None = Field(None, description="For a list input: each of its arrays.")
+
+    @classmethod
+    def from_shorthand(cls, data: Any) -> Any:
+        return {"shape": data} if isinstance(data, list) else data
+
+
+class Values(Section):
+    only: Several[Annotated[str, *_one_of("value class", VALUE_CLASSES)]] = Field(
+        list(VALUE_CLASSES), description="The value classes to draw, where the others add nothing."
+    )
+    without: Several[Annotated[str, *_one_of("value class", VALUE_CLASSES)]] = Field(
+        [], description="Value classes on which the op is not defined."
+    )
+
+
+class CaseSpec(Section):
+    name: Label = Field(min_length=1, description="Part of the id of every case that comes of this entry.")
+    inputs: dict[str, Tensor | None] = Field({}, description="Each input's shape, or its description.")
+    attrs: dict[str, Any] = Field({}, description="Attrs with a fixed value.")
+    sweep: dict[str, Several[Any]] = Field(
+        {}, description="Attrs with several values: the full product runs."
+    )
+    extents: dict[str, Bounds] = Field({}, description="[least, most] for named extents, both included.")
+    where: Condition = Field(True, description="A condition on extents, attrs and the inputs' shapes.")
+    dtypes: Several[Dtype] | None = Field(None, description="Replaces the op's dtypes in this case.")
+    values: Values | None = Field(None, description="Replaces the op's value classes in this case.")
+    make: Code = Field(None, description="make(rng, inputs, attrs) returns inputs with structure.")
+
+
+class ErrorSpec(CaseSpec):
+    raises: Several[Annotated[str, AfterValidator(_exception)]] = Field(
+        ["ValueError"], description="The exception by which the op refuses this call."
+    )
+
+
+class Spec(Section):
+    format: Literal[1] = Field(1, description="The version of the spec format.")
+    op: Name = Field(description="The op's name.")
+    extends: str | None = Field(None, description="A YAML file, or an op, whose keys and cases this adds to.")
+    doc: str = Field("", description="What the op computes, and the conventions that it accepts.")
+    alias: Several[Name] = Field([], description="Other names for the op.")
+    dtypes: Several[Dtype] = Field(list(FLOATS), min_length=1, description="The dtypes that cases run in.")
+    inputs: Annotated[dict[Name, Input], BeforeValidator(_by_name)] = Field(
+        {}, description="The inputs, in call order."
+    )
+    attrs: dict[Name, Attr] = Field({}, description="The attrs, which kernels take by keyword.")
+    outputs: Annotated[dict[Name, Output], BeforeValidator(_by_name)] = Field(
+        ["out"], validate_default=True, min_length=1, description="The outputs, in order."
+    )
+    elementwise: bool = Field(False, description="Each output element depends on one element of each input.")
+    random: bool = Field(False, description="The op draws random numbers, and kernels may take a seed.")
+    reference: Code = Field(None, description="reference(*inputs, **attrs): the op in NumPy, in float64.")
+    grad_reference: Code = Field(None, description="The gradient, where it is by definition no derivative.")
+    law: Code = Field(
+        None, description="law(*inputs, **attrs) returns a SciPy distribution, or one by output."
+    )
+    properties: Code = Field(None, description="properties(outputs, *inputs, **attrs) asserts invariants.")
+    accuracy: Accuracy = Field(default_factory=Accuracy, description="Facts from which budgets are derived.")
+    extents: dict[str, Bounds] = Field({}, description="Bounds for named extents in every case.")
+    where: Condition = Field(True, description="A condition that every case but the error cases meets.")
+    values: Values = Field(default_factory=Values, description="Which value classes the generator draws.")
+    make: Code = Field(None, description="The make of every case that has none, but for error cases.")
+    cases: list[CaseSpec] = Field(min_length=1, description="What to run. The generator expands each entry.")
+    errors: list[ErrorSpec] = Field([], description="Calls that the op must refuse.")
+    bench: list[CaseSpec] = Field([], description="Model-sized cases with literal shapes, for timing.")
+
+    _place: Place = PrivateAttr()
+
+    # Specs key caches, and two loads of one file may differ.
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
+    @property
+    def place(self) -> Place:
+        return self._place
+
+    @cached_property
+    def all_dtypes(self) -> list[str]:
+        return list(dict.fromkeys(self.dtypes + [d for case in self.cases for d in case.dtypes or ()]))
+
+    @cached_property
+    def grad_inputs(self) -> tuple[str, ...]:
+        return tuple(name for name, declared in self.inputs.items() if declared.grad)
+
+    @cached_property
+    def grad_outputs(self) -> tuple[str, ...]:
+        def has_cotangent(output: Output) -> bool:
+            is_floating = not isinstance(output.dtype, str) or output.dtype in FLOATS
+            return is_floating if output.grad is None else output.grad
+
+        return tuple(name for name, output in self.outputs.items() if has_cotangent(output))
+
+    @cached_property
+    def overwrites(self) -> dict[str, str]:
+        """The input that each in-place output is."""
+        return {name: output.overwrites for name, output in self.outputs.items() if output.overwrites}

@@ -1,0 +1,79 @@
+"""What crosses the boundary to a kernel or a reference, besides plain arrays."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(eq=False)
+class Ragged:
+    """Sequences stacked along the first axis of `data`; `lengths` is a tuple of host integers."""
+
+    data: Any
+    lengths: tuple[int, ...]
+
+    def __init__(self, data: Any, lengths: Iterable[int]) -> None:
+        self.data = data
+        self.lengths = tuple(map(int, lengths))
+
+
+@dataclass(eq=False)
+class RowSparse:
+    """A gradient of `shape` that is zero but for `values` at `rows`. Repeated rows add up."""
+
+    rows: Any
+    values: Any
+    shape: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Saved:
+    """A forward kernel's outputs, with state that its gradient kernel receives as `saved`."""
+
+    outputs: Any
+    state: Any
+
+
+class AnyOf:
+    """A reference's output where conventions differ: each element may match any of the answers."""
+
+    def __init__(self, first: Any, *others: Any) -> None:
+        self.answers = (first, *others)
+
+
+def map_arrays(function: Callable[[Any], Any], operand: Any) -> Any:
+    """Apply `function` to each array of an operand: None, an array, a Ragged or a list of arrays."""
+    if operand is None:
+        return None
+    if isinstance(operand, Ragged):
+        return Ragged(function(operand.data), operand.lengths)
+    if isinstance(operand, list):
+        return [map_arrays(function, item) for item in operand]
+    return function(operand)
+
+
+def map_operands(function: Callable[[Any], Any], operands: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: map_arrays(function, operand) for name, operand in operands.items()}
+
+
+def arrays_of(operands: Mapping[str, Any]) -> dict[str, Any]:
+    """Every array among named operands, by label: `x`, or `xs[1]` for an item of a list."""
+    return {label: array for name, operand in operands.items() for label, array in _labelled(name, operand)}
+
+
+def with_arrays(operands: Mapping[str, Any], arrays: Iterable[Any]) -> dict[str, Any]:
+    """The same operands around other arrays, given in the order of `arrays_of`."""
+    supply = iter(arrays)
+    return map_operands(lambda _: next(supply), operands)
+
+
+def operand_name(label: str) -> str:
+    return label.partition("[")[0]
+
+
+def _labelled(name: str, operand: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(operand, list):
+        for position, item in enumerate(operand):
+            yield from _labelled(f"{name}[{position}]", item)
+    elif operand is not None:
+        yield name, operand.data if isinstance(operand, Ragged) else operand

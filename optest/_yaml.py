@@ -1,0 +1,184 @@
+"""YAML as people type it, read within limits, with every value's file and line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from optest._errors import UsageError
+
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 32
+MAX_VALUES = 200_000  # With aliases expanded.
+
+_WORDS = {
+    **dict.fromkeys(["", "~", "null", "Null", "NULL", "None"]),
+    **dict.fromkeys(["true", "True", "TRUE"], True),
+    **dict.fromkeys(["false", "False", "FALSE"], False),
+}
+_INTEGER = re.compile(r"[-+]?[0-9](_?[0-9]){0,99}")
+_FLOAT = re.compile(r"[-+]?([0-9](_?[0-9])*(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
+_NON_FINITE = re.compile(r"[-+]?\.?(inf|infinity|nan)", re.IGNORECASE | re.ASCII)
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    file: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Text(str):
+    place: Place
+
+
+class Map(dict[Any, Any]):
+    def __init__(self) -> None:
+        self.places: dict[Any, Place] = {}
+
+    def put(self, key: Any, value: Any, place: Place) -> None:
+        self[key], self.places[key] = value, place
+
+
+class Seq(list[Any]):
+    def __init__(self) -> None:
+        self.places: dict[Any, Place] = {}
+
+    def add(self, value: Any, place: Place) -> None:
+        self.places[len(self)] = place
+        self.append(value)
+
+
+class FileErrors(UsageError):
+    """Every mistake found in a user's files, one `file:line: message` to a line."""
+
+    def __init__(self, mistakes: Iterable[tuple[Place, str]]) -> None:
+        self.mistakes = sorted(set(mistakes))
+        super().__init__("\n".join(f"{place}: {message}" for place, message in self.mistakes))
+
+
+def read_yaml(path: Path) -> tuple[Any, list[tuple[Place, str]]]:
+    """The file's one document, and the mistakes that did not stop it being read."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if len(content) > MAX_BYTES:
+        raise FileErrors([(Place(path, 1), f"the file is larger than the limit of {MAX_BYTES:,} bytes")])
+    reader = _Reader(path, yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    try:
+        return reader.document(), reader.mistakes
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise FileErrors([(Place(path, line), f"not valid YAML: {error.problem}{context}")]) from None
+    except yaml.reader.ReaderError as error:
+        place = Place(path, content[: error.position].count(b"\n") + 1)
+        raise FileErrors([(place, f"not UTF-8 text: {error.reason}; save the file as UTF-8")]) from None
+
+
+def locate(document: Any, path: Iterable[Any], start: Place) -> Place:
+    """The place of the deepest value along `path` that the document holds."""
+    for step in path:
+        if step in getattr(document, "places", ()):
+            start, document = document.places[step], document[step]
+    return start
+
+
+class _Reader:
+    """Builds values from parser events, so that limits apply before anything large exists."""
+
+    def __init__(self, path: Path, events: Iterator[Any]) -> None:
+        self.path, self.events = path, events
+        self.mistakes: list[tuple[Place, str]] = []
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.count = self.deepest = 0
+
+    def document(self) -> Any:
+        document = None
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                value = self._value(event, 0)
+                if document is not None and value is not None:
+                    raise self._stop(event, "a file holds one document; this is a second")
+                document = document if value is None else value
+        return document
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self._stop(event, f"no anchor &{event.anchor} is complete before this line")
+            value, count, height = self.anchors[event.anchor]
+            self._spend(event, count, depth + height)
+            return value
+        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+            self.mistakes.append((self._place(event), f"tags such as {event.tag} are not supported"))
+        count, deepest, self.deepest = self.count, self.deepest, 0
+        self._spend(event, 1, depth)
+        if isinstance(event, yaml.ScalarEvent):
+            value = self._scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = Seq()
+            while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+                value.add(self._value(item, depth + 1), self._place(item))
+        else:
+            value = self._mapping(depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.count - count, self.deepest - depth
+        self.deepest = max(deepest, self.deepest)
+        return value
+
+    def _mapping(self, depth: int) -> Map:
+        mapping, merged = Map(), []
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self._stop(event, "a key must be a plain name")
+            key, place, value = event.value, self._place(event), self._value(next(self.events), depth)
+            if key == "<<":
+                merged += value if isinstance(value, Seq) else [value]
+                if not all(isinstance(other, Map) for other in merged):
+                    raise self._stop(event, "<< merges a mapping or a list of mappings")
+            elif key in mapping:
+                self.mistakes.append(
+                    (place, f"duplicate key {key!r}, first on line {mapping.places[key].line}")
+                )
+            elif not key.startswith("x-"):
+                mapping.put(key, value, place)
+        for other in merged:
+            for key in [key for key in other if key not in mapping]:
+                mapping.put(key, other[key], other.places[key])
+        return mapping
+
+    def _scalar(self, event: Any) -> Any:
+        word = event.value
+        if not event.style and not event.tag:
+            if word in _WORDS:
+                return _WORDS[word]
+            if _INTEGER.fullmatch(word):
+                return int(word)
+            if _FLOAT.fullmatch(word):
+                return float(word)
+            if _NON_FINITE.fullmatch(word):
+                return float(word.replace(".", ""))
+        text = Text(word)
+        text.place = self._place(event)
+        return text
+
+    def _spend(self, event: Any, count: int, depth: int) -> None:
+        self.count, self.deepest = self.count + count, max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise self._stop(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if self.count > MAX_VALUES:
+            raise self._stop(event, f"more than the limit of {MAX_VALUES:,} values, with aliases expanded")
+
+    def _place(self, event: Any) -> Place:
+        return Place(self.path, event.start_mark.line + 1)
+
+    def _stop(self, event: Any, message: str) -> FileErrors:
+        return FileErrors([*self.mistakes, (self._place(event), message)])

@@ -1,0 +1,1 @@
+"""The built-in specs: one folder per family, one YAML file per op."""
