@@ -1,0 +1,89 @@
+"""The one layer that validates arguments and works out shapes, for every built-in backend.
+
+A check has its op's signature. It raises ValueError, or TypeError for a dtype, and may return a plan:
+attrs in their normal form and whatever else follows from the shapes, which kernels take by keyword.
+It reads tensors only through methods that NumPy and CuPy share.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from optest.backends._precision import Array, is_floating
+
+Plan: TypeAlias = dict[str, Any]
+Check = TypeVar("Check", bound=Callable[..., Plan | None])
+
+CHECKS: dict[str, Callable[..., Plan | None]] = {}
+
+
+def checks(*ops: str) -> Callable[[Check], Check]:
+    def register(check: Check) -> Check:
+        CHECKS.update(dict.fromkeys(ops, check))
+        return check
+
+    return register
+
+
+def require(condition: Any, message: str) -> None:
+    if not condition:
+        raise ValueError(message)
+
+
+def same_dtype(**tensors: Array) -> None:
+    """The tensors that are present have one dtype."""
+    dtypes = {name: tensor.dtype for name, tensor in tensors.items() if tensor is not None}
+    if len(set(dtypes.values())) > 1:
+        raise TypeError("dtypes differ: " + ", ".join(f"{name} is {dtype}" for name, dtype in dtypes.items()))
+
+
+def floating(**tensors: Array) -> None:
+    """The tensors that are present have one floating dtype."""
+    for name, tensor in tensors.items():
+        if tensor is not None and not is_floating(tensor):
+            raise TypeError(f"{name} must be floating, not {tensor.dtype}")
+    same_dtype(**tensors)
+
+
+def index_dtype(**tensors: Array) -> None:
+    for name, tensor in tensors.items():
+        if tensor.dtype not in (np.int32, np.int64):
+            raise TypeError(f"{name} must be int32 or int64, not {tensor.dtype}")
+
+
+def in_range(name: str, indices: Array, low: int, high: int) -> None:
+    if indices.size:
+        for index in (int(indices.min()), int(indices.max())):
+            require(low <= index < high, f"{name} holds {index}, outside [{low}, {high})")
+
+
+def has_rank(rank: int, **tensors: Array) -> None:
+    for name, tensor in tensors.items():
+        require(tensor.ndim == rank, f"{name} must have rank {rank}, not shape {tensor.shape}")
+
+
+def has_shape(shape: Sequence[int], **tensors: Array) -> None:
+    """The tensors that are present have this shape."""
+    for name, tensor in tensors.items():
+        if tensor is not None and tensor.shape != tuple(shape):
+            raise ValueError(f"{name} must have shape {tuple(shape)}, not {tensor.shape}")
+
+
+def one_of(name: str, value: Any, *choices: Any) -> None:
+    require(value in choices, f"{name} must be one of {choices}, not {value!r}")
+
+
+def normal_axis(axis: int, rank: int) -> int:
+    require(-rank <= axis < rank, f"axis {axis} is outside a tensor of rank {rank}")
+    return axis % rank
+
+
+def ragged(**tensors: Any) -> None:
+    for name, tensor in tensors.items():
+        lengths = getattr(tensor, "lengths", None)
+        if lengths is None:
+            raise ValueError(f"{name} must be ragged: it has no lengths")
+        rows = tensor.data.shape[:1]
+        if min(lengths, default=0) < 0 or rows != (sum(lengths),):
+            raise ValueError(f"the lengths {lengths} do not divide up {name}, of shape {tensor.data.shape}")

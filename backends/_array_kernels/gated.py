@@ -1,0 +1,28 @@
+from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels.shared import Gradients, sigmoid, sigmoid_slope, silu, silu_slope
+from optest.backends._families import Family
+from optest.backends._precision import Array
+
+kernels = Family()
+
+
+@kernels.op("glu")
+def glu(xp: Namespace, x: Array, *, axis: int) -> Array:
+    value, gate = xp.split(x, 2, axis)
+    return value * sigmoid(xp, gate)
+
+
+@kernels.grad("glu")
+def glu_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradients:
+    value, gate = xp.split(x, 2, axis)
+    return {"x": xp.concatenate([dout * sigmoid(xp, gate), value * sigmoid_slope(xp, gate) * dout], axis)}
+
+
+@kernels.op("swiglu")
+def swiglu(xp: Namespace, x: Array, y: Array) -> Array:
+    return silu(xp, x) * y
+
+
+@kernels.grad("swiglu")
+def swiglu_grad(xp: Namespace, dout: Array, x: Array, y: Array) -> Gradients:
+    return {"x": silu_slope(xp, x) * y * dout, "y": silu(xp, x) * dout}

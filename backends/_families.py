@@ -1,0 +1,134 @@
+"""Joins a family's kernels to the shared argument checks, and registers them with a backend."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+
+import optest
+from optest.backends._arguments import CHECKS
+from optest.backends._precision import HALVES, Array, widen
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Prepare = Callable[[Array], Array]
+
+_RESERVED = ("seed", "outputs", "saved", "needs")
+
+
+@dataclass(frozen=True)
+class _Kernel:
+    op: str
+    function: Callable[..., Any]
+    is_gradient: bool
+    raw: bool = False
+    unordered: bool = False
+
+
+class Family:
+    """The kernels of related ops. A module that has one, called `kernels`, is found by `install`.
+
+    A kernel runs after its op's check, and gets the keywords that it names: attrs, or what the check
+    worked out. Half types are widened before it and rounded after it, unless it is `raw`. It is `unordered`
+    if a GPU would add its terms in no fixed order.
+    """
+
+    def __init__(self) -> None:
+        self.members: list[_Kernel] = []
+
+    def op(self, *names: str, **traits: bool) -> Callable[[Function], Function]:
+        return self._collector(names, False, traits)
+
+    def grad(self, *names: str, **traits: bool) -> Callable[[Function], Function]:
+        return self._collector(names, True, traits)
+
+    def _collector(
+        self, names: tuple[str, ...], is_gradient: bool, traits: dict[str, bool]
+    ) -> Callable[[Function], Function]:
+        def collect(function: Function) -> Function:
+            self.members += [_Kernel(name, function, is_gradient, **traits) for name in names]
+            return function
+
+        return collect
+
+
+def install(
+    backend: optest.Backend, package: str, *context: Any, prepare: Prepare = widen, on_gpu: bool = False
+) -> None:
+    """Register every family in `package`. Kernels get `context` first, then arrays that passed `prepare`."""
+    list(_modules("optest.backends._arguments"))  # Importing them fills CHECKS.
+    for module in _modules(package):
+        for kernel in getattr(module, "kernels", Family()).members:
+            register = backend.grad if kernel.is_gradient else backend.op
+            options = {"deterministic": False} if on_gpu and kernel.unordered else {}
+            register(kernel.op, **options)(_checked(kernel, context, prepare))
+
+
+def _modules(package: str) -> Iterator[ModuleType]:
+    for module in pkgutil.iter_modules(import_module(package).__path__):
+        yield import_module(f"{package}.{module.name}")
+
+
+def _checked(kernel: _Kernel, context: tuple[Any, ...], prepare: Prepare) -> Callable[..., Any]:
+    check = CHECKS[kernel.op]
+    declared = inspect.signature(check).parameters
+    attrs, wanted = _keywords(check), _keywords(kernel.function)
+
+    @np.errstate(all="ignore")  # NaN and infinity are answers here, not accidents.
+    def call(*operands: Any, **keywords: Any) -> Any:
+        inputs = operands[1:] if kernel.is_gradient else operands
+        keywords |= check(*inputs, **{name: keywords[name] for name in attrs}) or {}
+        prepared = operands if kernel.raw else _mapped(prepare, operands)
+        result = kernel.function(*context, *prepared, **{name: keywords[name] for name in wanted})
+        if not kernel.is_gradient:
+            return _narrowed(result, None if kernel.raw else inputs)
+        given = {name: value for name, value in zip(declared, inputs, strict=False) if value is not None}
+        return {name: _narrowed(result[name], given[name]) for name in result if name in given}
+
+    cotangent = [inspect.Parameter("dout", inspect.Parameter.POSITIONAL_OR_KEYWORD)] * kernel.is_gradient
+    reserved = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY)
+        for name in _RESERVED
+        if name in wanted and name not in declared
+    ]
+    vars(call)["__signature__"] = inspect.Signature([*cotangent, *declared.values(), *reserved])
+    return call
+
+
+def _keywords(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+
+
+def _mapped(function: Prepare, value: Any) -> Any:
+    """`value` with `function` applied to each array of numbers in it."""
+    match value:
+        case None:
+            return None
+        case list() | tuple():
+            return type(value)(_mapped(function, item) for item in value)
+        case optest.Ragged():
+            return optest.Ragged(function(value.data), value.lengths)
+        case optest.RowSparse():
+            return optest.RowSparse(value.rows, function(value.values), value.shape)
+        case optest.Saved():
+            return optest.Saved(_mapped(function, value.outputs), value.state)
+    return function(value)
+
+
+def _narrowed(result: Any, source: Any) -> Any:
+    """`result` as arrays, rounded to the half type of `source` if it has one."""
+    dtypes: list[np.dtype] = []
+    _mapped(lambda array: dtypes.append(array.dtype), source)
+    half = next((dtype for dtype in dtypes if dtype in HALVES), None)
+
+    def narrow(array: Array) -> Array:
+        if isinstance(array, np.generic):  # NumPy's answer to arithmetic on rank 0.
+            array = np.asarray(array)
+        return array.astype(half) if half is not None and array.dtype == np.float32 else array
+
+    return _mapped(narrow, result)

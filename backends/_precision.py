@@ -1,0 +1,43 @@
+"""The dtypes of the built-in backends. Half types compute in float32 and round once."""
+
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+
+Array: TypeAlias = Any  # A NumPy or a CuPy array.
+
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+HALVES = (np.dtype(np.float16), BFLOAT16)
+FLOATS = (*HALVES, np.dtype(np.float32), np.dtype(np.float64))
+
+
+def is_floating(array: Array) -> bool:
+    return array.dtype in FLOATS
+
+
+def working_dtype(dtype: np.dtype) -> np.dtype:
+    return np.dtype(np.float32) if dtype in HALVES else dtype
+
+
+def widen(array: Array) -> Array:
+    return array.astype(np.float32) if array.dtype in HALVES else array
+
+
+def rounded(value: float, dtype: np.dtype) -> Any:
+    """The Python number that `value` becomes when it is stored as `dtype`."""
+    return np.array(value).astype(dtype).item()
+
+
+def inner_bounds(low: float, high: float, dtype: np.dtype, *, closed: bool) -> tuple[float, float]:
+    """The outermost values of `dtype` from `low` to `high`: a draw clamped to them cannot round outside."""
+    first, last, infinity = np.array([low, high, np.inf]).astype(dtype)
+    if float(first) < low:
+        first = np.nextafter(first, infinity)
+    if float(last) > high or (float(last) == high and not closed):
+        last = np.nextafter(last, -infinity)
+    return (float(first), float(last)) if first <= last else (low, low)
+
+
+def smallest(dtype: np.dtype) -> float:
+    return float(ml_dtypes.finfo(dtype).smallest_subnormal)

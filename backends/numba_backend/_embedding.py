@@ -1,0 +1,91 @@
+import math
+
+import numpy as np
+
+from optest import RowSparse
+from optest.backends._families import Family
+from optest.backends._precision import Array
+from optest.backends.numba_backend._compiling import compiled, helper
+from optest.backends.numba_backend._layout import Gradients, bits, dense, folded, indices
+
+kernels = Family()
+
+
+@kernels.op("embedding", raw=True)
+def embedding(
+    x: Array, weight: Array, *, padding_idx: int, max_norm: float | None, norm_type: float
+) -> Array:
+    if max_norm:
+        embedding_renorm(x, weight, max_norm=max_norm, norm_type=norm_type)
+    out = np.empty((*x.shape, weight.shape[1]), weight.dtype)
+    _look_up(indices(x), dense(bits(weight)), padding_idx, bits(folded(out, -1)))
+    return out
+
+
+@compiled
+def _look_up(ids: Array, table: Array, padding: int, out: Array) -> None:
+    for i in range(ids.size):
+        row = ids[i]
+        for j in range(out.shape[1]):
+            out[i, j] = table[row, j]
+        if row == padding:
+            for j in range(out.shape[1]):
+                out[i, j] = 0
+
+
+@kernels.grad("embedding", raw=True)
+def embedding_grad(
+    dout: Array, x: Array, weight: Array, *, padding_idx: int, sparse: bool, scale_grad_by_freq: bool
+) -> Gradients:
+    ids, values = indices(x), folded(dense(dout), -1)
+    shares = _shares(ids, len(weight), scale_grad_by_freq)
+    shares[ids == padding_idx] = 0
+    total = np.zeros(values.shape if sparse else weight.shape, values.dtype)
+    _add_rows(np.arange(ids.size) if sparse else ids, shares.astype(values.dtype), values, total)
+    return {"weight": RowSparse(ids.copy(), total, weight.shape) if sparse else total}
+
+
+def _shares(ids: Array, rows: int, by_frequency: bool) -> Array:
+    """The factor on each id's cotangent."""
+    return 1 / np.bincount(ids, minlength=rows)[ids] if by_frequency else np.ones(ids.size)
+
+
+@compiled
+def _add_rows(rows: Array, shares: Array, values: Array, total: Array) -> None:
+    for i in range(rows.size):
+        row, share = rows[i], shares[i]
+        if share != 0:
+            for j in range(values.shape[1]):
+                total[row, j] += share * values[i, j]
+
+
+@kernels.op("embedding_renorm_", raw=True)
+def embedding_renorm(x: Array, weight: Array, *, max_norm: float, norm_type: float) -> Array:
+    if x.size and weight.size:
+        ids = np.unique(indices(x) % len(weight))
+        rows, changed = dense(weight[ids], np.float64), np.zeros(ids.size, bool)
+        _shorten(rows, float(max_norm), float(norm_type), changed)
+        weight[ids[changed]] = rows[changed]
+    return weight
+
+
+@compiled
+def _shorten(rows: Array, max_norm: float, order: float, changed: Array) -> None:
+    for i in range(rows.shape[0]):
+        norm = _norm(rows[i], order)
+        changed[i] = norm > max_norm
+        for j in range(rows.shape[1]):
+            rows[i, j] *= max_norm / (norm + 1e-7)
+
+
+@helper
+def _norm(row: Array, order: float) -> float:
+    norm = math.inf if order == -math.inf else 0.0
+    for value in row:
+        if order == 0:
+            norm += value != 0
+        elif math.isfinite(order):
+            norm += abs(value) ** order
+        else:
+            norm = np.maximum(norm, abs(value)) if order > 0 else np.minimum(norm, abs(value))
+    return norm ** (1 / order) if math.isfinite(order) and order != 0 else norm

@@ -1,0 +1,69 @@
+import numpy as np
+
+from optest.backends._families import Family
+from optest.backends._precision import Array
+from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._layout import Gradients, folded
+from optest.backends.numba_backend._scalars import sigmoid, sigmoid_slope
+
+kernels = Family()
+
+
+@kernels.op("glu")
+def glu(x: Array, *, axis: int, shape: tuple[int, ...]) -> Array:
+    out = np.empty(shape, x.dtype)
+    _glu(folded(x, axis), folded(out, axis))
+    return out
+
+
+@compiled
+def _glu(x: Array, out: Array) -> None:
+    rows, half = out.shape
+    for row in range(rows):
+        for i in range(half):
+            out[row, i] = x[row, i] * sigmoid(x[row, half + i])
+
+
+@kernels.grad("glu")
+def glu_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
+    dx = np.empty_like(x)
+    _glu_grad(folded(dout, axis), folded(x, axis), folded(dx, axis))
+    return {"x": dx}
+
+
+@compiled
+def _glu_grad(dout: Array, x: Array, dx: Array) -> None:
+    rows, half = dout.shape
+    for row in range(rows):
+        for i in range(half):
+            gate = x[row, half + i]
+            dx[row, i] = dout[row, i] * sigmoid(gate)
+            dx[row, half + i] = x[row, i] * sigmoid_slope(gate) * dout[row, i]
+
+
+@kernels.op("swiglu")
+def swiglu(x: Array, y: Array) -> Array:
+    out = np.empty_like(x)
+    _swiglu(x.ravel(), y.ravel(), out.ravel())
+    return out
+
+
+@compiled
+def _swiglu(x: Array, y: Array, out: Array) -> None:
+    for i in range(x.size):
+        out[i] = x[i] * sigmoid(x[i]) * y[i]
+
+
+@kernels.grad("swiglu")
+def swiglu_grad(dout: Array, x: Array, y: Array) -> Gradients:
+    dx, dy = np.empty_like(x), np.empty_like(y)
+    _swiglu_grad(dout.ravel(), x.ravel(), y.ravel(), dx.ravel(), dy.ravel())
+    return {"x": dx, "y": dy}
+
+
+@compiled
+def _swiglu_grad(dout: Array, x: Array, y: Array, dx: Array, dy: Array) -> None:
+    for i in range(x.size):
+        gate = sigmoid(x[i])
+        dx[i] = (gate + x[i] * sigmoid_slope(x[i])) * y[i] * dout[i]
+        dy[i] = x[i] * gate * dout[i]
