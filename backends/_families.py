@@ -12,7 +12,8 @@ import numpy as np
 
 import optest
 from optest.backends._arguments import CHECKS
-from optest.backends._precision import HALVES, Array, widen
+from optest.backends._precision import HALVES, widen
+from optest.backends._types import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Prepare = Callable[[Array], Array]

@@ -1,11 +1,11 @@
 """The dtypes of the built-in backends. Half types compute in float32 and round once."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import ml_dtypes
 import numpy as np
 
-Array: TypeAlias = Any  # A NumPy or a CuPy array.
+from optest.backends._types import Array
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 HALVES = (np.dtype(np.float16), BFLOAT16)

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from optest.backends._precision import Array, is_floating
+from optest.backends._precision import is_floating
+from optest.backends._types import Array
 
 Plan: TypeAlias = dict[str, Any]
 Check = TypeVar("Check", bound=Callable[..., Plan | None])
@@ -46,6 +47,14 @@ def floating(**tensors: Array) -> None:
     same_dtype(**tensors)
 
 
+def numeric(**tensors: Array) -> None:
+    """The tensors have one dtype, floating or integer."""
+    for name, tensor in tensors.items():
+        if tensor.dtype == bool:
+            raise TypeError(f"{name} must hold numbers, not bool")
+    same_dtype(**tensors)
+
+
 def index_dtype(**tensors: Array) -> None:
     for name, tensor in tensors.items():
         if tensor.dtype not in (np.int32, np.int64):
@@ -77,6 +86,25 @@ def one_of(name: str, value: Any, *choices: Any) -> None:
 def normal_axis(axis: int, rank: int) -> int:
     require(-rank <= axis < rank, f"axis {axis} is outside a tensor of rank {rank}")
     return axis % rank
+
+
+def normal_axes(axis: int | Sequence[int] | None, rank: int) -> tuple[int, ...]:
+    """One axis, several, or None for all, as distinct axes from 0 up, in the order given."""
+    if axis is None:
+        return tuple(range(rank))
+    axes = tuple(normal_axis(each, rank) for each in (axis if isinstance(axis, Sequence) else [axis]))
+    require(len(set(axes)) == len(axes), f"an axis is repeated in {axis}")
+    return axes
+
+
+def broadcasts_to(shape: Sequence[int], **tensors: Array) -> None:
+    for name, tensor in tensors.items():
+        fits = np.broadcast_shapes(tensor.shape, shape) == tuple(shape)
+        require(fits, f"{name}, of shape {tensor.shape}, does not broadcast to {tuple(shape)}")
+
+
+def with_extent(shape: Sequence[int], axis: int, extent: int) -> tuple[int, ...]:
+    return (*shape[:axis], extent, *shape[axis + 1 :])
 
 
 def ragged(**tensors: Any) -> None:

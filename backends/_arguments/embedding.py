@@ -10,7 +10,7 @@ from optest.backends._arguments import (
     ragged,
     require,
 )
-from optest.backends._precision import Array
+from optest.backends._types import Array
 
 NO_PADDING = -1  # Equal to no valid id.
 

@@ -1,5 +1,5 @@
-from optest.backends._arguments import Plan, checks, floating, has_shape, normal_axis, require
-from optest.backends._precision import Array
+from optest.backends._arguments import Plan, checks, floating, has_shape, normal_axis, require, with_extent
+from optest.backends._types import Array
 
 
 @checks("glu")
@@ -7,7 +7,7 @@ def glu(x: Array, *, axis: int) -> Plan:
     floating(x=x)
     axis = normal_axis(axis, x.ndim)
     require(x.shape[axis] % 2 == 0, f"axis {axis} of shape {x.shape} is odd, so it cannot be halved")
-    return {"axis": axis, "shape": (*x.shape[:axis], x.shape[axis] // 2, *x.shape[axis + 1 :])}
+    return {"axis": axis, "shape": with_extent(x.shape, axis, x.shape[axis] // 2)}
 
 
 @checks("swiglu")

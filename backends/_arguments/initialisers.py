@@ -6,7 +6,8 @@ import numpy as np
 
 from optest import init
 from optest.backends._arguments import Plan, checks, floating, has_rank, one_of, require
-from optest.backends._precision import Array, inner_bounds, rounded
+from optest.backends._precision import inner_bounds, rounded
+from optest.backends._types import Array
 
 
 @checks("uniform_")

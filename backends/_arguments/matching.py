@@ -1,6 +1,6 @@
 from optest import Ragged
 from optest.backends._arguments import Plan, checks, floating, has_rank, has_shape, ragged, require
-from optest.backends._precision import Array
+from optest.backends._types import Array
 
 
 @checks("match_matrix_tensor")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optest.backends._arguments import Plan, checks, has_rank, in_range, index_dtype, require, same_dtype
-from optest.backends._precision import Array
+from optest.backends._types import Array
 
 
 class Level(NamedTuple):

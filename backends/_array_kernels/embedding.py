@@ -1,11 +1,20 @@
 import math
 
-from optest import RowSparse
+import numpy as np
+
+from optest import Ragged, RowSparse
 from optest.backends._arguments.embedding import NO_PADDING
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import Gradients, summed_at, summed_rows
+from optest.backends._array_kernels.segments import (
+    counted_at,
+    extreme_at,
+    extreme_shares,
+    places_along,
+    summed_along,
+)
 from optest.backends._families import Family
-from optest.backends._precision import Array, widen
+from optest.backends._precision import widen
+from optest.backends._types import Array, Gradients
 
 kernels = Family()
 
@@ -46,9 +55,9 @@ def embedding_grad(
 
 
 def _table_gradient(xp: Namespace, weight: Array, ids: Array, values: Array, by_frequency: bool) -> Array:
-    table = summed_rows(xp, len(weight), ids, values)
+    table = summed_along(xp, len(weight), ids, values)
     if by_frequency:
-        counts = summed_at(xp, len(weight), ids, xp.ones(ids.size, xp.int32))
+        counts = counted_at(xp, len(weight), ids)
         table /= xp.maximum(counts, 1).astype(table.dtype)[:, None]
     return table
 
@@ -70,3 +79,40 @@ def _row_norms(xp: Namespace, sizes: Array, order: float) -> Array:
     if order == 0:
         return (sizes != 0).sum(1, dtype=sizes.dtype)
     return (sizes**order).sum(1) ** (1 / order)
+
+
+@kernels.op("embedding_bag", unordered=True)
+def embedding_bag(xp: Namespace, x: Ragged, weight: Array, *, mode: str) -> Array:
+    bags, rows = _bags(xp, x), weight[x.data]
+    if mode == "max":
+        return _bag_maxima(xp, x, bags, rows)[0]
+    totals = summed_along(xp, len(x.lengths), bags, rows)
+    return totals / _bag_sizes(xp, x, weight) if mode == "mean" else totals
+
+
+@kernels.grad("embedding_bag", unordered=True)
+def embedding_bag_grad(
+    xp: Namespace, dout: Array, x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bool
+) -> Gradients:
+    bags = _bags(xp, x)
+    values = (dout / _bag_sizes(xp, x, weight) if mode == "mean" else dout)[bags]
+    if mode == "max":
+        rows = weight[x.data]
+        maxima, places = _bag_maxima(xp, x, bags, rows)
+        values *= extreme_shares(xp, maxima.ravel(), places, rows.ravel()).reshape(rows.shape)
+    return {"weight": _table_gradient(xp, weight, x.data, values, scale_grad_by_freq)}
+
+
+def _bags(xp: Namespace, x: Ragged) -> Array:
+    """The bag that each id is in."""
+    return xp.asarray(np.cumsum(x.lengths, dtype=np.int64)).searchsorted(xp.arange(x.data.size), "right")
+
+
+def _bag_sizes(xp: Namespace, x: Ragged, weight: Array) -> Array:
+    return xp.asarray(np.maximum(x.lengths, 1).astype(weight.dtype))[:, None]
+
+
+def _bag_maxima(xp: Namespace, x: Ragged, bags: Array, rows: Array) -> tuple[Array, Array]:
+    shape = len(x.lengths), rows.shape[1]
+    places = places_along(xp, shape, bags, 0)
+    return extreme_at(xp, xp.maximum, math.prod(shape), places, rows.ravel()).reshape(shape), places

@@ -1,7 +1,7 @@
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import Gradients, sigmoid, sigmoid_slope, silu, silu_slope
+from optest.backends._array_kernels.shared import sigmoid, sigmoid_slope, silu, silu_slope
 from optest.backends._families import Family
-from optest.backends._precision import Array
+from optest.backends._types import Array, Gradients
 
 kernels = Family()
 

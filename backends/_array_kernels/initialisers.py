@@ -1,6 +1,7 @@
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
-from optest.backends._precision import Array, smallest
+from optest.backends._precision import smallest
+from optest.backends._types import Array
 
 kernels = Family()
 

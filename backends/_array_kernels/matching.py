@@ -3,9 +3,8 @@ from itertools import accumulate, pairwise
 
 from optest import Ragged
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import Gradients
 from optest.backends._families import Family
-from optest.backends._precision import Array
+from optest.backends._types import Array, Gradients
 
 kernels = Family()
 

@@ -5,7 +5,7 @@ import numpy as np
 from optest.backends._arguments.sampling import Level
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
-from optest.backends._precision import Array
+from optest.backends._types import Array
 
 kernels = Family()
 

@@ -1,11 +1,10 @@
-"""Pieces that several families use."""
+"""Formulas and reshapings that several families use."""
 
-from typing import TypeAlias
+import math
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._precision import Array
-
-Gradients: TypeAlias = dict[str, Array]
+from optest.backends._precision import is_floating
+from optest.backends._types import Array, Axes
 
 
 def sigmoid(xp: Namespace, x: Array) -> Array:
@@ -25,16 +24,60 @@ def silu_slope(xp: Namespace, x: Array) -> Array:
     return sigmoid(xp, x) + x * sigmoid_slope(xp, x)
 
 
-def summed_at(xp: Namespace, size: int, places: Array, values: Array) -> Array:
-    """A vector of `size` zeros, with each of `values` added at its place."""
-    total = xp.zeros(size, values.dtype)
-    if values.size:
-        xp.add.at(total, places.ravel(), values.ravel())
-    return total
+def softplus(xp: Namespace, x: Array) -> Array:
+    return xp.maximum(x, 0) + xp.log1p(xp.exp(-xp.abs(x)))
 
 
-def summed_rows(xp: Namespace, count: int, rows: Array, values: Array) -> Array:
-    """A matrix of `count` zero rows, with values[i] added to row rows[i]."""
-    width = values.shape[1]
-    places = rows.astype(xp.int64)[:, None] * width + xp.arange(width)  # add.at is quickest on vectors.
-    return summed_at(xp, count * width, places, values).reshape(count, width)
+def total_dtype(xp: Namespace, x: Array) -> object:
+    """The dtype of a sum or a product."""
+    return x.dtype if is_floating(x) else xp.int64
+
+
+def mean_over(x: Array, axes: Axes) -> Array:
+    return x.sum(axes, keepdims=True) / math.prod(x.shape[axis] for axis in axes)
+
+
+def centred(x: Array, axes: Axes) -> Array:
+    """x less its mean. The second pass removes the first mean's rounding, which can dwarf the spread."""
+    rough = x - mean_over(x, axes)
+    return rough - mean_over(rough, axes)
+
+
+def peak(x: Array, axes: Axes) -> Array:
+    """The maximum, or 0 where there are no terms."""
+    return x.max(axes, keepdims=True) if x.size else x.sum(axes, keepdims=True)
+
+
+def softmax(xp: Namespace, x: Array, axes: Axes) -> Array:
+    powers = xp.exp(x - peak(x, axes))
+    powers /= powers.sum(axes, keepdims=True)
+    return powers
+
+
+def softmax_adjoint(dout: Array, out: Array, axis: int) -> Array:
+    return out * (dout - (dout * out).sum(axis, keepdims=True))
+
+
+def log_softmax(xp: Namespace, x: Array, axis: int) -> Array:
+    shifted = x - peak(x, (axis,))
+    shifted -= xp.log(xp.exp(shifted).sum(axis, keepdims=True))
+    return shifted
+
+
+def unbroadcast(gradient: Array, shape: tuple[int, ...]) -> Array:
+    """The adjoint of broadcasting from `shape`, as a new array."""
+    padded = (1,) * (gradient.ndim - len(shape)) + shape
+    axes = tuple(axis for axis, extent in enumerate(padded) if extent != gradient.shape[axis])
+    return (gradient.sum(axes) if axes else gradient.copy()).reshape(shape)
+
+
+def merged(x: Array, start: int, stop: int) -> Array:
+    """x with the axes from `start` to `stop` made one. Unlike a -1 in reshape, it works on empty arrays."""
+    return x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
+
+
+def products_before(xp: Namespace, x: Array) -> Array:
+    """The product of the elements before each one, along the last axis."""
+    products = xp.ones(x.shape, x.dtype)
+    products[..., 1:] = xp.cumprod(x[..., :-1], -1)
+    return products

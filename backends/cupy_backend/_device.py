@@ -9,7 +9,7 @@ import numpy as np
 import optest
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import install
-from optest.backends._precision import Array
+from optest.backends._types import Array
 
 
 class CupyBackend(optest.Backend):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from optest.backends._precision import Array
+from optest.backends._types import Array
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._layout import bits
 

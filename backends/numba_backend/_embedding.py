@@ -4,9 +4,9 @@ import numpy as np
 
 from optest import RowSparse
 from optest.backends._families import Family
-from optest.backends._precision import Array
+from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._layout import Gradients, bits, dense, folded, indices
+from optest.backends.numba_backend._layout import bits, dense, folded, indices
 
 kernels = Family()
 

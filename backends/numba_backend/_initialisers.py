@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import Array, smallest
+from optest.backends._precision import smallest
+from optest.backends._types import Array
 from optest.backends.numba_backend._compiling import ANY_ORDER, compiled
 from optest.backends.numba_backend._copying import store
 from optest.backends.numba_backend._scalars import normal_draw, stream_keys, uniform_draw

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
-from optest.backends._precision import Array, working_dtype
-
-Gradients: TypeAlias = dict[str, Array]
+from optest.backends._precision import working_dtype
+from optest.backends._types import Array
 
 
 def dense(array: Array, dtype: np.dtype | type | None = None) -> Array:

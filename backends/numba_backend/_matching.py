@@ -2,9 +2,9 @@ import numpy as np
 
 from optest import Ragged
 from optest.backends._families import Family
-from optest.backends._precision import Array
+from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import ANY_ORDER, compiled
-from optest.backends.numba_backend._layout import Gradients, folded, offsets
+from optest.backends.numba_backend._layout import folded, offsets
 
 kernels = Family()
 

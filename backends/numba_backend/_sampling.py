@@ -2,7 +2,7 @@ import numpy as np
 
 from optest.backends._arguments.sampling import Level
 from optest.backends._families import Family
-from optest.backends._precision import Array
+from optest.backends._types import Array
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._layout import indices
 from optest.backends.numba_backend._scalars import stream_keys, uniform_draw

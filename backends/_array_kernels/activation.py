@@ -1,0 +1,77 @@
+import math
+
+from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels.shared import sigmoid, sigmoid_slope, silu, silu_slope, softplus
+from optest.backends._array_kernels.unary import define
+from optest.backends._families import Family
+from optest.backends._types import Array, Gradients
+
+kernels = Family()
+
+_CUBIC = 0.044715
+_STEEPNESS = 2 * math.sqrt(2 / math.pi)  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel.
+_SATURATED = 40  # Past this gelu's slope is 0 or 1, and powers of x would only overflow.
+
+
+def _hardswish_gradient(xp: Namespace, g: Array, x: Array) -> Array:
+    return xp.where(x <= -3, 0, xp.where(x >= 3, g, g * (x + 1.5) / 3))
+
+
+define(kernels, "relu", lambda xp, x: xp.maximum(x, 0), lambda xp, g, x: xp.where(x <= 0, 0, g))
+define(kernels, "sigmoid", sigmoid, lambda xp, g, x: g * sigmoid_slope(xp, x))
+define(kernels, "log_sigmoid", lambda xp, x: -softplus(xp, -x), lambda xp, g, x: g * sigmoid(xp, -x))
+define(kernels, "silu", silu, lambda xp, g, x: g * silu_slope(xp, x))
+define(kernels, "softplus", softplus, lambda xp, g, x: g * sigmoid(xp, x))
+define(kernels, "hardswish", lambda xp, x: x * (xp.clip(x + 3, 0, 6) / 6), _hardswish_gradient)
+
+
+@kernels.op("gelu")
+def gelu(xp: Namespace, x: Array, *, approximate: str) -> Array:
+    return x * (sigmoid(xp, _cubic(x)) if approximate == "tanh" else xp.special.ndtr(x))
+
+
+@kernels.grad("gelu")
+def gelu_grad(xp: Namespace, dout: Array, x: Array, *, approximate: str) -> Gradients:
+    x = xp.clip(x, -_SATURATED, _SATURATED)
+    if approximate == "tanh":
+        gate, slope = (
+            sigmoid(xp, _cubic(x)),
+            sigmoid_slope(xp, _cubic(x)) * _STEEPNESS * (1 + 3 * _CUBIC * x * x),
+        )
+    else:
+        gate, slope = xp.special.ndtr(x), xp.exp(-x * x / 2) / math.sqrt(2 * math.pi)
+    return {"x": dout * (gate + x * slope)}
+
+
+def _cubic(x: Array) -> Array:
+    return _STEEPNESS * x * (1 + _CUBIC * x * x)
+
+
+@kernels.op("leaky_relu")
+def leaky_relu(xp: Namespace, x: Array, *, negative_slope: float) -> Array:
+    return xp.where(x > 0, x, x * negative_slope)
+
+
+@kernels.grad("leaky_relu")
+def leaky_relu_grad(xp: Namespace, dout: Array, x: Array, *, negative_slope: float) -> Gradients:
+    return {"x": xp.where(x > 0, dout, dout * negative_slope)}
+
+
+@kernels.op("elu")
+def elu(xp: Namespace, x: Array, *, alpha: float) -> Array:
+    return xp.where(x > 0, x, alpha * xp.expm1(x))
+
+
+@kernels.grad("elu")
+def elu_grad(xp: Namespace, dout: Array, x: Array, *, alpha: float) -> Gradients:
+    return {"x": xp.where(x > 0, dout, dout * alpha * xp.exp(x))}
+
+
+@kernels.op("celu")
+def celu(xp: Namespace, x: Array, *, alpha: float) -> Array:
+    return xp.where(x > 0, x, alpha * xp.expm1(x / alpha))
+
+
+@kernels.grad("celu")
+def celu_grad(xp: Namespace, dout: Array, x: Array, *, alpha: float) -> Gradients:
+    return {"x": xp.where(x > 0, dout, dout * xp.exp(x / alpha))}

@@ -1,0 +1,108 @@
+"""Each op is its value, and its gradients in x and in y for the cotangent g."""
+
+from collections.abc import Callable
+
+from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels.shared import sigmoid, unbroadcast
+from optest.backends._families import Family
+from optest.backends._precision import is_floating
+from optest.backends._types import Array, Gradients
+
+kernels = Family()
+
+
+def _define(
+    name: str,
+    value: Callable[[Namespace, Array, Array], Array],
+    gradients: Callable[[Namespace, Array, Array, Array], tuple[Array, Array]],
+) -> None:
+    kernels.op(name)(value)
+    kernels.grad(name)(lambda xp, dout, x, y: _by_name(gradients(xp, dout, x, y), x, y))
+
+
+def _by_name(gradients: tuple[Array, Array], x: Array, y: Array) -> Gradients:
+    return {"x": unbroadcast(gradients[0], x.shape), "y": unbroadcast(gradients[1], y.shape)}
+
+
+# Of CuPy's divisions only fmod of floats, and remainder and floor_divide of integers, are exact.
+def _fmod(xp: Namespace, x: Array, y: Array) -> Array:
+    if is_floating(x):
+        return xp.fmod(x, y)
+    rest = x % y
+    return xp.where(_opposed(rest, x), rest - y, rest)
+
+
+def _remainder(xp: Namespace, x: Array, y: Array) -> Array:
+    if not is_floating(x):
+        return x % y
+    rest = xp.fmod(x, y)
+    return xp.copysign(xp.where(_opposed(rest, y), rest + y, rest), y)
+
+
+def _floor_divide(xp: Namespace, x: Array, y: Array) -> Array:
+    if not is_floating(x):
+        return x // y
+    rest = xp.fmod(x, y)
+    whole = xp.rint((x - rest) / y) - _opposed(rest, y)
+    return xp.where(xp.isfinite(rest) & xp.isfinite(y), xp.copysign(whole, x / y), x / y)
+
+
+def _opposed(rest: Array, other: Array) -> Array:
+    return (rest != 0) & ((rest < 0) != (other < 0))
+
+
+def _fmod_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    return g, -g * xp.rint((x - xp.fmod(x, y)) / y)
+
+
+def _pow_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    power = xp.power(x, y)
+    # Dividing by x spares the rounding of y - 1, which a far-out x magnifies.
+    usable = xp.isfinite(power) & (xp.abs(power) >= float(xp.finfo(x.dtype).tiny))
+    lowered = xp.where(usable, power / x, xp.power(x, y - 1))
+    return xp.where(y == 0, 0, g * y * lowered), xp.where((x == 0) & (y >= 0), 0, g * xp.log(x) * power)
+
+
+def _to_winner(xp: Namespace, g: Array, x_wins: Array, y_wins: Array) -> tuple[Array, Array]:
+    share = xp.where(x_wins | y_wins, g, g / 2)
+    return xp.where(y_wins, 0, share), xp.where(x_wins, 0, share)
+
+
+def _logaddexp_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    gap = xp.where(x == y, 0, x - y)
+    return g * sigmoid(xp, gap), g * sigmoid(xp, -gap)
+
+
+_define("add", lambda xp, x, y: x + y, lambda xp, g, x, y: (g, g))
+_define("subtract", lambda xp, x, y: x - y, lambda xp, g, x, y: (g, -g))
+_define("multiply", lambda xp, x, y: x * y, lambda xp, g, x, y: (g * y, g * x))
+_define("divide", lambda xp, x, y: x / y, lambda xp, g, x, y: (g / y, -(g / y) * (x / y)))
+_define("floor_divide", _floor_divide, lambda xp, g, x, y: (xp.zeros_like(g), xp.zeros_like(g)))
+_define("remainder", _remainder, lambda xp, g, x, y: (g, -g * _floor_divide(xp, x, y)))
+_define("fmod", _fmod, _fmod_gradients)
+_define("pow", lambda xp, x, y: xp.power(x, y if is_floating(y) else xp.maximum(y, 0)), _pow_gradients)
+_define("maximum", lambda xp, x, y: xp.maximum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x > y, y > x))
+_define("minimum", lambda xp, x, y: xp.minimum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x < y, y < x))
+_define("logaddexp", lambda xp, x, y: xp.logaddexp(x, y), _logaddexp_gradients)
+kernels.op("equal")(lambda xp, x, y: x == y)
+kernels.op("less")(lambda xp, x, y: x < y)
+
+
+@kernels.op("where", raw=True)
+def where(xp: Namespace, condition: Array, x: Array, y: Array) -> Array:
+    return xp.where(condition, x, y)
+
+
+@kernels.grad("where")
+def where_grad(xp: Namespace, dout: Array, condition: Array, x: Array, y: Array) -> Gradients:
+    return _by_name((xp.where(condition, dout, 0), xp.where(condition, 0, dout)), x, y)
+
+
+@kernels.op("clip")
+def clip(xp: Namespace, x: Array, *, low: float, high: float) -> Array:
+    return xp.minimum(xp.maximum(x, low), high)
+
+
+@kernels.grad("clip")
+def clip_grad(xp: Namespace, dout: Array, x: Array, *, low: float, high: float) -> Gradients:
+    return {"x": xp.where((x < low) | (x > high), 0, dout)}

@@ -1,0 +1,25 @@
+from optest.backends._array_kernels import Namespace, shared
+from optest.backends._families import Family
+from optest.backends._types import Array, Gradients
+
+kernels = Family()
+
+
+@kernels.op("softmax")
+def softmax(xp: Namespace, x: Array, *, axis: int) -> Array:
+    return shared.softmax(xp, x, (axis,))
+
+
+@kernels.grad("softmax")
+def softmax_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradients:
+    return {"x": shared.softmax_adjoint(dout, softmax(xp, x, axis=axis), axis)}
+
+
+@kernels.op("log_softmax")
+def log_softmax(xp: Namespace, x: Array, *, axis: int) -> Array:
+    return shared.log_softmax(xp, x, axis)
+
+
+@kernels.grad("log_softmax")
+def log_softmax_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradients:
+    return {"x": dout - softmax(xp, x, axis=axis) * dout.sum(axis, keepdims=True)}

@@ -1,0 +1,80 @@
+"""Each op is its value, and its gradient for the cotangent g."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels.shared import sigmoid_slope
+from optest.backends._families import Family
+from optest.backends._precision import HALVES, is_floating, widen
+from optest.backends._types import Array, Gradients
+
+kernels = Family()
+
+
+def define(
+    family: Family,
+    name: str,
+    value: Callable[[Namespace, Array], Array],
+    gradient: Callable[[Namespace, Array, Array], Array],
+) -> None:
+    """Add an elementwise op that has one input and no attrs."""
+    family.op(name)(value)
+    family.grad(name)(lambda xp, dout, x: {"x": gradient(xp, dout, x)})
+
+
+def _flat(xp: Namespace, g: Array, x: Array) -> Array:
+    return xp.zeros(x.shape, x.dtype)
+
+
+def _exp_gradient(xp: Namespace, g: Array, x: Array) -> Array:
+    root = xp.exp(x / 2)  # exp(x) alone may overflow where the product does not.
+    return g * root * root
+
+
+def _erf_gradient(xp: Namespace, g: Array, x: Array) -> Array:
+    return g * (2 / math.sqrt(math.pi)) * xp.exp(-x * x)
+
+
+define(kernels, "abs", lambda xp, x: xp.abs(x), lambda xp, g, x: g * xp.sign(x))
+define(kernels, "negative", lambda xp, x: -x, lambda xp, g, x: -g)
+define(kernels, "sign", lambda xp, x: xp.sign(x), _flat)
+define(kernels, "floor", lambda xp, x: xp.floor(x), _flat)
+define(kernels, "ceil", lambda xp, x: xp.ceil(x), _flat)
+define(kernels, "round", lambda xp, x: xp.rint(x) if is_floating(x) else x.copy(), _flat)
+define(kernels, "reciprocal", lambda xp, x: 1 / x, lambda xp, g, x: -g / x / x)
+define(kernels, "sqrt", lambda xp, x: xp.sqrt(x), lambda xp, g, x: g / (2 * xp.sqrt(x)))
+define(kernels, "rsqrt", lambda xp, x: 1 / xp.sqrt(x), lambda xp, g, x: -g / (2 * xp.sqrt(x)) / x)
+define(kernels, "exp", lambda xp, x: xp.exp(x), _exp_gradient)
+define(kernels, "expm1", lambda xp, x: xp.expm1(x), _exp_gradient)
+define(kernels, "log", lambda xp, x: xp.log(x), lambda xp, g, x: g / x)
+define(kernels, "log1p", lambda xp, x: xp.log1p(x), lambda xp, g, x: g / (1 + x))
+define(kernels, "sin", lambda xp, x: xp.sin(x), lambda xp, g, x: g * xp.cos(x))
+define(kernels, "cos", lambda xp, x: xp.cos(x), lambda xp, g, x: -g * xp.sin(x))
+define(kernels, "tanh", lambda xp, x: xp.tanh(x), lambda xp, g, x: 4 * g * sigmoid_slope(xp, 2 * x))
+define(kernels, "erf", lambda xp, x: xp.special.erf(x), _erf_gradient)
+
+
+@kernels.op("cast", raw=True)
+def cast(xp: Namespace, x: Array, *, dtype: np.dtype) -> Array:
+    if dtype in HALVES:
+        return (widen(x) if x.itemsize < 4 or x.dtype == xp.float32 else _to_odd(xp, x)).astype(dtype)
+    return widen(x).astype(dtype)
+
+
+@kernels.grad("cast", raw=True)
+def cast_grad(xp: Namespace, dout: Array, x: Array) -> Gradients:
+    return {"x": cast(xp, dout, dtype=x.dtype)}
+
+
+def _to_odd(xp: Namespace, x: Array) -> Array:
+    """Round to float32, to the odd neighbour if inexact: rounding on to a half type is then one rounding."""
+    wide = x.astype(xp.float64)
+    if not is_floating(x):  # Likewise on the way to float64, for integers that it cannot hold.
+        coarse = ((x >> 12) | ((x & 4095) != 0)).astype(xp.float64) * 4096
+        wide = xp.where(xp.abs(wide) < 2.0**53, wide, coarse)
+    near = wide.astype(xp.float32)
+    truncated = near.view(xp.uint32) - (xp.abs(near) > xp.abs(wide))
+    return (truncated | (near != wide)).view(xp.float32)
