@@ -1,33 +1,58 @@
-"""Compiling loops, with a disk cache that stays true."""
+"""Compiling loops on first use, with a disk cache that stays true."""
 
 import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
-
-# Numba notices edits only to a loop's own file, so the files that loops draw on go into its cache name.
-_SHARED = zlib.crc32(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in ("_scalars.py", "_compiling.py"))
-)
 
 # Lets sums vectorise. Unlike the rest of fastmath, it keeps NaN and infinity.
 ANY_ORDER = {"reassoc", "contract"}
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}  # IEEE arithmetic, which never raises.
+_SHARED_FILES = (__file__, str(Path(__file__).with_name("_helpers.py")))
 
-def compiled(loop: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Decorate a loop that Python calls. Arithmetic follows IEEE, and never raises."""
+
+def compiled(loop: Any = None, *, draws_on: tuple[str, ...] = (), **options: Any) -> Any:
+    """Decorate a loop that Python calls. `draws_on` names other files with code that it calls."""
     if loop is None:
-        return partial(compiled, **options)
-    loop.__qualname__ += f"_{_SHARED:08x}"
-    return numba.njit(loop, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        return partial(compiled, draws_on=draws_on, **options)
+
+    @cache
+    def dispatcher(dtypes: str) -> Any:
+        # Numba notices edits only to a loop's own file, and two processes that cache different dtypes under
+        # one name can swap their code. So both the other files and the dtypes go into the name.
+        name = f"{loop.__qualname__}_{dtypes}_{_digest(*_SHARED_FILES, *draws_on):08x}"
+        return numba.njit(
+            renamed(loop, name, loop.__globals__), cache=True, nogil=True, **_OPTIONS, **options
+        )
+
+    def run(*arguments: Any) -> Any:
+        dtypes = [f"{a.dtype.kind}{a.itemsize}" for a in arguments if isinstance(a, np.ndarray)]
+        return dispatcher("".join(dtypes))(*arguments)
+
+    return run
 
 
-def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+def helper(function: Any = None, **options: Any) -> Any:
     """Decorate a function that only loops call."""
     if function is None:
         return partial(helper, **options)
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    return register_jitable(**_OPTIONS, **options)(function)
+
+
+def renamed(function: Callable[..., Any], name: str, names: dict[str, Any]) -> Any:
+    """A copy of a function that has `names` for its globals. Numba caches code under the function's name."""
+    copy = FunctionType(function.__code__, names, name)
+    copy.__qualname__ = name
+    return copy
+
+
+@cache
+def _digest(*paths: str) -> int:
+    return zlib.crc32(b"".join(Path(path).read_bytes() for path in paths))

@@ -2,11 +2,12 @@ import math
 
 import numpy as np
 
-from optest import RowSparse
+from optest import Ragged, RowSparse
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._layout import bits, dense, folded, indices
+from optest.backends.numba_backend._helpers import beats
+from optest.backends.numba_backend._layout import bits, dense, folded, indices, offsets
 
 kernels = Family()
 
@@ -89,3 +90,51 @@ def _norm(row: Array, order: float) -> float:
         else:
             norm = np.maximum(norm, abs(value)) if order > 0 else np.minimum(norm, abs(value))
     return norm ** (1 / order) if math.isfinite(order) and order != 0 else norm
+
+
+@kernels.op("embedding_bag")
+def embedding_bag(x: Ragged, weight: Array, *, mode: str) -> Array:
+    ids, out = indices(x.data), np.zeros((len(x.lengths), weight.shape[1]), weight.dtype)
+    if mode == "max":
+        _bag_maxima(ids, offsets(x.lengths), weight, out, np.empty(out.shape, np.int64))
+    else:
+        _bag_sums(ids, offsets(x.lengths), weight, mode == "mean", out)
+    return out
+
+
+@compiled
+def _bag_sums(ids: Array, bounds: Array, table: Array, average: bool, out: Array) -> None:
+    for bag in range(out.shape[0]):
+        for i in range(bounds[bag], bounds[bag + 1]):
+            for j in range(out.shape[1]):
+                out[bag, j] += table[ids[i], j]
+        if average:
+            for j in range(out.shape[1]):
+                out[bag, j] /= max(bounds[bag + 1] - bounds[bag], 1)
+
+
+@compiled
+def _bag_maxima(ids: Array, bounds: Array, table: Array, out: Array, winners: Array) -> None:
+    for bag in range(out.shape[0]):
+        for i in range(bounds[bag], bounds[bag + 1]):
+            for j in range(out.shape[1]):
+                if i == bounds[bag] or beats(table[ids[i], j], out[bag, j], True):
+                    out[bag, j], winners[bag, j] = table[ids[i], j], i
+
+
+@kernels.grad("embedding_bag")
+def embedding_bag_grad(
+    dout: Array, x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bool
+) -> Gradients:
+    ids, lengths = indices(x.data), np.array(x.lengths, np.int64)
+    bags = np.arange(lengths.size).repeat(lengths)
+    shares, values = _shares(ids, len(weight), scale_grad_by_freq), dout[bags]
+    if mode == "mean":
+        shares /= lengths[bags]
+    elif mode == "max":
+        winners = np.empty(dout.shape, np.int64)
+        _bag_maxima(ids, offsets(x.lengths), weight, np.empty_like(dout), winners)
+        values[winners[bags] != np.arange(ids.size)[:, None]] = 0
+    total = np.zeros_like(weight)
+    _add_rows(ids, shares.astype(values.dtype), values, total)
+    return {"weight": total}

@@ -3,8 +3,8 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._helpers import sigmoid, sigmoid_slope
 from optest.backends.numba_backend._layout import folded
-from optest.backends.numba_backend._scalars import sigmoid, sigmoid_slope
 
 kernels = Family()
 

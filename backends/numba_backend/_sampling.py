@@ -4,8 +4,8 @@ from optest.backends._arguments.sampling import Level
 from optest.backends._families import Family
 from optest.backends._types import Array
 from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._helpers import stream_keys, uniform_draw
 from optest.backends.numba_backend._layout import indices
-from optest.backends.numba_backend._scalars import stream_keys, uniform_draw
 
 kernels = Family()
 

@@ -1,0 +1,92 @@
+import math
+
+from optest.backends._families import Family
+from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._elementwise import mapped
+from optest.backends.numba_backend._helpers import (
+    sigmoid,
+    sigmoid_slope,
+    softplus,
+)
+from optest.backends.numba_backend._unary import define
+
+kernels = Family()
+
+_CUBIC = 0.044715
+_STEEPNESS = 2 * math.sqrt(2 / math.pi)  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel.
+_SATURATED = 40  # Past this gelu's slope is 0 or 1, and powers of x would only overflow.
+
+
+def _hardswish_gradient(g: float, x: float) -> float:
+    return 0.0 if x <= -3 else g if x >= 3 else g * (x + 1.5) / 3
+
+
+define(kernels, "relu", lambda x: 0 if x < 0 else x, lambda g, x: 0 if x <= 0 else g)
+define(kernels, "sigmoid", lambda x: sigmoid(x), lambda g, x: g * sigmoid_slope(x))
+define(kernels, "log_sigmoid", lambda x: -softplus(-x), lambda g, x: g * sigmoid(-x))
+define(kernels, "silu", lambda x: x * sigmoid(x), lambda g, x: g * (sigmoid(x) + x * sigmoid_slope(x)))
+define(kernels, "softplus", lambda x: softplus(x), lambda g, x: g * sigmoid(x))
+define(kernels, "hardswish", lambda x: x * (min(max(x + 3, 0), 6) / 6), _hardswish_gradient)
+
+
+@kernels.op("gelu")
+def gelu(x: Array, *, approximate: str) -> Array:
+    if approximate == "tanh":
+        return mapped(lambda x: x * sigmoid(_STEEPNESS * x * (1 + _CUBIC * x * x)), x)
+    return mapped(lambda x: x * (math.erfc(-x / math.sqrt(2)) / 2), x)
+
+
+@kernels.grad("gelu")
+def gelu_grad(dout: Array, x: Array, *, approximate: str) -> Gradients:
+    return {"x": mapped(_tanh_gelu_gradient if approximate == "tanh" else _gelu_gradient, dout, x)}
+
+
+def _gelu_gradient(g: float, x: float) -> float:
+    return g * (math.erfc(-x / math.sqrt(2)) / 2 + x * math.exp(-0.5 * x * x) / math.sqrt(2 * math.pi))
+
+
+def _tanh_gelu_gradient(g: float, x: float) -> float:
+    if abs(x) > _SATURATED:
+        return g if x > 0 else 0.0
+    inner = _STEEPNESS * x * (1 + _CUBIC * x * x)
+    return g * (sigmoid(inner) + x * sigmoid_slope(inner) * _STEEPNESS * (1 + 3 * _CUBIC * x * x))
+
+
+@kernels.op("leaky_relu")
+def leaky_relu(x: Array, *, negative_slope: float) -> Array:
+    return mapped(lambda x, slope: x if x > 0 else slope * x, x, attrs=(float(negative_slope),))
+
+
+@kernels.grad("leaky_relu")
+def leaky_relu_grad(dout: Array, x: Array, *, negative_slope: float) -> Gradients:
+    return {
+        "x": mapped(lambda g, x, slope: g if x > 0 else slope * g, dout, x, attrs=(float(negative_slope),))
+    }
+
+
+@kernels.op("elu")
+def elu(x: Array, *, alpha: float) -> Array:
+    return mapped(_elu, x, attrs=(float(alpha), 1.0))
+
+
+@kernels.grad("elu")
+def elu_grad(dout: Array, x: Array, *, alpha: float) -> Gradients:
+    return {"x": mapped(_elu_gradient, dout, x, attrs=(float(alpha), 1.0))}
+
+
+@kernels.op("celu")
+def celu(x: Array, *, alpha: float) -> Array:
+    return mapped(_elu, x, attrs=(float(alpha), float(alpha)))
+
+
+@kernels.grad("celu")
+def celu_grad(dout: Array, x: Array, *, alpha: float) -> Gradients:
+    return {"x": mapped(_elu_gradient, dout, x, attrs=(float(alpha), float(alpha)))}
+
+
+def _elu(x: float, height: float, width: float) -> float:
+    return x if x > 0 else height * math.expm1(x / width)
+
+
+def _elu_gradient(g: float, x: float, height: float, width: float) -> float:
+    return g if x > 0 else g * height / width * math.exp(x / width)

@@ -1,0 +1,107 @@
+import math
+
+import numpy as np
+
+from optest.backends._families import Family
+from optest.backends._precision import is_floating
+from optest.backends._types import Array, Gradients, Shape
+from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._helpers import (
+    dot,
+    exponentiate,
+    peak,
+)
+from optest.backends.numba_backend._layout import dense, folded
+from optest.backends.numba_backend._reduction import unbroadcast
+
+kernels = Family()
+
+
+@kernels.op("attention")
+def attention(
+    q: Array, k: Array, v: Array, mask: Array, *, causal: bool, scale: float, stacked: Shape
+) -> Array:
+    return (_weights(q, k, mask, causal, scale, stacked) @ v).reshape(*q.shape[:3], v.shape[3])
+
+
+def _weights(q: Array, k: Array, mask: Array, causal: bool, scale: float, stacked: Shape) -> Array:
+    weights = q.reshape(*stacked, q.shape[3]) @ k.mT
+    if mask is None:
+        bias = np.zeros((1, k.shape[2]), q.dtype)
+    else:
+        added = np.where(mask, 0, -np.inf) if mask.dtype == bool else mask
+        bias = folded(dense(np.broadcast_to(added, (*q.shape[:3], k.shape[2])), q.dtype), -1)
+    _masked_softmax(folded(weights, -1), bias, scale, bool(causal), q.shape[2])
+    return weights
+
+
+@compiled
+def _masked_softmax(scores: Array, bias: Array, scale: float, causal: bool, queries: int) -> None:
+    """In place. A query with no key gets zero weights, so that it spoils no other."""
+    for row in range(scores.shape[0]):
+        line, added = scores[row], bias[row % bias.shape[0]]
+        visible = 0
+        for key in range(line.size):
+            hidden = added[key] == -math.inf or (causal and key > row % queries)
+            line[key] = -math.inf if hidden else line[key] * scale + added[key]
+            visible += not hidden
+        factor = 1 / exponentiate(line, peak(line), line)
+        for key in range(line.size):
+            line[key] = line[key] * factor if visible else 0.0
+
+
+@kernels.grad("attention")
+def attention_grad(
+    dout: Array, q: Array, k: Array, v: Array, mask: Array, *, causal: bool, scale: float, stacked: Shape
+) -> Gradients:
+    weights, g = _weights(q, k, mask, causal, scale, stacked), dout.reshape(*stacked, v.shape[3])
+    dscores = g @ v.mT
+    _through_softmax(folded(weights, -1), folded(dscores, -1))
+    dq, dk = dscores @ k * scale, dscores.mT @ q.reshape(*stacked, q.shape[3]) * scale
+    gradients = {"q": dq.reshape(q.shape), "k": dk, "v": weights.mT @ g}
+    if mask is not None and is_floating(mask):
+        gradients["mask"] = unbroadcast(dscores.reshape(*q.shape[:3], k.shape[2]), mask.shape)
+    return gradients
+
+
+@compiled
+def _through_softmax(weights: Array, cotangent: Array) -> None:
+    for row in range(weights.shape[0]):
+        average = dot(weights[row], cotangent[row])
+        for key in range(weights.shape[1]):
+            cotangent[row, key] = weights[row, key] * (cotangent[row, key] - average)
+
+
+@kernels.op("rope")
+def rope(x: Array, cos: Array, sin: Array, *, pairs: tuple[slice, slice]) -> Array:
+    out = np.empty_like(x)
+    _rotate(folded(x, 2, 3), cos, sin, pairs[1].start, pairs[1].step, folded(out, 2, 3))
+    return out
+
+
+@compiled
+def _rotate(x: Array, cos: Array, sin: Array, gap: int, step: int, out: Array) -> None:
+    for head in range(x.shape[0]):
+        for time in range(x.shape[1]):
+            for i in range(cos.shape[1]):
+                a, b = x[head, time, i * step], x[head, time, i * step + gap]
+                out[head, time, i * step] = a * cos[time, i] - b * sin[time, i]
+                out[head, time, i * step + gap] = a * sin[time, i] + b * cos[time, i]
+
+
+@kernels.grad("rope")
+def rope_grad(dout: Array, x: Array, cos: Array, sin: Array, *, pairs: tuple[slice, slice]) -> Gradients:
+    dcos, dsin = np.zeros_like(cos), np.zeros_like(sin)
+    _angle_grad(folded(dout, 2, 3), folded(x, 2, 3), pairs[1].start, pairs[1].step, dcos, dsin)
+    return {"x": rope(dout, cos, -sin, pairs=pairs), "cos": dcos, "sin": dsin}
+
+
+@compiled
+def _angle_grad(dout: Array, x: Array, gap: int, step: int, dcos: Array, dsin: Array) -> None:
+    for head in range(x.shape[0]):
+        for time in range(x.shape[1]):
+            g, pair = dout[head, time], x[head, time]
+            for i in range(dcos.shape[1]):
+                a, b = i * step, i * step + gap
+                dcos[time, i] += g[a] * pair[a] + g[b] * pair[b]
+                dsin[time, i] += g[b] * pair[a] - g[a] * pair[b]

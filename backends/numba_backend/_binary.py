@@ -1,0 +1,134 @@
+"""Each op is its value, and its gradients in x and in y for the cotangent g."""
+
+import math
+
+import numpy as np
+
+from optest.backends._families import Family
+from optest.backends._precision import is_floating
+from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._elementwise import Formula, mapped
+from optest.backends.numba_backend._helpers import (
+    sigmoid,
+    softplus,
+)
+from optest.backends.numba_backend._reduction import unbroadcast
+
+kernels = Family()
+
+_SMALLEST_NORMAL = 2.0**-1022
+
+
+def _define(name: str, value: Formula, in_x: Formula, in_y: Formula, *, whole: Formula | None = None) -> None:
+    """`whole` is the value for integers, where it needs a formula of its own."""
+
+    @kernels.op(name)
+    def forward(x: Array, y: Array) -> Array:
+        return mapped(value if whole is None or is_floating(x) else whole, x, y)
+
+    @kernels.grad(name)
+    def gradient(dout: Array, x: Array, y: Array) -> Gradients:
+        return {
+            "x": unbroadcast(mapped(in_x, dout, x, y), x.shape),
+            "y": unbroadcast(mapped(in_y, dout, x, y), y.shape),
+        }
+
+
+def _same(g: float, x: float, y: float) -> float:
+    return g
+
+
+def _none(g: float, x: float, y: float) -> float:
+    return 0.0
+
+
+def _floor_divide(x: float, y: float) -> float:
+    return x // y if math.isfinite(x) and math.isfinite(y) and y != 0 else x / y
+
+
+def _whole_floor_divide(x: int, y: int) -> int:
+    return -x if y == -1 else x // y  # The least integer over -1 wraps.
+
+
+def _whole_fmod(x: int, y: int) -> int:
+    rest = x % y
+    return rest - y if rest != 0 and (rest < 0) != (x < 0) else rest
+
+
+def _whole_pow(x: int, y: int) -> int:
+    power = 1
+    while y > 0:
+        power *= x if y & 1 else 1
+        x, y = x * x, y >> 1
+    return power
+
+
+def _pow_in_x(g: float, x: float, y: float) -> float:
+    if y == 0:
+        return 0.0
+    base = np.float64(x)
+    power = base**y
+    # Dividing by x spares the rounding of y - 1, which a far-out x magnifies.
+    return g * (y * (power / base if _SMALLEST_NORMAL <= abs(power) < math.inf else base ** (y - 1)))
+
+
+def _pow_in_y(g: float, x: float, y: float) -> float:
+    return 0.0 if x == 0 and y >= 0 else g * math.log(x) * np.float64(x) ** y
+
+
+def _to_larger(g: float, x: float, y: float) -> float:
+    return 0.0 if x < y else g if x > y else g / 2
+
+
+def _to_smaller(g: float, x: float, y: float) -> float:
+    return 0.0 if x > y else g if x < y else g / 2
+
+
+_define("add", lambda x, y: x + y, _same, _same)
+_define("subtract", lambda x, y: x - y, _same, lambda g, x, y: -g)
+_define("multiply", lambda x, y: x * y, lambda g, x, y: g * y, lambda g, x, y: g * x)
+_define("divide", lambda x, y: x / y, lambda g, x, y: g / y, lambda g, x, y: -(g / y) * (np.float64(x) / y))
+_define("floor_divide", _floor_divide, _none, _none, whole=_whole_floor_divide)
+_define("remainder", lambda x, y: x % y, _same, lambda g, x, y: -g * (np.float64(x) // y))
+_define(
+    "fmod",
+    lambda x, y: np.fmod(x, y),
+    _same,
+    lambda g, x, y: g * np.rint((np.fmod(x, y) - x) / y),
+    whole=_whole_fmod,
+)
+_define("pow", lambda x, y: x**y, _pow_in_x, _pow_in_y, whole=_whole_pow)
+_define("maximum", lambda x, y: np.maximum(x, y), _to_larger, _to_smaller)
+_define("minimum", lambda x, y: np.minimum(x, y), _to_smaller, _to_larger)
+_define(
+    "logaddexp",
+    lambda x, y: x + math.log(2) if x == y else max(x, y) + softplus(-abs(x - y)),
+    lambda g, x, y: g * sigmoid(0 if x == y else x - y),
+    lambda g, x, y: g * sigmoid(0 if x == y else y - x),
+)
+kernels.op("equal")(lambda x, y: mapped(lambda x, y: x == y, x, y, dtype=bool))
+kernels.op("less")(lambda x, y: mapped(lambda x, y: x < y, x, y, dtype=bool))
+
+
+@kernels.op("where")
+def where(condition: Array, x: Array, y: Array) -> Array:
+    return mapped(lambda x, y, condition: x if condition else y, x, y, condition)
+
+
+@kernels.grad("where")
+def where_grad(dout: Array, condition: Array, x: Array, y: Array) -> Gradients:
+    zero = np.zeros((), dout.dtype)
+    return {
+        "x": unbroadcast(where(condition, dout, zero), x.shape),
+        "y": unbroadcast(where(condition, zero, dout), y.shape),
+    }
+
+
+@kernels.op("clip")
+def clip(x: Array, *, low: float, high: float) -> Array:
+    return mapped(lambda x, low, high: np.minimum(np.maximum(x, low), high), x, attrs=(low, high))
+
+
+@kernels.grad("clip")
+def clip_grad(dout: Array, x: Array, *, low: float, high: float) -> Gradients:
+    return {"x": mapped(lambda g, x, low, high: 0 if x < low or x > high else g, dout, x, attrs=(low, high))}

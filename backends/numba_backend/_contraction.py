@@ -1,0 +1,48 @@
+"""The products themselves go to BLAS."""
+
+from optest.backends._families import Family
+from optest.backends._types import Array, Gradients, Shape
+from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._layout import folded
+from optest.backends.numba_backend._reduction import unbroadcast
+
+kernels = Family()
+
+
+def biased(out: Array, bias: Array, axis: int) -> Array:
+    """Add an optional bias along an axis of the dense array `out`, in place."""
+    if bias is not None:
+        _add_bias(folded(out, axis, axis + 1), bias)
+    return out
+
+
+@compiled
+def _add_bias(out: Array, bias: Array) -> None:
+    for outer in range(out.shape[0]):
+        for channel in range(bias.size):
+            for i in range(out.shape[2]):
+                out[outer, channel, i] += bias[channel]
+
+
+@kernels.op("matmul")
+def matmul(x: Array, y: Array) -> Array:
+    return x @ y
+
+
+@kernels.grad("matmul")
+def matmul_grad(dout: Array, x: Array, y: Array, *, left: Shape, right: Shape, product: Shape) -> Gradients:
+    dx = unbroadcast(dout.reshape(product) @ y.reshape(right).mT, left)
+    dy = unbroadcast(x.reshape(left).mT @ dout.reshape(product), right)
+    return {"x": dx.reshape(x.shape), "y": dy.reshape(y.shape)}
+
+
+@kernels.op("linear")
+def linear(x: Array, weight: Array, bias: Array, *, shape: Shape) -> Array:
+    return biased(folded(x, -1) @ weight.T, bias, 1).reshape(shape)
+
+
+@kernels.grad("linear")
+def linear_grad(dout: Array, x: Array, weight: Array, bias: Array) -> Gradients:
+    g = folded(dout, -1)
+    dx, dweight = (g @ weight).reshape(x.shape), g.T @ folded(x, -1)
+    return {"x": dx, "weight": dweight, "bias": unbroadcast(g, g.shape[1:])}

@@ -1,0 +1,152 @@
+import numpy as np
+
+from optest.backends._arguments import with_extent
+from optest.backends._families import Family
+from optest.backends._precision import is_floating
+from optest.backends._types import Array, Gradients, Part
+from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._copying import store
+from optest.backends.numba_backend._elementwise import mapped
+from optest.backends.numba_backend._helpers import (
+    beats,
+)
+from optest.backends.numba_backend._layout import bits, dense, folded, indices, numbers
+
+kernels = Family()
+
+_SUM, _MEAN, _PROD, _AMAX, _AMIN = range(5)
+_REDUCTIONS = {"sum": _SUM, "mean": _MEAN, "prod": _PROD, "amax": _AMAX, "amin": _AMIN}
+
+
+@kernels.op("index_select", raw=True)
+def index_select(x: Array, index: Array, *, axis: int) -> Array:
+    out = np.empty(with_extent(x.shape, axis, index.size), x.dtype)
+    _take(folded(dense(bits(x)), axis, axis + 1), indices(index), folded(bits(out), axis, axis + 1))
+    return out
+
+
+@compiled
+def _take(x: Array, index: Array, out: Array) -> None:
+    for outer in range(out.shape[0]):
+        for i in range(index.size):
+            for inner in range(out.shape[2]):
+                out[outer, i, inner] = x[outer, index[i], inner]
+
+
+@kernels.grad("index_select")
+def index_select_grad(dout: Array, x: Array, index: Array, *, axis: int) -> Gradients:
+    return {"x": added_at(x.shape[axis], index, dout, axis)}
+
+
+def added_at(extent: int, index: Array, values: Array, axis: int) -> Array:
+    """The adjoint of index_select along an axis of length `extent`."""
+    total = np.zeros(with_extent(values.shape, axis, extent), values.dtype)
+    _add_at(folded(values, axis, axis + 1), indices(index), folded(total, axis, axis + 1))
+    return total
+
+
+@compiled
+def _add_at(values: Array, index: Array, total: Array) -> None:
+    for outer in range(values.shape[0]):
+        for i in range(index.size):
+            for inner in range(values.shape[2]):
+                total[outer, index[i], inner] += values[outer, i, inner]
+
+
+def _places(x: Array, index: Array, axis: int) -> Array:
+    """The flat place in x that each element of index names."""
+    coordinates = list(np.indices(index.shape, sparse=True))
+    coordinates[axis] = index
+    return indices(np.ravel_multi_index(coordinates, x.shape) if index.size else index)
+
+
+@kernels.op("gather", raw=True)
+def gather(x: Array, index: Array, *, axis: int) -> Array:
+    return index_select(x.ravel(), _places(x, index, axis), axis=0).reshape(index.shape)
+
+
+@kernels.grad("gather")
+def gather_grad(dout: Array, x: Array, index: Array, *, axis: int) -> Gradients:
+    return {"x": added_at(x.size, _places(x, index, axis), dout.ravel(), 0).reshape(x.shape)}
+
+
+@kernels.op("scatter_add")
+def scatter_add(x: Array, index: Array, src: Array, *, axis: int, used: Part) -> Array:
+    return scatter_reduce(x, index, src, axis=axis, used=used, reduce="sum", include_self=True)
+
+
+@kernels.grad("scatter_add")
+def scatter_add_grad(dout: Array, x: Array, index: Array, src: Array, *, axis: int, used: Part) -> Gradients:
+    return scatter_reduce_grad(dout, x, index, src, axis=axis, used=used, reduce="sum", include_self=True)
+
+
+@kernels.op("scatter_reduce")
+def scatter_reduce(
+    x: Array, index: Array, src: Array, *, axis: int, used: Part, reduce: str, include_self: bool
+) -> Array:
+    out, counts, _ = _scattered(x, _places(x, index, axis), numbers(src[used]).ravel(), reduce, include_self)
+    if reduce == "mean":
+        divide = (lambda a, n: a / max(n, 1)) if is_floating(x) else (lambda a, n: a // max(n, 1))
+        out = mapped(divide, out, counts)
+    return out.astype(x.dtype, copy=False).reshape(x.shape)
+
+
+def _scattered(
+    x: Array, places: Array, terms: Array, reduce: str, include_self: bool
+) -> tuple[Array, Array, Array]:
+    """At each place: the result, how many values made it, and the term that won there, or -1 for x's own."""
+    out, counts, winners = numbers(x).flatten(), np.full(x.size, int(include_self)), np.full(x.size, -1)
+    _scatter(places, terms, _REDUCTIONS[reduce], out, counts, winners)
+    return out, counts, winners
+
+
+@compiled
+def _scatter(places: Array, terms: Array, reduction: int, out: Array, counts: Array, winners: Array) -> None:
+    for i in range(places.size):
+        place = places[i]
+        if counts[place] == 0 or (reduction >= _AMAX and beats(terms[i], out[place], reduction == _AMAX)):
+            out[place], winners[place] = terms[i], i
+        elif reduction == _PROD:
+            out[place] *= terms[i]
+        elif reduction <= _MEAN:
+            out[place] += terms[i]
+        counts[place] += 1
+
+
+@kernels.grad("scatter_reduce")
+def scatter_reduce_grad(
+    dout: Array, x: Array, index: Array, src: Array, *, axis: int, used: Part, reduce: str, include_self: bool
+) -> Gradients:
+    places, terms = _places(x, index, axis), dense(src[used]).ravel()
+    _, counts, winners = _scattered(x, places, terms, reduce, include_self)
+    dx, dterms, dsrc = dout.flatten(), np.empty_like(terms), np.zeros_like(src)
+    if reduce == "prod":
+        _product_grad(places, terms, x.flatten() if include_self else np.ones_like(dx), dx, dterms)
+    else:
+        _share_out(places, _REDUCTIONS[reduce], counts, winners, dx, dterms)
+    dx[winners >= 0] = 0  # There a term replaced x's own value.
+    store(dsrc[used], dterms.reshape(index.shape))
+    return {"x": dx.reshape(x.shape), "src": dsrc}
+
+
+@compiled
+def _share_out(
+    places: Array, reduction: int, counts: Array, winners: Array, dx: Array, dterms: Array
+) -> None:
+    """dx holds the cotangent on entry."""
+    if reduction == _MEAN:
+        for place in range(dx.size):
+            dx[place] /= max(counts[place], 1)
+    for i in range(places.size):
+        dterms[i] = dx[places[i]] if reduction <= _MEAN or winners[places[i]] == i else 0
+
+
+@compiled
+def _product_grad(places: Array, terms: Array, before: Array, dx: Array, dterms: Array) -> None:
+    """dx holds the cotangent on entry. Each term gets the product of those before it and those after it."""
+    for i in range(places.size):
+        dterms[i] = before[places[i]]
+        before[places[i]] *= terms[i]
+    for i in range(places.size - 1, -1, -1):
+        dterms[i] *= dx[places[i]]
+        dx[places[i]] *= terms[i]

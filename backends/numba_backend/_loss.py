@@ -1,0 +1,110 @@
+import math
+
+import numpy as np
+
+from optest.backends._families import Family
+from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._elementwise import mapped
+from optest.backends.numba_backend._helpers import (
+    exponentiate,
+    peak,
+    sigmoid,
+    softplus,
+    sum_about,
+)
+from optest.backends.numba_backend._layout import (
+    dense,
+    indices,
+    or_full,
+)
+from optest.backends.numba_backend._reduction import total
+
+kernels = Family()
+
+
+def _reduced(losses: Array, count: float, reduction: str) -> Array:
+    if reduction == "none":
+        return losses
+    whole = total(losses.ravel(), axes=(0,), shape=())
+    return whole / count if reduction == "mean" else whole
+
+
+@kernels.op("cross_entropy")
+def cross_entropy(
+    logits: Array, target: Array, weight: Array, *, ignore_index: int, label_smoothing: float, reduction: str
+) -> Array:
+    weight, losses = or_full(weight, logits.shape[1], 1, logits), np.zeros(target.size, logits.dtype)
+    _cross_entropy(
+        logits, indices(target), weight, ignore_index, float(label_smoothing), np.empty_like(weight), losses
+    )
+    return _reduced(losses, _counted_weight(target, weight, ignore_index), reduction)
+
+
+def _counted_weight(target: Array, weight: Array, ignore_index: int) -> float:
+    return float(total(weight[target[target != ignore_index]], axes=(0,), shape=()))
+
+
+@compiled
+def _cross_entropy(
+    logits: Array, target: Array, weight: Array, ignored: int, smoothing: float, scratch: Array, losses: Array
+) -> None:
+    for row in range(target.size):
+        if target[row] == ignored:
+            continue
+        top = peak(logits[row])
+        log_total = math.log(exponentiate(logits[row], top, scratch))
+        loss = (1 - smoothing) * weight[target[row]] * (top - logits[row, target[row]] + log_total)
+        if smoothing:
+            for i in range(weight.size):
+                loss += smoothing / weight.size * weight[i] * (top - logits[row, i] + log_total)
+        losses[row] = loss
+
+
+@kernels.grad("cross_entropy")
+def cross_entropy_grad(
+    dout: Array,
+    logits: Array,
+    target: Array,
+    weight: Array,
+    *,
+    ignore_index: int,
+    label_smoothing: float,
+    reduction: str,
+) -> Gradients:
+    weight, dlogits = or_full(weight, logits.shape[1], 1, logits), np.zeros(logits.shape, logits.dtype)
+    g = dout / _counted_weight(target, weight, ignore_index) if reduction == "mean" else dout
+    g = dense(np.broadcast_to(g, target.shape))
+    _cross_entropy_grad(g, logits, indices(target), weight, ignore_index, float(label_smoothing), dlogits)
+    return {"logits": dlogits}
+
+
+@compiled
+def _cross_entropy_grad(
+    dout: Array, logits: Array, target: Array, weight: Array, ignored: int, smoothing: float, dlogits: Array
+) -> None:
+    smooth = smoothing / weight.size
+    all_smooth = smooth * sum_about(weight, 0.0)
+    for row in range(target.size):
+        if target[row] == ignored:
+            continue
+        sharp = (1 - smoothing) * weight[target[row]]
+        factor = (sharp + all_smooth) / exponentiate(logits[row], peak(logits[row]), dlogits[row])
+        for i in range(weight.size):
+            wanted = smooth * weight[i] + (sharp if i == target[row] else 0.0)
+            dlogits[row, i] = dout[row] * (dlogits[row, i] * factor - wanted)
+
+
+@kernels.op("binary_cross_entropy_with_logits")
+def binary_cross_entropy(logits: Array, target: Array, *, reduction: str) -> Array:
+    losses = mapped(lambda x, t: softplus(-abs(x)) + x * (1 - t if x > 0 else -t), logits, target)
+    return _reduced(losses, logits.size, reduction)
+
+
+@kernels.grad("binary_cross_entropy_with_logits")
+def binary_cross_entropy_grad(dout: Array, logits: Array, target: Array, *, reduction: str) -> Gradients:
+    g = dout / logits.size if reduction == "mean" else dout
+    return {
+        "logits": mapped(lambda g, x, t: g * ((1 - t) * sigmoid(x) - t * sigmoid(-x)), g, logits, target),
+        "target": mapped(lambda g, x: -g * x, g, logits),
+    }

@@ -1,0 +1,110 @@
+import math
+
+import numpy as np
+
+from optest.backends._families import Family
+from optest.backends._precision import is_floating
+from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._compiling import compiled, helper
+from optest.backends.numba_backend._layout import (
+    along,
+)
+
+kernels = Family()
+
+
+@kernels.op("cumsum")
+def cumsum(x: Array, *, axis: int) -> Array:
+    return along(axis, _cumsum, x, attrs=(0.0 if is_floating(x) else 0,))
+
+
+@kernels.grad("cumsum")
+def cumsum_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
+    return {"x": np.flip(cumsum(np.flip(dout, axis), axis=axis), axis)}
+
+
+@compiled
+def _cumsum(x: Array, zero: float, out: Array) -> None:
+    for row in range(x.shape[0]):
+        total = zero
+        for i in range(x.shape[1]):
+            total += x[row, i]
+            out[row, i] = total
+
+
+@kernels.op("cumprod")
+def cumprod(x: Array, *, axis: int) -> Array:
+    return along(axis, _cumprod, x, attrs=(1.0 if is_floating(x) else 1,))
+
+
+@compiled
+def _cumprod(x: Array, one: float, out: Array) -> None:
+    for row in range(x.shape[0]):
+        product = one
+        for i in range(x.shape[1]):
+            product *= x[row, i]
+            out[row, i] = product
+
+
+@kernels.grad("cumprod")
+def cumprod_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
+    return {"x": along(axis, _cumprod_grad, dout, x, attrs=(np.empty(x.shape[axis]),))}
+
+
+@compiled
+def _cumprod_grad(dout: Array, x: Array, before: Array, dx: Array) -> None:
+    for row in range(x.shape[0]):
+        for i in range(x.shape[1]):
+            before[i] = before[i - 1] * x[row, i - 1] if i else 1.0
+        later = 0.0
+        for i in range(x.shape[1] - 1, -1, -1):
+            later += dout[row, i]
+            dx[row, i] = before[i] * later if before[i] != 0 else 0.0
+            later *= x[row, i]
+
+
+@kernels.op("logcumsumexp")
+def logcumsumexp(x: Array, *, axis: int) -> Array:
+    return along(axis, _logcumsumexp, x, attrs=tuple(np.empty((2, x.shape[axis]))))
+
+
+@compiled
+def _logcumsumexp(x: Array, peaks: Array, sums: Array, out: Array) -> None:
+    for row in range(x.shape[0]):
+        _running_sums(x[row], peaks, sums)
+        for i in range(x.shape[1]):
+            out[row, i] = peaks[i] + math.log(sums[i])
+
+
+@kernels.grad("logcumsumexp")
+def logcumsumexp_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
+    return {"x": along(axis, _logcumsumexp_grad, dout, x, attrs=tuple(np.empty((2, x.shape[axis]))))}
+
+
+@compiled
+def _logcumsumexp_grad(dout: Array, x: Array, peaks: Array, sums: Array, dx: Array) -> None:
+    for row in range(x.shape[0]):
+        _running_sums(x[row], peaks, sums)
+        later = 0.0
+        for i in range(x.shape[1] - 1, -1, -1):
+            later += dout[row, i] / sums[i]
+            dx[row, i] = later * _ratio(np.float64(x[row, i]), peaks[i])
+            later *= _ratio(peaks[max(i - 1, 0)], peaks[i])
+
+
+@helper
+def _running_sums(row: Array, peaks: Array, sums: Array) -> None:
+    """Fill in the running maximum, and the running sum of exp(x - that maximum)."""
+    top, total = -math.inf, 0.0
+    for i in range(row.size):
+        value = np.float64(row[i])
+        if value > top:
+            top, total = value, total * _ratio(top, value)
+        total += _ratio(value, top)
+        peaks[i], sums[i] = top, total
+
+
+@helper
+def _ratio(low: float, high: float) -> float:
+    """exp(low) / exp(high), which is 1 for equal infinities."""
+    return 1.0 if low == high else math.exp(low - high)

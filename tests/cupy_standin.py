@@ -1,0 +1,253 @@
+"""The CuPy backend without a GPU: `optest run --backend tests/cupy_standin.py`.
+
+Its kernels run on a strict wrapper around NumPy. The wrapper has only the names, signatures and dtypes of
+the installed CuPy, refuses to mix host and device memory, and copies the places where CuPy's arithmetic is
+known to be coarser than NumPy's. A pass here shows that the kernels should run on a GPU, not that they have.
+"""
+
+import inspect
+import re
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import MethodType, ModuleType
+
+import ml_dtypes
+import numpy as np
+
+import optest
+from optest.backends.cupy_backend._device import CupyBackend
+
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+HOST_MODULES = {"cupy": "numpy", "cupyx.scipy.special": "scipy.special"}
+UPLOADS = {"asarray", "array"}
+DOWNLOADS = {"asnumpy", "get", "tolist", "tobytes", "tofile", "dump", "dumps"}
+ATOMIC_DTYPES = {"add": "eilfdIL", "maximum": "ilfdIL", "minimum": "ilfdIL", "subtract": "iI"}
+UFUNC_METHODS = {"at": ATOMIC_DTYPES, "accumulate": {"add", "multiply"}, "reduce": {"add", "multiply"}}
+# These go to libraries, or to CUDA source, where bfloat16 is partial. Kernels widen it first.
+NO_BFLOAT16 = {"matmul", "dot", "tensordot", "qr", "sort", "argsort", "unique", "cumsum", "cumprod"}
+NO_BFLOAT16 |= {"sum", "prod", "mean", "max", "min", "argmax", "argmin"}
+
+
+class Refused(Exception):
+    """CuPy would not do this. It is no TypeError or ValueError, which an error case could take for a pass."""
+
+
+class DeviceArray:
+    __array_ufunc__ = None
+    __hash__ = None
+
+    def __init__(self, host):
+        self._host = np.asarray(host)
+
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in ("data", "flags", "base", "flat"):
+            raise Refused(f"ndarray.{name} differs in CuPy")
+        real, host = real_attribute(import_module("cupy").ndarray, name), getattr(self._host, name)
+        if not callable(host):
+            return to_device(host)
+        return lambda *args, **kwargs: call(name, real, getattr(np.ndarray, name), (self, *args), kwargs)
+
+    def __array__(self, *args, **kwargs):
+        raise Refused("an implicit copy to the host")
+
+    def __iter__(self):
+        raise Refused("a loop on the host over a device array")
+
+    def __getitem__(self, index):
+        return to_device(self._host[unwrapped(index)])
+
+    def __setitem__(self, index, value):
+        self._host[unwrapped(index)] = unwrapped(value)
+
+    def __len__(self):
+        return len(self._host)
+
+    # One number may come back, to choose a branch.
+    def __bool__(self):
+        return bool(self._host)
+
+    def __int__(self):
+        return int(self._host)
+
+    def __float__(self):
+        return float(self._host)
+
+
+def define_operators():
+    def ufunc(name):
+        return getattr(load("cupy"), name)
+
+    arithmetic = {
+        **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "pow": "power"},
+        **{"floordiv": "floor_divide", "mod": "remainder", "matmul": "matmul", "and": "bitwise_and"},
+        **{"or": "bitwise_or", "xor": "bitwise_xor", "lshift": "left_shift", "rshift": "right_shift"},
+    }
+    others = {"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal", "eq": "equal"}
+    others |= {"ne": "not_equal", "neg": "negative", "abs": "absolute", "invert": "invert"}
+    for symbol, name in (arithmetic | others).items():
+        setattr(DeviceArray, f"__{symbol}__", lambda *operands, name=name: ufunc(name)(*operands))
+    for symbol, name in arithmetic.items():
+        setattr(DeviceArray, f"__r{symbol}__", lambda a, b, name=name: ufunc(name)(b, a))
+        setattr(DeviceArray, f"__i{symbol}__", lambda a, b, name=name: ufunc(name)(a, b, out=a))
+
+
+class Twin:
+    """A module, function or random generator of CuPy's, whose work its NumPy twin does."""
+
+    def __init__(self, name, real, host):
+        self._name, self._real, self._host = name, real, host
+
+    def __getattr__(self, name):
+        real, host = real_attribute(self._real, name), getattr(self._host, name)
+        if name in UFUNC_METHODS and self._name not in UFUNC_METHODS[name]:
+            raise Refused(f"CuPy has no {self._name}.{name}")
+        if name == "at":
+            host = atomic(self._name)
+        is_twin = isinstance(real, ModuleType) or (callable(real) and not isinstance(real, type))
+        setattr(self, name, Twin(name, real, COARSER.get(name, host)) if is_twin else real)
+        return getattr(self, name)
+
+    def __call__(self, *args, **kwargs):
+        return call(self._name, self._real, self._host, args, kwargs)
+
+
+@cache
+def load(name):
+    return Twin(name, import_module(name), import_module(HOST_MODULES[name]))
+
+
+def real_attribute(owner, name):
+    if name in DOWNLOADS:
+        raise Refused(f"{name} copies to the host")
+    if not hasattr(owner, name):
+        raise Refused(f"CuPy has no {name}")
+    return getattr(owner, name)
+
+
+def call(name, real, host, args, kwargs):
+    try:
+        signature(real).bind(*args, **kwargs)
+    except TypeError as error:
+        raise Refused(f"CuPy's {name}: {error}") from None
+    if name in UPLOADS and not isinstance(args[0], DeviceArray):
+        return DeviceArray(np.array(*args, **kwargs))
+    arrays, keywords = unwrapped(args), {key: unwrapped(value) for key, value in kwargs.items()}
+    check_operands(name, real, arrays)
+    result = (astype if name == "astype" else host)(*arrays, **keywords)
+    if isinstance(result, np.random.Generator):
+        return Twin("Generator", BoundMethods(import_module("cupy").random.Generator), result)
+    return kwargs.get("out", to_device(result))
+
+
+class BoundMethods:
+    """Stands for an instance of a class that cannot be made without a GPU."""
+
+    def __init__(self, kind):
+        self._kind = kind
+
+    def __getattr__(self, name):
+        return MethodType(getattr(self._kind, name), self._kind)
+
+
+@cache
+def signature(function):
+    try:
+        return inspect.signature(function)
+    except ValueError:
+        pass
+    if hasattr(function, "nin"):
+        parameters = ", ".join("abc"[: function.nin]) + ", /, out=0, *, casting=0, dtype=0"
+    else:  # A compiled method's docstring starts with its signature, C types and all.
+        parameters = re.search(r"\((.*)\)", function.__doc__.partition("\n")[0])[1]
+        parameters = re.sub(r"\w+ (?=\w)", "", re.sub(r"=(\([^)]*\)|[^,]*)", "=0", parameters))
+        if inspect.isbuiltin(function):
+            parameters = parameters.removeprefix("self, ")
+    return inspect.signature(eval(f"lambda {parameters}: 0"))
+
+
+def check_operands(name, real, operands):
+    dtypes = [operand.dtype for operand in operands if isinstance(operand, np.ndarray)]
+    is_ufunc = hasattr(real, "types")
+    if is_ufunc and any(isinstance(operand, list | tuple) for operand in operands):
+        raise Refused(f"a host sequence passed to {name}")
+    lacks_bfloat16 = name in NO_BFLOAT16 or (is_ufunc and "E" not in "".join(real.types))
+    if lacks_bfloat16 and BFLOAT16 in dtypes:
+        raise Refused(f"{name} of bfloat16")
+    if is_ufunc and "e->d" in real.types and np.float16 in dtypes:
+        raise Refused(f"{name} turns float16 into float64")
+    if name == "sort" and inspect.ismethoddescriptor(real) and not operands[0].flags.c_contiguous:
+        raise Refused("sorting a non-contiguous array in place")
+    if name in ("sort", "argsort") and operands[0].ndim == 0:
+        raise Refused("sorting rank 0")
+
+
+def unwrapped(value):
+    if isinstance(value, DeviceArray):
+        return value._host
+    if isinstance(value, np.ndarray):
+        raise Refused("a host array passed to the device")
+    return type(value)(map(unwrapped, value)) if type(value) in (list, tuple) else value
+
+
+def to_device(value):
+    if isinstance(value, np.ndarray | np.generic):
+        return DeviceArray(value)
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(to_device, value))
+    return value
+
+
+def atomic(name):
+    def at(array, places, values):
+        if array.dtype.char not in ATOMIC_DTYPES[name]:
+            raise Refused(f"{name}.at of {array.dtype}")
+        # Nothing promises that the GPU's atomic extremes keep NaN, so assume that they do not.
+        getattr(np, {"maximum": "fmax", "minimum": "fmin"}.get(name, name)).at(array, places, values)
+
+    return at
+
+
+def astype(array, dtype, **options):
+    """CuPy reaches bfloat16 by way of float32, which rounds twice."""
+    through = array.astype(np.float32) if dtype == BFLOAT16 != array.dtype else array
+    return through.astype(dtype, **options)
+
+
+def floor_divide(x, y, **options):
+    return (
+        np.floor(x / y, **options) if np.result_type(x, y).kind == "f" else np.floor_divide(x, y, **options)
+    )
+
+
+def remainder(x, y, **options):
+    return np.subtract(x, floor_divide(x, y) * y, **options)
+
+
+def fmod(x, y):
+    """Integers go through float64."""
+    return np.fmod(np.float64(x), np.float64(y)).astype(np.result_type(x, y))
+
+
+COARSER = {"floor_divide": floor_divide, "remainder": remainder, "mod": remainder, "fmod": fmod}
+define_operators()
+
+
+class StandIn(CupyBackend):
+    def setup(self):
+        if find_spec("cupy") is None:
+            raise optest.Unsupported("the stand-in reads CuPy's signatures, and CuPy is not installed")
+
+    def environment(self):
+        return {"cupy": import_module("cupy").__version__, "device": "none: a stand-in on NumPy"}
+
+    def to_host(self, tensor):
+        return unwrapped(tensor).copy()
+
+    def synchronize(self):
+        pass
+
+
+backend = StandIn("cupy-standin", load)
