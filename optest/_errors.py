@@ -30,12 +30,12 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
 
 def describe_exception(error: BaseException) -> str:
     """The exception's own line, then the frames that are the user's rather than the harness's."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_harness(frame.filename)]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not is_harness(frame.filename)]
     headline = f"{type(error).__name__}: {error}".removesuffix(": ")
     return "\n".join([headline, "".join(traceback.format_list(frames[:8]))]).rstrip()
 
 
-def _is_harness(filename: str) -> bool:
+def is_harness(filename: str) -> bool:
     return filename.startswith((str(_PACKAGE / "_"), "<frozen ")) or filename.endswith(
         "importlib/__init__.py"
     )

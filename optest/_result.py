@@ -8,7 +8,6 @@ Status = Literal[
 ]
 Property = str | int | float | bool | None
 
-CHECKS = ("output", "grad", "error")
 FAILURES: tuple[Status, ...] = ("fail", "crash", "timeout")
 
 
@@ -37,3 +36,32 @@ class Result:
     @property
     def key(self) -> tuple[str, str, str]:
         return self.backend, self.case, self.check
+
+
+@dataclass(slots=True)
+class Verdict:
+    """The part of a result that a check decides."""
+
+    status: Status
+    symptom: str | None = None
+    message: str | None = None
+    tensor: str | None = None
+    budget_used: float | None = None
+    pattern: str | None = None
+    error_map: list[str] | None = None
+
+
+class Decided(Exception):
+    """Ends a check early, with anything but a pass."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(verdict)
+        self.verdict = verdict
+
+
+def failure(symptom: str, message: str, tensor: str | None = None) -> Decided:
+    return Decided(Verdict("fail", symptom, message, tensor))
+
+
+def unsupported(reason: str) -> Decided:
+    return Decided(Verdict("unsupported", message=reason))

@@ -67,6 +67,12 @@ def with_arrays(operands: Mapping[str, Any], arrays: Iterable[Any]) -> dict[str,
     return map_operands(lambda _: next(supply), operands)
 
 
+def packed(values: Iterable[Any]) -> Any:
+    """As kernels take and return them: one value bare, several in a tuple."""
+    values = tuple(values)
+    return values[0] if len(values) == 1 else values
+
+
 def operand_name(label: str) -> str:
     return label.partition("[")[0]
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from optest._backend.options import Options
 from optest._errors import Unsupported, UsageError
+from optest._parameters import Parameters
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,6 +20,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Kernel:
     function: Callable[..., Any]
     options: Options
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        return Parameters.of(self.function)
 
 
 class Backend:

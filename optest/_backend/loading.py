@@ -38,6 +38,8 @@ def load_backend(name: str) -> Backend:
         others = [f"{source}:{key}" for key, value in vars(found).items() if isinstance(value, Backend)]
         hint = f"; name one of {', '.join(others)}" if others else ""
         raise UsageError(f"{source} has no optest.Backend called {attribute!r}{hint}")
+    if home := getattr(found, "__file__", None):
+        backend._specs = [path if path.exists() else Path(home).parent / path for path in backend._specs]
     return backend
 
 

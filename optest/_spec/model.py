@@ -221,6 +221,17 @@ class CaseSpec(Section):
     values: Values | None = Field(None, description="Replaces the op's value classes in this case.")
     make: Code = Field(None, description="make(rng, inputs, attrs) returns inputs with structure.")
 
+    _place: Place = PrivateAttr()
+
+    @property
+    def place(self) -> Place:
+        return self._place
+
+    @cached_property
+    def has_free_extents(self) -> bool:
+        tensors = [item for tensor in self.inputs.values() if tensor for item in tensor.items or [tensor]]
+        return not all(isinstance(extent, int) for tensor in tensors for extent in tensor.shape or ())
+
 
 class ErrorSpec(CaseSpec):
     raises: Several[Annotated[str, AfterValidator(_exception)]] = Field(

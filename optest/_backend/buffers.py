@@ -1,0 +1,126 @@
+"""Arrays on the backend's side, in poisoned memory that shows any stray write."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from optest._backend.api import Backend
+from optest._backend.messages import Blank
+from optest._errors import Unsupported
+from optest._layouts import CONTIGUOUS, Geometry, applies, broadcast_axis, geometry
+
+_ALIGNMENT = 64
+_GUARD = 256  # Elements on either side.
+# All ones is NaN in every floating dtype. The other is finite, so what reads it or leaves it will differ.
+POISONS = (0xFF, 0x5A)
+
+
+def same_bits(first: np.ndarray, second: np.ndarray) -> bool:
+    return first.shape == second.shape and first.tobytes() == second.tobytes()
+
+
+def differing(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Which elements have other bits."""
+    unsigned = f"u{first.itemsize}"
+    return np.asarray(first.view(unsigned) != second.view(unsigned))
+
+
+def whereabouts(mask: np.ndarray) -> str:
+    return f"{mask.sum()} of {mask.size} elements, first at {np.argwhere(mask)[0].tolist()}"
+
+
+def poisoned(length: int, dtype: np.dtype, poison: int) -> np.ndarray:
+    image = _aligned(length, dtype)
+    image.view(np.uint8).fill(poison & 1 if dtype.kind == "b" else poison)
+    return image
+
+
+def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
+    raw = np.empty(length * dtype.itemsize + _ALIGNMENT, np.uint8)
+    start = -raw.__array_interface__["data"][0] % _ALIGNMENT
+    return raw[start : start + length * dtype.itemsize].view(dtype)
+
+
+def _aligned_copy(array: np.ndarray) -> np.ndarray:
+    copy = _aligned(array.size, array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+class Buffer:
+    """A tensor for a kernel, and a host image of all the memory that it was given in."""
+
+    def __init__(self, backend: Backend, array: np.ndarray, layout: str, guarded: bool, poison: int) -> None:
+        self.backend, self.shape = backend, array.shape
+        self.geometry: Geometry | None = None
+        if layout != CONTIGUOUS and _can_take(layout, array):
+            try:
+                self._place_view(array, layout, poison)
+                return
+            except Unsupported:  # As PyTorch has no negative strides: no caller could pass such a view.
+                self.geometry = None
+        if guarded:
+            self._place_view(array, CONTIGUOUS, poison)
+        else:
+            self.image = array
+            self.tensor = self.base = backend.to_device(_aligned_copy(array))
+
+    @classmethod
+    def blank(cls, backend: Backend, blank: Blank, poison: int, zeroed: bool) -> "Buffer":
+        contents = poisoned(math.prod(blank.shape), blank.dtype, 0 if zeroed else poison)
+        return cls(backend, contents.reshape(blank.shape), CONTIGUOUS, True, poison)
+
+    def damage(self, writable: bool) -> tuple[bool, str] | None:
+        """What was written that should not have been: whether it is outside the tensor, and where."""
+        if writable and not self.geometry:
+            return None
+        now = np.asarray(self.backend.to_host(self.base))
+        if same_bits(now, self.image):
+            return None
+        if now.shape != self.image.shape or now.dtype != self.image.dtype:
+            return False, f"it is now {now.dtype}{list(now.shape)}"
+        changed = inside = differing(now, self.image)
+        if self.geometry:
+            inside = self._window(changed).copy()
+            self._window(changed)[...] = False
+            if changed.any():
+                return True, self._stray(np.flatnonzero(changed))
+        if writable:
+            return None
+        return False, whereabouts(inside)
+
+    def _stray(self, positions: np.ndarray) -> str:
+        assert self.geometry
+        start = self.geometry.offset
+        end = start + sum(
+            max(0, (n - 1) * step) for n, step in zip(self.shape, self.geometry.strides, strict=True)
+        )
+        end -= 0 in self.shape
+        side = (
+            "past its end"
+            if positions[0] > end
+            else "before its start"
+            if positions[-1] < start
+            else "in its gaps"
+        )
+        return f"{len(positions)} element{'s' * (len(positions) > 1)} {side}"
+
+    def _place_view(self, array: np.ndarray, layout: str, poison: int) -> None:
+        self.geometry = geometry(layout, array.shape, _GUARD)
+        self.image = poisoned(self.geometry.length, array.dtype, poison)
+        self._window(self.image)[...] = array
+        self.base = self.backend.to_device(_aligned_copy(self.image))
+        self.tensor: Any = self.backend.view(self.base, array.shape, *self.geometry[:2])
+
+    def _window(self, flat: np.ndarray) -> np.ndarray:
+        assert self.geometry
+        return Backend.view(self.backend, flat, self.shape, *self.geometry[:2])
+
+
+def _can_take(layout: str, array: np.ndarray) -> bool:
+    if not applies(layout, array.shape):
+        return False
+    if layout != "broadcast":
+        return True
+    return not differing(array, array.take([0], broadcast_axis(array.shape))).any()

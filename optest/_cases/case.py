@@ -1,0 +1,76 @@
+"""One call of an op, with its data."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest._cases.recipe import PLAIN_VALUES, Recipe
+from optest._dtypes import is_float
+from optest._spec.expressions import evaluate
+from optest._spec.model import Spec
+from optest._values import arrays_of
+
+
+def generator(seed: int, case_id: str, purpose: str) -> np.random.Generator:
+    """Random numbers that depend on nothing else that a run does."""
+    digest = hashlib.blake2b(f"{seed} {case_id} {purpose}".encode(), digest_size=16).digest()
+    return np.random.default_rng(int.from_bytes(digest))
+
+
+@dataclass(eq=False)
+class Case:
+    spec: Spec
+    id: str
+    dtype: str
+    seed: int
+    inputs: dict[str, Any]  # In the spec's order, as a kernel gets them, but on the host.
+    attrs: dict[str, Any]
+    recipe: Recipe | None = None  # None for a caller's own arrays.
+    extents: dict[str, Any] = field(default_factory=dict)
+    is_zero_mean: bool = False
+
+    def __post_init__(self) -> None:
+        self.kernel_seed = None
+        if self.spec.random:
+            self.kernel_seed = self.attrs.pop("seed", None) or int(self.rng("seed").integers(1, 2**30))
+            if "seed" in self.spec.attrs:
+                self.attrs["seed"] = self.kernel_seed
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return generator(self.seed, self.id, purpose)
+
+    @property
+    def values(self) -> str:
+        return self.recipe.values if self.recipe else PLAIN_VALUES
+
+    @property
+    def layouts(self) -> dict[str, str]:
+        return self.recipe.layouts if self.recipe else {}
+
+    @cached_property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return arrays_of(self.inputs)
+
+    @cached_property
+    def is_finite(self) -> bool:
+        with np.errstate(all="ignore"):
+            return all(np.isfinite(array).all() for array in self.arrays.values() if is_float(array.dtype))
+
+    @cached_property
+    def mutated(self) -> tuple[str, ...]:
+        """The inputs that the op may change."""
+        scope = self.extents | self.attrs | self.inputs
+        return tuple(
+            name
+            for name, declared in self.spec.inputs.items()
+            if self.inputs[name] is not None
+            and (name in self.spec.overwrites.values() or evaluate(declared.mutates, scope))
+        )
+
+    @cached_property
+    def differentiable(self) -> tuple[str, ...]:
+        arrays = {name: arrays_of({name: self.inputs[name]}).values() for name in self.spec.grad_inputs}
+        return tuple(name for name, own in arrays.items() if own and all(is_float(a.dtype) for a in own))

@@ -1,0 +1,23 @@
+"""A case made of a caller's own arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from optest._cases.case import Case
+from optest._cases.recipe import infer_extents
+from optest._dtypes import dtype_name, is_float
+from optest._spec.model import Spec
+from optest._values import arrays_of
+
+
+def given_case(spec: Spec, inputs: dict[str, Any], attrs: dict[str, Any]) -> Case:
+    arrays = {name: list(arrays_of({name: operand}).values()) for name, operand in inputs.items()}
+    shapes = {name: [array.shape for array in own] for name, own in arrays.items() if own}
+    # The case's dtype is that of the inputs that declare none, or else of any floating one.
+    dtypes = [array.dtype for name, own in arrays.items() if not spec.inputs[name].dtype for array in own]
+    dtypes += [array.dtype for own in arrays.values() for array in own if is_float(array.dtype)]
+    dtype = dtype_name(dtypes[0] if dtypes else np.dtype(spec.dtypes[0]))
+    return Case(
+        spec, f"{spec.op}/given/{dtype}", dtype, 0, inputs, attrs, extents=infer_extents(spec, shapes)
+    )

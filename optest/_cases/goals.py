@@ -1,0 +1,144 @@
+"""What each effort must cover. A goal is one or two choices that some case must make together."""
+
+import itertools
+import random
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from optest._cases.recipe import ABSENT
+from optest._cases.sizing import ONES, RANK, SIZE, Size, Sizer
+from optest._cases.space import VALUES, Factor, Row, Space
+from optest._spec.model import LEADING
+
+EFFORTS = ("quick", "standard", "deep")
+
+_TAILS = (1, 7, 8, 9, 17, 33, 257, 768)
+_TAIL, _LONG, _VAST = 65, 8193, 70_001  # The lengths that are paired with other choices.
+# Kernels switch algorithm past each of these. Long sums are of data that shows a narrow accumulator.
+_THRESHOLDS = {1025: "normal", 2049: "integers", 4097: "same_sign", 32_769: "normal"}
+_DEEP_LENGTHS = (131_073, 1_048_577)
+_VAST_VALUES = ("same_sign", "integers", "constant", "offset", "large", "nan_last", "neg_inf_block")
+_VAST_ELEMENTWISE_VALUES = ("large", "nonfinite")
+_QUICK_VALUES = ("large", "zero_one", "nan_last")
+_OWN_KERNEL_LAYOUTS = ("transposed", "channels_last")
+_RANDOM_CASES = 100
+
+Choice = tuple[Factor, Any]
+
+
+class Goal(NamedTuple):
+    choices: Row
+    alone: bool = False  # Every other choice keeps its default, so that nothing hides a fault.
+    per_entry: bool = False  # Another entry's case does not meet it.
+
+
+def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal]:
+    """`is_first` marks the entry that bears the pairs; later ones add what only they can show."""
+    space = sizer.space
+    sweeps = [[(("attr", name), level) for level in space.levels["attr", name]] for name in space.entry.sweep]
+    yield from (Goal(dict(point), alone=True, per_entry=True) for point in itertools.product(*sweeps))
+    if space.is_error:
+        return
+    options = _choices(space, "attr", "dtype", "indices")
+    options += [choice for choice in _choices(space, "layout") if choice[1] == ABSENT]
+    if effort == "quick":
+        yield from _quick(sizer, options) if is_first else ()
+        return
+    if space.extents:
+        yield from _sizes(sizer, is_first)
+    yield from _pairs(sizer, options, is_first)
+    singles = options + (_choices(space, "values", "layout") if space.extents or is_first else [])
+    yield from (Goal(dict([choice]), per_entry=True) for choice in singles)
+    if effort == "deep":
+        yield from _deep(sizer, seed)
+
+
+def _choices(space: Space, *kinds: str) -> list[Choice]:
+    return [
+        (factor, level)
+        for factor, levels in space.levels.items()
+        if factor[0] in kinds
+        for level in levels[1:]
+    ]
+
+
+def _sized(space: Space, extent: str, length: int, values: str = "", **flags: bool) -> Goal:
+    chosen = {VALUES: values} if values in space.levels[VALUES][1:] else {}
+    return Goal({SIZE: Size(extent, length), **chosen}, alone=True, **flags)
+
+
+def _quick(sizer: Sizer, options: list[Choice]) -> Iterator[Goal]:
+    space = sizer.space
+    if main := sizer.main_extent:
+        yield from (_sized(space, main, length) for length in (0, 33, 1025))
+    yield from (Goal({VALUES: name}, alone=True) for name in _QUICK_VALUES if name in space.levels[VALUES])
+    for layout in ("transposed", "stepped"):
+        yield Goal({factor: layout for factor in space.levels if factor[0] == "layout"}, alone=True)
+    yield from (Goal(dict([choice])) for choice in options)
+
+
+def _sizes(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
+    space, main = sizer.space, sizer.main_extent
+    yield Goal({SIZE: ONES}, alone=True, per_entry=True)
+    for rank in range(5) if LEADING in space.extents else ():
+        yield _sized(space, RANK, rank, per_entry=rank == 0)
+    for extent in space.extents:
+        yield from (_sized(space, extent, length, per_entry=True) for length in (0, 1, _TAIL))
+        yield _sized(space, extent, _LONG, "same_sign", per_entry=True)
+        yield _sized(space, extent, _VAST, "same_sign")
+        yield from (_sized(space, extent, length) for length in (_TAILS if extent == main else (257, 1025)))
+    if main and is_first:
+        for length, values in _THRESHOLDS.items():
+            yield from (_sized(space, main, length, name) for name in (values, "nan_last"))
+
+
+def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal]:
+    space, main = sizer.space, sizer.main_extent
+    if not (space.extents or is_first):
+        return
+    values, layouts = _choices(space, "values"), [c for c in _choices(space, "layout") if c[1] != ABSENT]
+    few = _VAST_ELEMENTWISE_VALUES if space.spec.elementwise else _VAST_VALUES
+    few_values = [choice for choice in values if choice[1] in few]
+    yield from (Goal(dict([choice]), alone=True) for choice in values)
+    # Rows that are costly come first, so that cheap pairs ride along in them.
+    anchors = [(Size(main, _VAST), few_values), (Size(main, _LONG), values)] if main and is_first else []
+    anchors += [
+        (Size(extent, _LONG), few_values) for extent in space.extents if extent != main or not is_first
+    ]
+    anchors += [(Size(main, _TAIL), values)] if main and is_first else []
+    for size, classes in anchors:
+        if not space.spec.elementwise or is_first:
+            yield from (Goal({SIZE: size, VALUES: name}, alone=True) for _, name in classes)
+            others = options + [
+                c for c in layouts if size.length < _VAST or c[1] in ("transposed", "stepped")
+            ]
+            yield from (Goal({SIZE: size, factor: level}) for factor, level in others)
+    degenerate = [ONES, *(Size(extent, 0) for extent in space.extents)] if space.extents else []
+    degenerate += [Size(RANK, 0)] if LEADING in space.extents else []
+    first_layout = next((factor for factor in space.levels if factor[0] == "layout"), None)
+    own_kernels = [
+        choice for choice in layouts if choice[0] == first_layout and choice[1] in _OWN_KERNEL_LAYOUTS
+    ]
+    pairs = itertools.chain(
+        itertools.product([(SIZE, size) for size in degenerate], options),
+        itertools.product(values, options + own_kernels),
+        itertools.combinations(options + layouts, 2),
+    )
+    yield from (Goal(dict(pair)) for pair in pairs if pair[0][0] != pair[1][0])
+    # Each choice also runs with every other at its default: those pairs matter too.
+    yield from (Goal(dict([choice]), alone=True) for choice in options + layouts)
+
+
+def _deep(sizer: Sizer, seed: int) -> Iterator[Goal]:
+    space = sizer.space
+    rng = random.Random(f"{seed} {space.entry.name}")
+    for extent in space.extents:
+        for length, values in itertools.product(_DEEP_LENGTHS, ("normal", "same_sign", "nan_last")):
+            yield _sized(space, extent, length, values)
+    for _ in range(_RANDOM_CASES if space.extents else _RANDOM_CASES // 20):
+        row = {factor: rng.choice(levels) for factor, levels in space.levels.items()}
+        if space.extents:
+            row[SIZE] = Size(rng.choice(space.extents), int(2 ** rng.uniform(0, 13)))
+        yield Goal(
+            {f: level for f, level in row.items() if [level] != space.levels.get(f, [])[:1]}, True, True
+        )

@@ -1,0 +1,64 @@
+"""From a case id back to its recipe. Any valid case has an id, whether or not a plan holds it."""
+
+from contextlib import suppress
+
+from optest._cases.recipe import Recipe, attr_key, extent_key, spell
+from optest._cases.space import INDICES, VALUES, Invalid, Row, Space
+from optest._cases.values import kind_of
+from optest._errors import UsageError, unknown
+from optest._spec.catalogue import Catalogue
+from optest._spec.consistency import slug
+from optest._spec.model import LEADING
+
+
+def parse_id(catalogue: Catalogue, case_id: str) -> tuple[Recipe, str]:
+    """The recipe and the dtype that an id spells out."""
+    op, name, dtype, label = [*case_id.strip().split("/", 3), "", "", ""][:4]
+    try:
+        spec = catalogue[op]
+        entries = {slug(entry.name): entry for entry in spec.cases + spec.errors + spec.bench}
+        if name not in entries:
+            raise UsageError(unknown("case name", name, entries))
+        if dtype not in (dtypes := entries[name].dtypes or spec.dtypes):
+            raise UsageError(unknown("dtype", dtype, dtypes))
+        parts = dict(part.partition("=")[::2] for part in label.split(",") if part)
+        return recipe_from(Space(spec, entries[name], kind_of(dtype)), parts), dtype
+    except (UsageError, Invalid) as error:
+        raise UsageError(f"no case has the id {case_id}: {error}") from None
+
+
+def recipe_from(space: Space, parts: dict[str, str]) -> Recipe:
+    parts = dict(parts)
+    extents = {name: _extent(name, parts.pop(extent_key(name), "")) for name in space.extents}
+    factors = {"values": VALUES, "indices": INDICES}
+    factors |= {f"{name}.{kind}": (kind, name) for kind, name in space.levels if kind in ("layout", "dtype")}
+    attrs = {attr_key(name): name for name in space.spec.attrs}
+    rows: list[Row] = [{}]
+    for key, text in parts.items():
+        if key in attrs:
+            # Values that are expressions show what they come to only once the case is resolved.
+            factor = ("attr", attrs[key])
+            levels = [level for level in space.levels[factor] if level.names or spell(level.value) == text]
+        elif key in factors and factors[key] in space.levels:
+            factor = factors[key]
+            levels = [level for level in space.levels[factor] if level == text]
+        else:
+            raise Invalid(unknown("property", key, [*factors, *attrs, *map(extent_key, space.extents)]))
+        if not levels:
+            raise Invalid(unknown(key, text, [spell(getattr(v, "value", v)) for v in space.levels[factor]]))
+        rows = [row | {factor: level} for row in rows for level in levels]
+    for row in rows:
+        with suppress(Invalid):
+            recipe = space.recipe(row, extents)
+            if all(spell(recipe.attrs[attrs[key]]) == text for key, text in parts.items() if key in attrs):
+                return recipe
+    raise Invalid("the spec allows no such case")
+
+
+def _extent(name: str, text: str) -> int | tuple[int, ...]:
+    try:
+        if name == LEADING:
+            return () if text == "empty" else tuple(map(int, text.removesuffix("x").split("x")))
+        return int(text)
+    except ValueError:
+        raise Invalid(f"it must give the extent {extent_key(name)}") from None

@@ -1,0 +1,218 @@
+"""The choices that one entry of a spec leaves open, and whether a set of them is a valid case."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optest._cases.recipe import ABSENT, COTANGENT, PLAIN_INDICES, PLAIN_VALUES, Recipe, Shape
+from optest._cases.values import INDEX_CLASSES, value_classes
+from optest._dtypes import FLOATS
+from optest._errors import SpecFault
+from optest._layouts import CONTIGUOUS, LAYOUTS, applies
+from optest._spec.attrs import coerce_attr, same_attr
+from optest._spec.consistency import MAX_ELEMENTS, extent_names, tensors_of
+from optest._spec.expressions import evaluate, names_in
+from optest._spec.model import LEADING, CaseSpec, Count, ErrorSpec, Spec, Tensor
+
+Factor = tuple[str, str]  # A kind of choice, and the input or attr that it is for.
+Row = dict[Factor, Any]  # The choices that are not the first of their factor's levels.
+
+VALUES: Factor = ("values", "")
+INDICES: Factor = ("indices", "")
+
+
+class Level:
+    """One value of an attr. Wrapped so that 1, 1.0 and True stay apart, and equal ones match across entries."""
+
+    def __init__(self, value: Any) -> None:
+        self.value, self.text, self.names = value, repr(value), names_in(value)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Level) and self.text == other.text
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Invalid(Exception):
+    """These choices make no valid case."""
+
+
+class Outline(NamedTuple):
+    """Stands for an input in expressions before there is data."""
+
+    shape: Shape
+    ndim: int
+    size: int
+
+    @property
+    def data(self) -> "Outline":
+        return self
+
+
+class Space:
+    def __init__(self, spec: Spec, entry: CaseSpec, kind: str) -> None:
+        """`kind` is that of the case's dtype: "float", "int" or "bool"."""
+        self.spec, self.entry = spec, entry
+        self.is_error = isinstance(entry, ErrorSpec)
+        self.extents = extent_names(spec, entry)
+        self.caps: dict[str, int] = {}  # For extents that the spec leaves unbounded but should not.
+        self.tensors = {
+            name: tensors_of(t) for name in spec.inputs if (t := entry.inputs.get(name)) is not None
+        }
+        self.levels: dict[Factor, list[Any]] = {VALUES: self._value_classes(kind)}
+        if any(self._draws(name, indices=True) for name in self.tensors):
+            self.levels[INDICES] = list(INDEX_CLASSES)
+        for name, tensors in self.tensors.items():
+            self.levels["layout", name] = self._layouts(name)
+            dtypes = (tensors[0].dtype if tensors else None) or spec.inputs[name].dtype
+            if isinstance(dtypes, list) and len(dtypes) > 1:
+                self.levels["dtype", name] = dtypes
+        if spec.grad_inputs and kind == "float":
+            self.levels["layout", COTANGENT] = list(LAYOUTS)
+        for name in spec.attrs:
+            self.levels["attr", name] = list(dict.fromkeys(map(Level, self._attr_values(name))))
+
+    def bounds(self, name: str) -> tuple[int, float]:
+        """The least and most of an extent; for `...`, of the number of elements that it spans."""
+        least, most = (self.spec.extents | self.entry.extents).get(name, (0, None))
+        return least, self.caps.get(name, math.inf) if most is None else most
+
+    def level(self, row: Row, factor: Factor) -> Any:
+        return row[factor] if factor in row else self.levels[factor][0]
+
+    def recipe(self, row: Row, extents: Mapping[str, Any]) -> Recipe:
+        """The case that these choices make. A layout that its shape cannot show is dropped."""
+        for name, extent in extents.items():
+            least, most = self.bounds(name)
+            if not least <= (math.prod(extent) if name == LEADING else extent) <= most:
+                raise Invalid(f"{name} is out of its bounds")
+        try:
+            attrs, shapes = self._resolve(row, dict(extents))
+        except (SpecFault, ValueError) as error:
+            raise Invalid(str(error)) from None
+        layouts, dtypes, varied = {}, {}, []
+        for (kind, name), levels in self.levels.items():
+            level = row.get((kind, name), levels[0])
+            if kind == "layout" and level != CONTIGUOUS:
+                if name not in shapes or any(applies(level, shape) for shape in shapes[name]):
+                    layouts[name] = level
+            elif kind == "dtype" and name in shapes:
+                dtypes[name] = level
+            elif kind == "attr" and len(levels) > 1:
+                attr = self.spec.attrs[name]
+                is_default = not attr.required and same_attr(attr.default, attrs[name])
+                varied += [name] if name in self.entry.sweep or not is_default else []
+        values = self.level(row, VALUES)
+        indices = row.get(INDICES, PLAIN_INDICES) if INDICES in self.levels else None
+        return Recipe(
+            self.spec,
+            self.entry,
+            dict(extents),
+            attrs,
+            shapes,
+            tuple(varied),
+            values,
+            indices,
+            layouts,
+            dtypes,
+        )
+
+    def _resolve(self, row: Row, scope: dict[str, Any]) -> tuple[dict[str, Any], dict[str, list[Shape]]]:
+        """Attrs may use extents, shapes may use attrs, and the remaining attrs may use shapes."""
+        spec, shapes = self.spec, {}
+        written = {name: self.level(row, ("attr", name)).value for name in spec.attrs}
+        late = [name for name, value in written.items() if any(n in spec.inputs for n in names_in(value))]
+        for name in (name for name in written if name not in late):
+            scope[name] = self._attr(name, written[name], scope)
+        scope |= dict.fromkeys(spec.inputs)
+        for name, tensors in self.tensors.items():
+            if row.get(("layout", name)) != ABSENT:
+                shapes[name] = [self._shape(tensor, scope) for tensor in tensors]
+                scope[name] = outline(shapes[name], spec.inputs[name].is_list)
+        for name in late:
+            scope[name] = self._attr(name, written[name], scope)
+        for condition in (self.entry.where, self.is_error or spec.where):
+            if not evaluate(condition, scope):
+                raise Invalid(f"nothing satisfies where: {condition}")
+        for name in shapes:
+            for tensor, shape in zip(self.tensors[name], shapes[name], strict=True):
+                self._check_contents(name, tensor, shape, scope)
+        return {name: scope[name] for name in spec.attrs}, shapes
+
+    def _attr(self, name: str, written: Any, scope: Mapping[str, Any]) -> Any:
+        return coerce_attr(self.spec.attrs[name], evaluate(written, scope)) if names_in(written) else written
+
+    def _shape(self, tensor: Tensor, scope: Mapping[str, Any]) -> Shape:
+        if tensor.shape is None:
+            return np.shape(tensor.value)
+        extents: list[Any] = []
+        for pattern in tensor.shape:
+            extent = scope[LEADING] if pattern == LEADING else evaluate(pattern, scope)
+            extents += extent if isinstance(extent, tuple) else [extent]
+        if not all(isinstance(extent, int | float) and extent >= 0 and extent % 1 == 0 for extent in extents):
+            raise Invalid(f"the shape {tensor.shape} comes to {extents}")
+        if math.prod(filter(None, extents)) > MAX_ELEMENTS:
+            raise Invalid(f"the shape {tensor.shape} is past the limit of {MAX_ELEMENTS:,} elements")
+        return tuple(map(int, extents))
+
+    def _check_contents(self, name: str, tensor: Tensor, shape: Shape, scope: Mapping[str, Any]) -> None:
+        if (ends := tensor.range or self.spec.inputs[name].range) and tensor.value is None and 0 not in shape:
+            low, high = evaluate(ends, scope)
+            if not low < high:
+                raise Invalid(f"the range {ends} of {name} is empty")
+        if isinstance(tensor.lengths, Count):
+            count = evaluate(tensor.lengths.count, scope)
+            if not shape or not 0 <= count <= MAX_ELEMENTS or (shape[0] and not count):
+                raise Invalid(f"{count} sequences cannot share the rows of {name}")
+        elif tensor.lengths is not None and not self.is_error:
+            lengths = evaluate(tensor.lengths, scope)
+            if shape[:1] != (sum(lengths),) or min(lengths, default=0) < 0:
+                raise Invalid(f"the lengths of {name} do not add up to its rows")
+
+    def _draws(self, name: str, indices: bool) -> bool:
+        """Whether the generator draws this input: as indices, or else by value class."""
+        declared = self.spec.inputs[name]
+        for tensor in self.tensors[name]:
+            dtypes = tensor.dtype or declared.dtype
+            is_whole = isinstance(dtypes, list) and dtypes[0] not in (*FLOATS, "bool")
+            if tensor.value is None and indices == (is_whole and bool(tensor.range or declared.range)):
+                return True
+        return False
+
+    def _value_classes(self, kind: str) -> list[str]:
+        chosen = self.entry.values or self.spec.values
+        drawn = [name for name in self.tensors if self._draws(name, indices=False)]
+        special = any(
+            self.spec.inputs[name].special and not (tensor.range or self.spec.inputs[name].range)
+            for name in drawn
+            for tensor in self.tensors[name]
+        )
+        classes = value_classes(kind, self.spec.elementwise, special) if drawn else []
+        return [name for name in classes if name in chosen.only and name not in chosen.without] or [
+            PLAIN_VALUES
+        ]
+
+    def _layouts(self, name: str) -> list[str]:
+        declared = self.spec.inputs[name]
+        is_written = declared.mutates or name in self.spec.overwrites.values()
+        is_literal = any(tensor.value is not None for tensor in self.tensors[name])
+        layouts = [layout for layout in LAYOUTS if layout != "broadcast" or not (is_written or is_literal)]
+        return layouts + [ABSENT] * declared.optional
+
+    def _attr_values(self, name: str) -> list[Any]:
+        attr = self.spec.attrs[name]
+        if name in self.entry.attrs or name in self.entry.sweep:
+            return self.entry.sweep.get(name) or [self.entry.attrs[name]]
+        flags = [False, True] if "bool" in attr.type else []
+        return [*([] if attr.required else [attr.default]), *attr.choices, *attr.tries, *flags] or [None]
+
+
+def outline(shapes: list[Shape], is_list: bool) -> Any:
+    outlines = [Outline(shape, len(shape), math.prod(shape)) for shape in shapes]
+    return outlines if is_list else outlines[0]

@@ -1,0 +1,135 @@
+"""A spec's `properties` and `law`: what must hold of outputs that no one answer describes."""
+
+import traceback
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from optest._dtypes import widen
+from optest._errors import SpecFault
+from optest._oracle import statistics
+from optest._oracle.oracle import Oracle
+from optest._oracle.reference import output_dtype
+from optest._result import failure
+from optest._values import arrays_of, map_operands, operand_name
+
+SAMPLES = 1 << 17  # Enough to show a standard deviation that is 3% off, with room to spare.
+_SURPRISE = 100  # Two seeds that agree on samples this unlikely did not do so by chance.
+
+Pair = tuple[str, np.ndarray, Any, np.dtype]  # A name, samples, their law and the dtype they were rounded to.
+
+
+def calls_wanted(oracle: Oracle) -> int:
+    """How many seeds to pool. Where the generator can make large cases, those bring the samples."""
+    case, recipe = oracle.case, oracle.case.recipe
+    if not (case.spec.random and (case.spec.law or case.spec.properties)):
+        return 1
+    size = max((array.size for array in case.arrays.values()), default=1)
+    can_grow = recipe is not None and any(entry.has_free_extents for entry in case.spec.cases)
+    is_plain = recipe is None or not (recipe.layouts or case.values != "normal")
+    most = (8 if size > 1024 else 3) if can_grow or not is_plain else 1024 if case.spec.law else 256
+    return min(max(2, -(-SAMPLES // max(size, 1))), most)
+
+
+def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]]) -> None:
+    """`draws` holds the outputs of one call for each seed."""
+    pooled: dict[str, list[Pair]] = defaultdict(list)
+    for outputs in draws:
+        for pair in _properties(oracle, outputs):
+            pooled[pair[0]].append(pair)
+    for name, pairs in pooled.items():
+        _test(oracle, name, pairs, is_independent=False)
+    for label, law in _laws(oracle).items():
+        samples = [arrays_of(outputs)[label] for outputs in draws]
+        _test(oracle, label, [(label, one, law, one.dtype) for one in samples], is_independent=True)
+
+
+def _laws(oracle: Oracle) -> dict[str, Any]:
+    spec = oracle.case.spec
+    if "laws" not in oracle.shared:
+        law = spec.law and spec.law(list(map_operands(widen, oracle.inputs).values()), oracle.case.attrs)
+        laws = law if isinstance(law, Mapping) else {next(iter(spec.outputs)): law}
+        oracle.shared["laws"] = {name: law for name, law in laws.items() if law is not None}
+    for name, law in oracle.shared["laws"].items():
+        if operand_name(name) not in spec.outputs or not hasattr(law, "cdf"):
+            raise SpecFault(
+                f"{spec.law.place}: {spec.law} must return a SciPy distribution, or one by output name"
+            )
+    return oracle.shared["laws"]
+
+
+def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
+    case, function = oracle.case, oracle.case.spec.properties
+    if not function:
+        return
+    given = Outputs.of(map_operands(widen, outputs))
+    dtype = output_dtype(case, next(iter(case.spec.outputs)))
+    try:
+        pairs = function(
+            [given, *map_operands(widen, oracle.inputs).values()], case.attrs, {"case_dtype": dtype}
+        )
+    except SpecFault as fault:
+        if not isinstance(fault.__cause__, AssertionError):
+            raise
+        frame = traceback.extract_tb(fault.__cause__.__traceback__)[-1]
+        raise failure(
+            "property", str(fault.__cause__).strip() or f"this does not hold: {frame.line}"
+        ) from None
+    if isinstance(pairs, tuple) and len(pairs) == 2 and hasattr(pairs[1], "cdf"):
+        pairs = [pairs]
+    named = (
+        pairs.items()
+        if isinstance(pairs, Mapping)
+        else ((f"sample {n}", p) for n, p in enumerate(pairs or ()))
+    )
+    for name, pair in named:
+        if not (isinstance(pair, tuple | list) and len(pair) == 2 and hasattr(pair[1], "cdf")):
+            raise SpecFault(f"{function.place}: {function} may only return (samples, distribution) pairs")
+        yield name, np.asarray(pair[0]), pair[1], dtype
+
+
+class Outputs(tuple[Any, ...]):
+    """Several outputs, which unpack in the spec's order and can also be looked up by name."""
+
+    names: list[str]
+
+    @classmethod
+    def of(cls, outputs: Mapping[str, Any]) -> Any:
+        if len(outputs) == 1:
+            return next(iter(outputs.values()))
+        several = cls(outputs.values())
+        several.names = list(outputs)
+        return several
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(self.names.index(key) if isinstance(key, str) else key)
+
+
+def _test(oracle: Oracle, name: str, pairs: list[Pair], is_independent: bool) -> None:
+    samples = [pair[1] for pair in pairs]
+    if not sum(one.size for one in samples):
+        return
+    if is_independent:  # One law for all the calls, so SciPy is asked once.
+        pairs = [(name, np.stack(samples), *pairs[0][2:])]
+    rng, found = oracle.case.rng(f"ranks of {name}"), []
+    for _, values, law, dtype in pairs:
+        try:
+            found.append(statistics.ranks(values, law, dtype, rng))
+        except ValueError as error:
+            raise SpecFault(
+                f"{oracle.case.spec.place}: the distribution for {name} is unusable: {error}"
+            ) from None
+        if isinstance(found[-1], statistics.Flaw):
+            raise failure(found[-1].symptom, f"{name}: {found[-1].message}", name)
+    ranks = [one for one in found if isinstance(one, statistics.Ranks)]
+    surprise = sum(one.surprise for one in ranks) / len(samples)
+    repeats = len(samples) - len({one.tobytes() for one in samples})
+    if repeats * surprise > _SURPRISE and (surprise > _SURPRISE or repeats == len(samples) - 1):
+        raise failure("not random", f"{name}: different seeds give the same draws", name)
+    low, high = np.concatenate([one.low for one in ranks]), np.concatenate([one.high for one in ranks])
+    for flaw in statistics.distribution_flaws(low, high):
+        raise failure(flaw.symptom, f"{name}: {flaw.message}", name)
+    for flaw in statistics.dependence_flaws(low, high, samples[0].size) if is_independent else ():
+        raise failure(flaw.symptom, f"{name}: {flaw.message}", name)

@@ -1,0 +1,21 @@
+"""Calls that the op must refuse."""
+
+from optest._cases.recipe import Recipe
+from optest._checks._target import Target, blanks_like_input
+from optest._oracle.oracle import Oracle
+from optest._result import Verdict, unsupported
+from optest._spec.model import ErrorSpec
+
+
+def applies(recipe: Recipe, dtype: str) -> bool:
+    return isinstance(recipe.entry, ErrorSpec)
+
+
+def check(oracle: Oracle, target: Target) -> Verdict:
+    case, kernel = oracle.case, target.kernel(oracle.case.spec.op)
+    assert case.recipe and isinstance(case.recipe.entry, ErrorSpec)
+    target.require(case, gradient=False)
+    if kernel and not kernel.options.rejects:
+        raise unsupported("rejects is not set, so error cases are not sent")
+    target.send(oracle, raises=tuple(case.recipe.entry.raises), blanks=blanks_like_input(case))
+    return Verdict("pass")

@@ -1,0 +1,95 @@
+"""A spec's accuracy facts, worked out for one case."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest._cases.case import Case
+from optest._dtypes import is_float, widen
+from optest._errors import SpecFault
+from optest._oracle.reference import AFTER, plain
+from optest._spec.expressions import Expression, evaluate
+from optest._spec.functions import Function
+from optest._values import Ragged, arrays_of, map_operands, operand_name
+
+
+class Facts:
+    def __init__(self, case: Case, outputs: Mapping[str, Any]) -> None:
+        self.case, self.outputs = case, outputs
+        self._values: dict[int, Any] = {}
+
+    def of_output(self, key: str, label: str) -> Any:
+        """A fact for one output: its own if it states one, else the op's."""
+        name, spec = operand_name(label), self.case.spec
+        declared = spec.inputs[name.removesuffix(AFTER)] if name.endswith(AFTER) else spec.outputs.get(name)
+        own = getattr(declared.accuracy, key) if declared and declared.accuracy else None
+        return self._value(getattr(spec.accuracy, key) if own is None else own, name)
+
+    def grad_floor(self, label: str) -> Any:
+        return magnitude(self._value(self.case.spec.accuracy.grad_floor, operand_name(label)))
+
+    def terms(self, label: str) -> float:
+        if (
+            self.case.values == "integers"
+            and self.of_output("exact_sums", label)
+            and self._are_small_integers
+        ):
+            return 0
+        return self._count(self.of_output("terms", label))
+
+    def grad_terms(self, label: str) -> float:
+        accuracy = self.case.spec.accuracy
+        stated = accuracy.terms if accuracy.grad_terms is None else accuracy.grad_terms
+        return self._count(self._value(stated, operand_name(label)))
+
+    def _count(self, stated: Any) -> float:
+        if stated is not None:
+            return float(np.max(stated, initial=1))
+        if self.case.spec.elementwise:
+            return 1
+        # Unstated, so assume the most that a reduction over any axis, or to the output's size, could take.
+        fewest = min((plain(output).size for output in arrays_of(self.outputs).values()), default=1)
+        return max((max(1, *a.shape, a.size / max(fewest, 1)) for a in self.case.arrays.values()), default=1)
+
+    @cached_property
+    def _are_small_integers(self) -> bool:
+        floats = [widen(array) for array in self.case.arrays.values() if is_float(array.dtype)]
+        return all(((array % 1 == 0) & (np.abs(array) <= 3)).all() for array in floats)
+
+    def _value(self, fact: Any, name: str) -> Any:
+        if isinstance(fact, Function | Expression):
+            if id(fact) not in self._values:
+                self._values[id(fact)] = self._work_out(fact)
+            fact = self._values[id(fact)]
+        if isinstance(fact, dict):
+            return self._value(fact.get(name), name)
+        return fact.data if isinstance(fact, Ragged) else fact
+
+    def _work_out(self, fact: Function | Expression) -> Any:
+        case = self.case
+        if isinstance(fact, Function):
+            return fact(list(map_operands(widen, case.inputs).values()), case.attrs)
+        inputs = {name: case.inputs[name] for name in fact.names if name in case.inputs}
+        outputs = {name: self.outputs[name] for name in fact.names if name in self.outputs}
+        scope = case.extents | case.attrs | map_operands(plain, outputs) | map_operands(widen, inputs)
+        # An extent that this case's entry does not name could be any of its extents.
+        longest = max((extent for array in case.arrays.values() for extent in array.shape), default=1)
+        return evaluate(fact, dict.fromkeys(fact.names, longest) | scope)
+
+
+def magnitude(fact: Any) -> Any:
+    """A floor as a size: absent or not finite counts as 0."""
+    if fact is None:
+        return 0.0
+    size = np.abs(np.asarray(fact, float))
+    return np.where(np.isfinite(size), size, 0.0)
+
+
+def fitted(fact: Any, shape: tuple[int, ...], key: str, case: Case) -> np.ndarray:
+    try:
+        return np.broadcast_to(fact, shape)
+    except ValueError:
+        message = f"accuracy: {key} has the shape {list(np.shape(fact))}, which does not fit {list(shape)}"
+        raise SpecFault(f"{case.spec.place}: {message}") from None

@@ -1,0 +1,214 @@
+"""Judging a backend's gradient by the reference's numeric one."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from optest._cases.recipe import COTANGENT
+from optest._oracle.arithmetic import SAFETY, Precision, arithmetic, share_of_budget
+from optest._oracle.expected import Comparison
+from optest._oracle.lines import Directions, Lines, Pointwise, Probes, root_mean_square
+from optest._oracle.slopes import Slopes, first_guess, refinements
+from optest._oracle.surface import Surface
+
+_COMFORTABLE = 0.5
+_TIED_VALUES = ("ties", "constant", "zeros", "zero_one", "halves", "integers")
+_LARGE = 4096  # Elements, past which a case gets fewer lines.
+_EXHAUSTIVE = 96  # Elements, up to which all are probed to explain a failure or check a caller's own arrays.
+
+
+@dataclass
+class Finding:
+    """A comparison of some elements of one gradient, or of the slope along directions."""
+
+    label: str
+    comparison: Comparison
+    elements: np.ndarray | None = None  # Flat positions; None along directions.
+    is_at_ties: bool = False
+
+    @property
+    def judged(self) -> bool:
+        return not np.isnan(self.comparison.wanted).all()
+
+
+class GradientJudge:
+    def __init__(self, surface: Surface, precision: Precision) -> None:
+        self.surface, self.case, self.precision = surface, surface.case, precision
+        self.is_thorough = self.case.recipe is None
+        # Lines and their first guesses do not depend on the backend, so they are kept with the oracle.
+        self._kept: dict[Any, tuple[Any, Slopes]] = surface.oracle.shared.setdefault(surface, {})
+
+    def findings(
+        self, gradients: Mapping[str, np.ndarray], suspects: Mapping[str, np.ndarray]
+    ) -> Iterator[Finding]:
+        """`suspects` holds flat positions that are worth a probe of their own."""
+        for label, got in gradients.items():
+            if not got.size:
+                continue
+            if self.case.spec.elementwise:
+                yield self._every_element(label, got)
+                continue
+            probed = self._probe(label, got, self._spots(label, got, suspects.get(label, np.empty(0, int))))
+            yield self._with_neighbours(probed, got)
+            if len(probed.comparison.got) < got.size:
+                yield self._whole(label, got)
+        has_ties = self.is_thorough or self.case.values in _TIED_VALUES
+        if has_ties and (present := {label: got for label, got in gradients.items() if got.size}):
+            if len(present) > 1 or not self.case.spec.elementwise:
+                yield self._at_ties(present)
+
+    def _every_element(self, label: str, got: np.ndarray) -> Finding:
+        lines, guess = self._lines(("pointwise", label), lambda: Pointwise(self.surface, label))
+        is_excused = lines.along(self.surface.is_lost).any(axis=1)
+        return Finding(
+            label, self._compare(lines, guess, got.reshape(-1), excused=is_excused), np.arange(got.size)
+        )
+
+    def _spots(self, label: str, got: np.ndarray, suspects: np.ndarray) -> np.ndarray:
+        if got.size <= (_EXHAUSTIVE if self.is_thorough else 4):
+            return np.arange(got.size)
+        non_finite = np.flatnonzero(~np.isfinite(got))
+        return np.unique([0, got.size - 1, *suspects, *non_finite[:: max(1, len(non_finite) // 4)]])
+
+    def _probe(self, label: str, got: np.ndarray, elements: np.ndarray) -> Finding:
+        lines, guess = self._lines(
+            ("probes", label, *elements), lambda: Probes(self.surface, label, elements)
+        )
+        values = got.flat[elements]
+        is_excused = ~np.isfinite(self.surface.point[label].flat[elements])
+        is_excused |= ~np.isfinite(values) & (self.surface.any_lost or not self.case.is_finite)
+        return Finding(label, self._compare(lines, guess, values, excused=is_excused), elements)
+
+    def _with_neighbours(self, finding: Finding, got: np.ndarray) -> Finding:
+        """For a failure in a small gradient, all of it, so that the report can show the pattern."""
+        if finding.comparison.worst > 1 and len(finding.comparison.got) < got.size <= _EXHAUSTIVE:
+            every = self._probe(finding.label, got, np.arange(got.size))
+            return every if every.comparison.worst > 1 else finding
+        return finding
+
+    def _whole(self, label: str, got: np.ndarray) -> Finding:
+        usable = np.isfinite(got) & np.isfinite(self.surface.point[label])
+        key = ("directions", label, usable.all() or usable.tobytes())
+        lines, guess = self._lines(key, lambda: self._random_directions(label, usable))
+        finding = self._along(lines, guess, {label: got})
+        if finding.comparison.worst > 1:
+            located = self._probe(
+                label, got, self._bisect(lines, got, int(finding.comparison.share.argmax()))
+            )
+            return self._with_neighbours(located, got) if located.comparison.worst > 1 else finding
+        return finding
+
+    def _random_directions(self, label: str, usable: np.ndarray) -> Directions:
+        rng, array = self.case.rng(f"directions {label}"), self.surface.point[label]
+        count = 4 if self.is_thorough else 1 if max(array.size, self.surface.values.size) > _LARGE else 2
+        # Few bits, so that a step adds without rounding.
+        draws = rng.integers(-128, 128, (count, *array.shape)) / 256
+        parts = (draws + np.copysign(0.5, draws)) * usable
+        typical = root_mean_square(array)
+        if count > 1 and self.case.values in ("wide", "large"):
+            parts[-1] *= np.abs(array) / np.abs(array).max()  # In proportion, so that none crosses zero.
+        return Directions(self.surface, [{label: part} for part in parts], [1.0, typical], is_coherent=False)
+
+    def _at_ties(self, gradients: Mapping[str, np.ndarray]) -> Finding:
+        """Equal values move together, so every valid way to share a cotangent among them has one slope."""
+
+        def build() -> Directions:
+            phase, point = self.case.rng("ties").uniform(0, 6), self.surface.point
+            typical = max(root_mean_square(point[label]) for label in gradients)
+            parts = {label: np.nan_to_num(np.sin(37 * point[label] / typical + phase)) for label in gradients}
+            return Directions(self.surface, [parts], [1.0, typical], is_coherent=True)
+
+        lines, guess = self._lines(("ties", *gradients), build)
+        finding = self._along(
+            lines, guess, gradients, excused=not all(np.isfinite(g).all() for g in gradients.values())
+        )
+        finding.is_at_ties = True
+        return finding
+
+    def _along(
+        self, lines: Directions, guess: Slopes, gradients: Mapping[str, np.ndarray], excused: bool = False
+    ) -> Finding:
+        terms = lines.weighted(
+            {label: np.where(np.isfinite(got), got, 0.0) for label, got in gradients.items()}
+        )
+        return Finding(
+            lines.label, self._compare(lines, guess, terms.sum(axis=1), lines.norm(terms), excused)
+        )
+
+    def _bisect(self, lines: Directions, got: np.ndarray, line: int) -> np.ndarray:
+        """A few elements that carry the disagreement along a direction."""
+        direction, low, high = lines.directions[line][lines.label], 0, got.size
+        positions, finite = np.arange(got.size).reshape(got.shape), np.where(np.isfinite(got), got, 0.0)
+        while high - low > 2:
+            ends = (low, (low + high) // 2, high)
+            halves = [direction * ((ends[i] <= positions) & (positions < ends[i + 1])) for i in (0, 1)]
+            parts = Directions(
+                self.surface, [{lines.label: half} for half in halves], [lines.scales[0, 0]], False
+            )
+            worse = int(
+                np.abs(first_guess(parts).value - parts.weighted({lines.label: finite}).sum(axis=1)).argmax()
+            )
+            low, high = ends[worse], ends[worse + 1]
+        return np.arange(low, high)
+
+    def _lines(self, key: Any, build: Callable[[], Any]) -> tuple[Any, Slopes]:
+        if key not in self._kept:
+            lines = build()
+            self._kept[key] = lines, first_guess(lines)
+        return self._kept[key]
+
+    def _compare(
+        self, lines: Lines, guess: Slopes, got: np.ndarray, size: Any = None, excused: Any = False
+    ) -> Comparison:
+        """Refine the lines that the first guess leaves in doubt: the worst few first, to fail quickly."""
+        wanted = np.where(excused, np.nan, guess.value)
+        allowed, share = self._shares(lines, guess, got, size)
+        share = np.where(excused, 0.0, np.where(np.isnan(guess.value), np.inf, share))
+        doubtful = np.flatnonzero(share > _COMFORTABLE)
+        doubtful = doubtful[
+            np.argsort(np.where(np.isnan(guess.value[doubtful]), 0, -share[doubtful]), kind="stable")
+        ]
+        is_cheap = isinstance(lines, Pointwise) and len(doubtful) <= _LARGE
+        for batch in [doubtful] if is_cheap else [doubtful[:2], doubtful[2:]]:
+            if not len(batch):
+                continue
+            part = lines.only(batch)
+            for slopes in refinements(part):
+                wanted[batch] = slopes.value
+                allowed[batch], share[batch] = self._shares(
+                    part, slopes, got[batch], None if size is None else size[batch]
+                )
+                if share[batch].max() <= _COMFORTABLE:
+                    break
+            if (worst := share[batch].max()) > 1:
+                # The lines not refined may show the pattern, but may not be named as the worst.
+                rest = np.setdiff1d(doubtful, batch)
+                share[rest] = np.where(
+                    np.isnan(wanted[rest]), 0, np.minimum(share[rest], min(np.nextafter(worst, 1), 1e300))
+                )
+                break
+        return Comparison(got, wanted, allowed, share)
+
+    def _shares(
+        self, lines: Lines, slopes: Slopes, got: np.ndarray, size: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The budget of each line, and how much of it `got` uses. Along a direction, `size` is its terms' norm."""
+        rounding = arithmetic(self.case.arrays[lines.label].dtype, self.case.dtype, self.precision)
+        is_zero_mean = self.case.is_zero_mean and self.case.layouts.get(COTANGENT) != "broadcast"
+        terms = self.surface.oracle.facts.grad_terms(lines.label)
+        unit = (
+            rounding.unit
+            + rounding.accumulation(terms, is_zero_mean)
+            + rounding.accumulation(slopes.fan_out, is_zero_mean)
+        )
+        scale = (
+            (np.abs(slopes.value) if size is None else size) + slopes.scale + slopes.sensitivity + lines.floor
+        )
+        tiny = rounding.tiny * lines.spread * np.sqrt(np.maximum(slopes.fan_out, 1))
+        allowed = SAFETY * (unit * scale + slopes.error + tiny)
+        beyond_kink = got - np.clip(got - slopes.value, -slopes.kink / 2, slopes.kink / 2)
+        share = share_of_budget(beyond_kink, slopes.value, allowed, rounding.largest)
+        overflows = ~np.isfinite(got) & (np.abs(slopes.value) + slopes.scale + allowed >= rounding.largest)
+        return allowed + slopes.kink / 2, np.where(np.isnan(slopes.value) | overflows, 0.0, share)

@@ -1,0 +1,171 @@
+"""Families of lines through the inputs, along which the reference's slope is measured.
+
+Each family has K lines and M outputs on each. Its arrays are [K, M], or broadcast to that.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+
+from optest._oracle.facts import fitted
+from optest._oracle.surface import Surface
+
+Point = Mapping[str, np.ndarray]
+
+
+def row_norms(rows: np.ndarray) -> np.ndarray:
+    if rows.shape[1] == 1:
+        return np.abs(rows[:, 0])
+    norms = np.sqrt(np.einsum("km,km->k", rows, rows))
+    if (unsafe := ~((norms > 1e-150) & (norms < 1e150))).any():  # The squares left float64's range.
+        norms[unsafe] = np.hypot.reduce(rows[unsafe], axis=1, initial=0)
+    return norms
+
+
+def root_mean_square(array: np.ndarray) -> float:
+    finite = array[np.isfinite(array)]
+    return float(row_norms(finite[None])[0]) / math.sqrt(max(finite.size, 1)) or 1.0
+
+
+class Lines(ABC):
+    surface: Surface
+    label: str
+    point: Point
+    scales: np.ndarray  # [R, K], ascending: the lengths over which the op may change by its own size.
+    floor: np.ndarray  # [K]
+    spread: Any = 1.0  # How many times a single element's absolute error shows along a line.
+    is_coherent = False  # Errors of different elements may add up rather than cancel.
+
+    @abstractmethod
+    def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
+        """The outputs when each line is followed from `point` by its own step."""
+
+    @abstractmethod
+    def only(self, chosen: np.ndarray) -> Self: ...
+
+    def along(self, per_output: np.ndarray) -> np.ndarray:
+        """A flat array over the op's outputs, as [K, M]."""
+        return per_output[None]
+
+    def reach(self, moved: np.ndarray, careful: bool) -> Any:
+        """Which outputs depend on each line, given those that were seen to move."""
+        return True
+
+    def fan_out(self, moved: np.ndarray) -> Any:
+        """How many outputs add to one element of the gradient."""
+        return self.surface.values.size / max(self.surface.point[self.label].size, 1)
+
+    def norm(self, rows: np.ndarray) -> np.ndarray:
+        return np.abs(rows).sum(axis=1) if self.is_coherent else row_norms(rows)
+
+
+def _input_floor(surface: Surface, label: str) -> np.ndarray:
+    floor = surface.oracle.facts.grad_floor(label)
+    return fitted(floor, surface.point[label].shape, "grad_floor", surface.case)
+
+
+class Probes(Lines):
+    """Single elements of one input, one reference call each."""
+
+    def __init__(self, surface: Surface, label: str, elements: np.ndarray) -> None:
+        self.surface, self.label, self.elements, self.point = surface, label, elements, surface.point
+        sizes, typical = np.abs(self.point[label].flat[elements]), root_mean_square(self.point[label])
+        own = np.where(sizes > 0, sizes, min(typical, 1))
+        self.scales = np.maximum(np.sort(np.broadcast_arrays(own, 1.0, typical), axis=0), 2.0**-27 * sizes)
+        self.floor = _input_floor(surface, label).flat[elements]
+
+    def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
+        outputs = np.empty((len(steps), self.surface.values.size))
+        moved = np.array(point[self.label])
+        flat, moved_point = moved.reshape(-1), {**point, self.label: moved}
+        for line, element in enumerate(self.elements):
+            start = flat[element]
+            flat[element] += steps[line]
+            outputs[line] = self.surface.at(moved_point)
+            flat[element] = start
+        return outputs
+
+    def only(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.surface, self.label, self.elements[chosen])
+
+    def reach(self, moved: np.ndarray, careful: bool) -> Any:
+        # An output may depend on the element too slightly to move. It cannot ignore a NaN.
+        return moved | np.isnan(self.walk(self.point, np.full(len(moved), np.nan))) if careful else moved
+
+    def fan_out(self, moved: np.ndarray) -> Any:
+        return moved.sum(axis=1)
+
+
+class Pointwise(Lines):
+    """Every element of one input of an elementwise op, all in one reference call."""
+
+    def __init__(self, surface: Surface, label: str) -> None:
+        self.surface, self.label = surface, label
+        shape, own = surface.expected[0].shape, surface.point[label].shape
+        padded = (1,) * (len(shape) - len(own)) + own
+        self._order = sorted(range(len(shape)), key=lambda axis: padded[axis] != shape[axis])
+        self._shape, self._count, self._chosen = shape, math.prod(own), slice(None)
+        self.point = {name: self._grouped(array) for name, array in surface.point.items()}
+        sizes = np.abs(surface.point[label]).reshape(-1)
+        self.scales = np.stack([np.where(sizes > 0, np.minimum(sizes, 1), 1), np.maximum(sizes, 1)])
+        self.scales[0] = np.maximum(self.scales[0], 2.0**-27 * sizes)
+        floor = fitted(surface.oracle.facts.grad_floor(label), shape, "grad_floor", surface.case)
+        self.floor = row_norms(self._grouped(floor) * self.along(surface.weights))
+
+    def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
+        moved = point[self.label] + steps[:, None]
+        return self.surface.outputs_at({**point, self.label: moved}, moved.size).reshape(moved.shape)
+
+    def only(self, chosen: np.ndarray) -> Self:
+        part = copy(self)
+        part._chosen = np.arange(self._count)[self._chosen][chosen]
+        part.point = {name: array[chosen] for name, array in self.point.items()}
+        part.scales, part.floor = self.scales[:, chosen], self.floor[chosen]
+        return part
+
+    def along(self, per_output: np.ndarray) -> np.ndarray:
+        return self._grouped(per_output.reshape(self._shape))[self._chosen]
+
+    def _grouped(self, array: np.ndarray) -> np.ndarray:
+        """One row for each element of the input, holding the outputs that it is broadcast to."""
+        whole = array if array.shape == self._shape else np.broadcast_to(array, self._shape)
+        return whole.transpose(self._order).reshape(self._count, -1)
+
+
+class Directions(Lines):
+    """Whole inputs at once. Each direction maps labels to arrays whose elements are about 1 at most."""
+
+    def __init__(
+        self, surface: Surface, directions: list[Point], scales: list[float], is_coherent: bool
+    ) -> None:
+        self.surface, self.directions, self.point = surface, directions, surface.point
+        self.label, self.is_coherent = next(iter(directions[0])), is_coherent
+        self.scales = np.repeat(np.unique(scales)[:, None], len(directions), axis=1)
+        self.spread = self.norm(self.weighted(dict.fromkeys(directions[0], 1.0)))
+        if surface.case.spec.elementwise:
+            floors = {
+                name: Pointwise(surface, name).floor.reshape(p.shape) for name, p in directions[0].items()
+            }
+        else:
+            floors = {name: _input_floor(surface, name) for name in directions[0]}
+        self.floor = self.norm(self.weighted(floors))
+
+    def weighted(self, arrays: Mapping[str, Any]) -> np.ndarray:
+        """Arrays shaped like the inputs, times each direction, as one row for each."""
+        rows = [[(arrays[name] * part).reshape(-1) for name, part in one.items()] for one in self.directions]
+        return np.array([row[0] if len(row) == 1 else np.concatenate(row) for row in rows])
+
+    def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
+        moves = zip(steps, self.directions, strict=True)
+        points = ({name: point[name] + step * part for name, part in one.items()} for step, one in moves)
+        return np.array([self.surface.at({**point, **moved}) for moved in points])
+
+    def only(self, chosen: np.ndarray) -> Self:
+        part = copy(self)
+        part.directions = [self.directions[line] for line in chosen]
+        part.scales, part.floor, part.spread = self.scales[:, chosen], self.floor[chosen], self.spread[chosen]
+        return part

@@ -1,0 +1,84 @@
+"""All that is known to be right about one case. It is worked out once, for every backend in the run."""
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from optest._cases.case import Case
+from optest._cases.drawing import draw_case
+from optest._dtypes import is_float, widen
+from optest._oracle.arithmetic import Precision, arithmetic
+from optest._oracle.expected import Budget, Expected, Sensitivity
+from optest._oracle.facts import Facts, fitted, magnitude
+from optest._oracle.reference import call_reference, output_dtype, plain
+from optest._values import arrays_of, map_operands, operand_name, with_arrays
+
+_DECOY_ELEMENTS = 4096
+
+
+class Oracle:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.shared: dict[Any, Any] = {}  # For checks to keep their own work in.
+        self._budgets: dict[tuple[str, Precision], Budget] = {}
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        """The case's inputs in float64."""
+        return map_operands(widen, self.case.inputs)
+
+    @cached_property
+    def answers(self) -> dict[str, Any]:
+        """What the reference returns, by name; nothing if the spec has none."""
+        return call_reference(self.case, self.inputs, self.case.attrs) if self.case.spec.reference else {}
+
+    @cached_property
+    def expected(self) -> dict[str, Any]:
+        """The same, with an Expected in place of each array."""
+        sensitivity = Sensitivity(self.case, partial(call_reference, self.case), self.inputs)
+        tensors = [
+            Expected(
+                label, answer, output_dtype(self.case, operand_name(label), plain(answer).dtype), sensitivity
+            )
+            for label, answer in arrays_of(self.answers).items()
+        ]
+        return with_arrays(self.answers, tensors)
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.case, self.answers)
+
+    @cached_property
+    def decoy(self) -> Mapping[str, Any] | None:
+        """Other inputs of the same shapes, for cases whose data would show a stale result."""
+        case, recipe = self.case, self.case.recipe
+        if recipe is None or case.values not in ("normal", "same_sign"):
+            return None
+        if recipe.elements > _DECOY_ELEMENTS and (recipe.layouts or recipe.varied):
+            return None
+        return draw_case(recipe, case.dtype, case.seed, "decoy").inputs
+
+    def budget(self, expected: Expected, precision: Precision) -> Budget | None:
+        """None for a tensor that is not floating."""
+        if not is_float(expected.dtype):
+            return None
+        rounding = arithmetic(expected.dtype, self.case.dtype, precision)
+        if expected.is_gradient:
+            fan_out = sum(plain(a).size for a in arrays_of(self.answers).values()) / max(
+                expected.values.size, 1
+            )
+            accumulation = rounding.accumulation(max(self.facts.grad_terms(expected.label), fan_out), False)
+            return Budget(expected, rounding, accumulation, self.facts.grad_floor(expected.label), 0, False)
+        if (key := (expected.label, precision)) not in self._budgets:
+            accumulation = rounding.accumulation(self.facts.terms(expected.label), self.case.is_zero_mean)
+            floor, underflow, exact = (self._fact(name, expected) for name in ("floor", "underflow", "exact"))
+            self._budgets[key] = Budget(expected, rounding, accumulation, floor, underflow, exact)
+        return self._budgets[key]
+
+    def _fact(self, key: str, expected: Expected) -> Any:
+        fact = self.facts.of_output(key, expected.label)
+        if np.ndim(fact):
+            fitted(fact, expected.shape, key, self.case)
+        return np.asarray(fact, bool) if key == "exact" else magnitude(fact)

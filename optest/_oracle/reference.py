@@ -1,0 +1,69 @@
+"""Calling a spec's reference on private float64 copies, and reading what it returns."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from optest._cases.case import Case
+from optest._dtypes import as_dtype, is_float, widen
+from optest._errors import SpecFault
+from optest._spec.model import Like
+from optest._values import AnyOf, Ragged, arrays_of, map_operands
+
+AFTER = " after the call"  # Marks a mutated input among the outputs.
+
+
+def call_reference(case: Case, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """The outputs by name, then the inputs that the op changes and does not return."""
+    spec, copies = case.spec, map_operands(widen, inputs)
+    returned = spec.reference(list(copies.values()), attrs)
+    names = list(spec.outputs)
+    if returned is None and len(spec.overwrites) == len(names):
+        values = [copies[spec.overwrites[name]] for name in names]
+    else:
+        values = list(returned) if len(names) > 1 and isinstance(returned, tuple | list) else [returned]
+    if len(values) != len(names) or any(value is None for value in values):
+        got = "None" if returned is None else f"{len(values)} of them"
+        raise SpecFault(
+            f"{spec.reference.place}: {spec.reference} must return ({', '.join(names)}), not {got}"
+        )
+    outputs = {}
+    for (name, declared), value in zip(spec.outputs.items(), values, strict=True):
+        if declared.is_list != isinstance(value, list | tuple):
+            form = "a list of arrays" if declared.is_list else "one array"
+            raise SpecFault(f"{spec.reference.place}: {name} must be {form}, not a {type(value).__name__}")
+        outputs[name] = list(value) if declared.is_list else value
+    changed = [name for name in case.mutated if name not in spec.overwrites.values()]
+    return outputs | {name + AFTER: copies[name] for name in changed}
+
+
+def plain(answer: Any) -> np.ndarray:
+    """The first of a reference's answers, whatever is masked."""
+    return np.asarray(answer.answers[0] if isinstance(answer, AnyOf) else answer)
+
+
+def output_dtype(case: Case, name: str, answer_dtype: np.dtype | None = None) -> np.dtype:
+    if name.endswith(AFTER):
+        return _input_dtype(case, name.removesuffix(AFTER))
+    declared, dtype = case.spec.outputs[name], as_dtype(case.dtype)
+    if isinstance(declared.dtype, str):
+        return as_dtype(declared.dtype)
+    leader = declared.dtype.like if isinstance(declared.dtype, Like) else declared.overwrites
+    if case.attrs.get(leader or "") is not None:
+        return case.attrs[leader or ""]
+    if case.inputs.get(leader or "") is not None:
+        return _input_dtype(case, leader or "")
+    if declared.integer_dtype and not is_float(dtype):
+        return as_dtype(declared.integer_dtype)
+    return answer_dtype if answer_dtype is not None and answer_dtype.kind == "b" else dtype
+
+
+def _input_dtype(case: Case, name: str) -> np.dtype:
+    return next(iter(arrays_of({name: case.inputs[name]}).values())).dtype
+
+
+def form_of(operand: Any) -> str:
+    if isinstance(operand, list):
+        return f"a list of {len(operand)}"
+    return "an optest.Ragged" if isinstance(operand, Ragged) else "a plain array"

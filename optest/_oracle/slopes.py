@@ -1,0 +1,134 @@
+"""Numeric derivatives of the reference, each with its own error. docs/gradients.md has the derivation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from optest._dtypes import is_float
+from optest._oracle.arithmetic import SAFETY
+from optest._oracle.lines import Lines, Point
+
+_STEP = 2.0**-17  # About the cube root of float64's roundoff, where truncation and rounding balance.
+_FINE_STEP = 2.0**-22  # Of the shortest step: a second opinion on whether that one was short enough.
+_NUDGE = 2.0**-20
+_SAMPLE_STAGES = (2, 16)
+
+
+@dataclass
+class Slopes:
+    """One entry for each line. `value` is NaN where the reference has no derivative that can be measured."""
+
+    value: np.ndarray
+    step: np.ndarray
+    scale: np.ndarray  # The norm of the terms that add up to `value`.
+    fan_out: np.ndarray
+    error: np.ndarray  # Of the measurement itself.
+    kink: np.ndarray  # The gap between the slopes on the two sides.
+    sensitivity: np.ndarray
+
+    def where(self, condition: np.ndarray, other: "Slopes") -> "Slopes":
+        return Slopes(
+            *(np.where(condition, getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
+        )
+
+
+def first_guess(lines: Lines) -> Slopes:
+    """Two calls a line, with no allowance for curvature or kinks: a gradient that agrees with it is right."""
+    return _measure(lines, _steps(lines.scales[-1]), reach=None)
+
+
+def refinements(lines: Lines) -> Iterator[Slopes]:
+    """Costlier and fairer estimates. Only the last one may fail a gradient."""
+    slopes = _best_step(lines)
+    yield slopes
+    rng, done = lines.surface.case.rng(f"gradient nudges {lines.label}"), 0
+    is_smooth = slopes.kink <= 64 * slopes.error
+    slope = _differences(lines, lines.point, slopes.step)
+    for samples in _SAMPLE_STAGES:
+        for _ in range(samples - done):
+            sample = _sensitivity(lines, slopes.step, slope, rng)
+            slopes.sensitivity = np.where(
+                is_smooth & np.isfinite(sample), np.maximum(slopes.sensitivity, sample), slopes.sensitivity
+            )
+        done = samples
+        yield slopes
+    # A step that spans whole periods or jumps can look smooth. A far shorter one then tells another story.
+    fine = _measure(lines, _steps(lines.scales[0]) * _FINE_STEP, reach=True)
+    slopes.value = np.where(_disagree(slopes, fine), np.nan, slopes.value)
+    yield slopes
+
+
+def _steps(scales: np.ndarray) -> np.ndarray:
+    return np.ldexp(_STEP, np.frexp(scales)[1] - 1)
+
+
+def _differences(lines: Lines, point: Point, steps: np.ndarray) -> np.ndarray:
+    return (lines.walk(point, steps) - lines.walk(point, -steps)) / 2
+
+
+def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
+    """With `reach`, the outputs known to depend on each line, two more calls bound curvature and kinks."""
+    surface, careful = lines.surface, reach is not None
+    weights = lines.along(surface.weights)
+    ahead, behind = lines.walk(lines.point, steps), lines.walk(lines.point, -steps)
+    slope = (ahead - behind) / 2
+    terms, moved = weights * slope, slope != 0
+    reach = moved | reach if careful else lines.reach(moved, careful=False)
+    value = terms.sum(axis=1)
+    error = lines.norm(np.broadcast_to(weights * lines.along(surface.noise(careful)) * reach, terms.shape))
+    kink = zeros = np.zeros(len(steps))
+    if careful:
+        centre = 2 * lines.along(surface.values)
+        far_ahead, far_behind = lines.walk(lines.point, 2 * steps), lines.walk(lines.point, -2 * steps)
+        truncation = np.abs(weights * (slope - (far_ahead - far_behind) / 4)).sum(axis=1)
+        kink = np.abs(weights * (2 * (ahead + behind - centre) - (far_ahead + far_behind - centre) / 2)).sum(
+            axis=1
+        )
+        is_resolved = (
+            truncation <= 0.05 * np.abs(terms).sum(axis=1) + kink / 8 + SAFETY * error * terms.shape[1] ** 0.5
+        )
+        value, error = np.where(is_resolved & np.isfinite(kink), value, np.nan), error + truncation
+    value = np.where(np.isfinite(value), value, np.nan)
+    fan_out = zeros + lines.fan_out(moved)
+    return Slopes(
+        value / steps, steps, lines.norm(terms) / steps, fan_out, error / steps, kink / steps, zeros
+    )
+
+
+def _best_step(lines: Lines) -> Slopes:
+    """Climb from the shortest step for as long as the error falls and the answer stays the same."""
+    reach = lines.reach(np.zeros((lines.scales.shape[1], 1), bool), careful=True)
+    best = _measure(lines, _steps(lines.scales[0]), reach)
+    for shorter, longer in zip(lines.scales, lines.scales[1:], strict=False):
+        if (_steps(longer) > _steps(shorter)).any():
+            other = _measure(lines, _steps(longer), reach)
+            is_better = SAFETY * other.error + other.kink < SAFETY * best.error + best.kink
+            best = other.where(
+                is_better & np.isfinite(other.value + best.value) & ~_disagree(best, other), best
+            )
+    return best
+
+
+def _disagree(first: Slopes, second: Slopes) -> np.ndarray:
+    return (
+        np.abs(first.value - second.value) > SAFETY * (first.error + second.error) + first.kink + second.kink
+    )
+
+
+def _sensitivity(lines: Lines, steps: np.ndarray, slope: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """How far the slope moves when every input does. Of opposite nudges, one stays clear of any kink."""
+    shifts = {
+        name: array * rng.uniform(-1.7 * _NUDGE, 1.7 * _NUDGE, array.shape)
+        for name, array in lines.point.items()
+        if is_float(array.dtype)
+    }
+    changes = []
+    for sign in (1, -1):
+        point = {
+            name: lines.point[name] + sign * np.nan_to_num(shift, posinf=0, neginf=0)
+            for name, shift in shifts.items()
+        }
+        changes.append(np.abs(_differences(lines, {**lines.point, **point}, steps) - slope))
+    return lines.norm(lines.along(lines.surface.weights) * np.fmin(*changes)) / (_NUDGE * steps)

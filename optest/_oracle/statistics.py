@@ -1,0 +1,129 @@
+"""Tests of samples against a distribution, each with a bound on its chance of a false alarm."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import ml_dtypes
+import numpy as np
+
+from optest._dtypes import is_float
+
+# A run makes under a million comparisons, so its chance of any false alarm is under 1e-6.
+ALARM = 1e-12
+_SIGMAS = 7.14  # The two-sided normal quantile of ALARM.
+_SHARES = np.array([1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4])
+_EDGES = np.concatenate([_SHARES, [0.5], 1 - _SHARES[::-1]])
+
+
+class Ranks(NamedTuple):
+    """Where samples fall in their distribution: uniform on [0, 1] if they follow it. Rounding leaves an interval."""
+
+    low: np.ndarray
+    high: np.ndarray
+    surprise: float  # Minus the log of the chance of drawing these very samples again.
+
+
+class Flaw(NamedTuple):
+    symptom: str
+    message: str
+
+
+def ranks(samples: np.ndarray, law: Any, dtype: np.dtype, rng: np.random.Generator) -> Ranks | Flaw:
+    """`dtype` is what the samples were rounded to."""
+    values = samples.astype(float)
+    least, most = law.support()
+    if _is_discrete(law):
+        mass = law.pmf(values)
+        low = high = law.cdf(values) - rng.random(values.shape) * mass
+        is_possible = mass > 0
+    else:
+        slack = _slack(values, law, dtype)
+        low, high = law.cdf(values - slack), law.cdf(values + slack)
+        mass = high - low
+        edge = np.minimum(slack, _spacing(values, dtype))
+        is_possible = (least - edge <= values) & (values <= most + edge)
+    if not np.all(is_possible):
+        stray = np.broadcast_to(values, np.shape(is_possible))[~is_possible]
+        support = f"[{np.min(least):g}, {np.max(most):g}]"
+        return Flaw(
+            "support",
+            f"{stray.size} of {values.size} draws, such as {stray[0]:g}, are impossible on {support}",
+        )
+    return Ranks(np.ravel(low), np.ravel(high), float(-np.log(np.clip(mass, 1e-6, 1)).sum()))
+
+
+def _is_discrete(law: Any) -> bool:
+    return hasattr(getattr(law, "dist", law), "pmf") and not hasattr(getattr(law, "dist", law), "pdf")
+
+
+def _spacing(values: np.ndarray, dtype: np.dtype) -> Any:
+    if not is_float(dtype):
+        return 0.0
+    info = ml_dtypes.finfo(dtype)
+    return float(info.eps) * np.abs(values) + float(info.smallest_subnormal)
+
+
+def _slack(values: np.ndarray, law: Any, dtype: np.dtype) -> Any:
+    """How far rounding may move a draw: its own rounding, and that of a unit draw before it is scaled."""
+    if not is_float(dtype):
+        return 0.0
+    spread = law.ppf(0.75) - law.ppf(0.25) if hasattr(law, "ppf") else law.icdf(0.75) - law.icdf(0.25)
+    return _spacing(values, dtype) + float(ml_dtypes.finfo(dtype).eps) * spread / 2
+
+
+def distribution_flaws(low: np.ndarray, high: np.ndarray) -> Iterator[Flaw]:
+    """Every statistic takes the end of each interval that favours the samples."""
+    from scipy import special
+
+    count = low.size
+    if min(high.min(), 1 - low.max()) < ALARM / count / 10:
+        yield Flaw("outlier", f"one of {count} draws lies where the law puts next to none")
+    lowest, highest = (special.ndtri(np.clip(end, 1e-16, 1 - 1e-16)) for end in (low, high))
+    scores = special.ndtri(np.clip((low + high) / 2, 1e-16, 1 - 1e-16))
+    if max(lowest.sum(), -highest.sum()) > _SIGMAS * math.sqrt(count):
+        yield Flaw("mean", f"the mean of {count} draws is off by {scores.mean():+.3g} standard deviations")
+    nearest, farthest = np.clip(0, lowest, highest), np.maximum(-lowest, highest)
+    if min(special.chdtrc(count, nearest @ nearest), special.chdtr(count, farthest @ farthest)) < ALARM:
+        yield Flaw(
+            "spread", f"the spread of {count} draws is {np.sqrt(np.mean(scores**2)):.4g} times the law's"
+        )
+    surely_below, maybe_below = (
+        np.searchsorted(np.sort(high), _EDGES),
+        np.searchsorted(np.sort(low), _EDGES, "right"),
+    )
+    too_many = np.where(surely_below > 0, special.bdtrc(np.maximum(surely_below - 1, 0), count, _EDGES), 1)
+    chance = np.minimum(too_many, special.bdtr(maybe_below, count, _EDGES))
+    if chance.min() < ALARM:
+        worst = chance.argmin()
+        share = (surely_below[worst] + maybe_below[worst]) / 2 / count
+        yield Flaw(
+            "distribution", f"{share:.3%} of {count} draws lie below the law's {_EDGES[worst]:.3%} point"
+        )
+
+
+def dependence_flaws(low: np.ndarray, high: np.ndarray, per_call: int) -> Iterator[Flaw]:
+    """Correlation at every lag, along the array and on into the next seed's, of ranks and of their sizes."""
+    from scipy import fft
+
+    count, length = low.size, fft.next_fast_len(2 * low.size, real=True)
+    centred = (low + high) / 2 - 0.5
+    pairs = count - np.arange(1, count)
+    for kind, series in (("draws", centred), ("the sizes of draws", np.abs(centred))):
+        series = series - series.mean()
+        variance = series @ series / count
+        if count < 32 or variance < 1e-3:
+            continue
+        spectrum = fft.rfft(series.astype(np.float32), length)
+        sums = fft.irfft(spectrum.real**2 + spectrum.imag**2, length)[1:count] / variance
+        # Bernstein's bound, for every lag at once.
+        log_odds, largest = math.log(2 * count / ALARM), np.abs(series).max() ** 2 / variance
+        excess = np.abs(sums) / (np.sqrt(2 * pairs * log_odds) + 2 / 3 * largest * log_odds)
+        if excess.max() > 1:
+            lag = int(excess.argmax()) + 1
+            apart = (
+                "from neighbouring seeds" if lag > per_call // 2 + 1 and per_call < count else f"{lag} apart"
+            )
+            yield Flaw(
+                "dependence", f"{kind} {apart} have a correlation of {sums[lag - 1] / pairs[lag - 1]:.2f}"
+            )

@@ -1,0 +1,96 @@
+"""The reference as a function to differentiate: flat outputs, weighted by a random cotangent."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest._cases.drawing import repeat_first
+from optest._cases.recipe import COTANGENT
+from optest._dtypes import is_float, limits
+from optest._errors import SpecFault
+from optest._oracle.expected import SAMPLE_STAGES, Expected
+from optest._oracle.facts import magnitude
+from optest._oracle.oracle import Oracle
+from optest._oracle.reference import call_reference, plain
+from optest._values import arrays_of, map_operands, operand_name, with_arrays
+
+
+def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> Any:
+    """Random, and never near zero, so that every output counts. Of one sign where the data is."""
+    cotangent = rng.uniform(0.5, 1.5, shape)
+    if oracle.case.values != "same_sign":
+        cotangent = np.where(rng.random(shape) < 0.5, cotangent, -cotangent)
+    cotangent = np.asarray(cotangent).astype(dtype)
+    return repeat_first(cotangent) if oracle.case.layouts.get(COTANGENT) == "broadcast" else cotangent
+
+
+class Surface:
+    def __init__(self, oracle: Oracle, outputs: Collection[str]) -> None:
+        """Only `outputs` get a cotangent that is not zero."""
+        self.oracle, self.case = oracle, oracle.case
+        self.point: dict[str, np.ndarray] = arrays_of(oracle.inputs)
+        named = {name: oracle.expected[name] for name in self.case.spec.grad_outputs}
+        self.expected: list[Expected] = list(arrays_of(named).values())
+        self.values = _flat(tensor.values for tensor in self.expected)
+        # No derivative is due through an output that overflows or is left open, so it gets no weight.
+        self.is_lost = _flat(map(_lost, self.expected), bool)
+        rng, cotangents = self.case.rng("cotangent"), []
+        for tensor in self.expected:
+            is_weighted = ~_lost(tensor) & (operand_name(tensor.label) in outputs)
+            cotangent = draw_cotangent(oracle, rng, tensor.shape, tensor.dtype)
+            cotangents.append(np.where(is_weighted, cotangent, np.zeros((), tensor.dtype)))
+        self.cotangents = with_arrays(named, cotangents)
+        self.weights = _flat(cotangents)
+        self.any_lost = bool(self.is_lost.any())
+        self.values[self.is_lost] = 0
+
+    def outputs_at(self, point: Mapping[str, np.ndarray], size: int) -> np.ndarray:
+        """The `size` differentiable outputs, flat; NaN if the point is outside the op's domain."""
+        try:
+            answers = call_reference(
+                self.case, with_arrays(self.oracle.inputs, point.values()), self.case.attrs
+            )
+        except SpecFault:
+            return np.full(size, np.nan)
+        named = {name: answers[name] for name in self.case.spec.grad_outputs}
+        flat = _flat(arrays_of(map_operands(plain, named)).values())
+        return flat if flat.size == size else np.full(size, np.nan)
+
+    def at(self, point: Mapping[str, np.ndarray]) -> np.ndarray:
+        flat = self.outputs_at(point, self.values.size)
+        return np.where(self.is_lost, 0.0, flat) if self.any_lost else flat
+
+    def noise(self, careful: bool) -> np.ndarray:
+        """The reference's own rounding error, per output. Float64 gradients always need the careful one."""
+        return self._careful_noise if careful or self.case.dtype == "float64" else self._plain_noise
+
+    @cached_property
+    def _plain_noise(self) -> np.ndarray:
+        facts = self.oracle.facts
+        sizes = (tensor.size + magnitude(facts.of_output("floor", tensor.label)) for tensor in self.expected)
+        return np.where(self.is_lost, 0.0, self._unit * _flat(sizes))
+
+    @cached_property
+    def _careful_noise(self) -> np.ndarray:
+        samples = range(0, 2 * SAMPLE_STAGES[1], 2)  # The fine nudges.
+        shifts = (t.sensitivity.shift(t.label, t.values, samples, 0, self._unit) for t in self.expected)
+        return self._plain_noise + _flat(shifts)
+
+    @cached_property
+    def _unit(self) -> float:
+        terms = max((self.oracle.facts.terms(tensor.label) for tensor in self.expected), default=1)
+        return 2.0**-53 * max(terms, 1) ** 0.5
+
+
+def _lost(tensor: Expected) -> np.ndarray:
+    lost = ~(tensor.size <= (limits(tensor.dtype)[1] if is_float(tensor.dtype) else -1))
+    for values in tensor.alternatives:
+        lost = lost | (values != tensor.values)
+    return lost if tensor.unspecified is None else lost | tensor.unspecified
+
+
+def _flat(arrays: Any, dtype: type = float) -> np.ndarray:
+    parts = [np.asarray(array).astype(dtype).reshape(-1) for array in arrays]
+    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
