@@ -23,14 +23,14 @@ from optest.backends.numba_backend._layout import as_rows, from_rows
 kernels = Family()
 
 
-def _reduced(loop: Callable[..., None], x: Array, axes: Axes, shape: Shape, *attrs: float) -> Array:
+def _reduced(loop: Callable[..., None], x: Array, axes: Axes, shape: Shape, *attrs: object) -> Array:
     rows = as_rows(x, *axes)
     out = np.empty(shape, rows.dtype)
     loop(rows, *attrs, out.ravel())
     return out
 
 
-def _gradient(loop: Callable[..., None], dout: Array, x: Array, axes: Axes, *attrs: float) -> Gradients:
+def _gradient(loop: Callable[..., None], dout: Array, x: Array, axes: Axes, *attrs: object) -> Gradients:
     rows = as_rows(x, *axes)
     drows = np.empty_like(rows)
     loop(dout.ravel(), rows, *attrs, drows)

@@ -1,0 +1,66 @@
+"""The stand-in refuses what CuPy would, and the CuPy kernels pass through it."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from cupy_standin import Refused, backend
+
+from optest._backend.driver import Driver
+from optest._run.runner import Runner
+from optest._run.settings import Settings
+from optest._spec.catalogue import Catalogue
+
+pytest.importorskip("cupy")
+xp = backend.xp
+
+PLANTED = {
+    "implicit copy": lambda x: np.asarray(x),
+    "explicit copy": lambda x: x.get(),
+    "asnumpy": lambda x: xp.asnumpy(x),
+    "copy as a list": lambda x: x.tolist(),
+    "loop on the host": lambda x: list(x),
+    "host operand": lambda x: x + np.ones(3),
+    "host operand on the left": lambda x: np.ones(3) * x,
+    "host operand in a list": lambda x: xp.concatenate([x, np.ones((2, 3))]),
+    "list operand": lambda x: xp.add(x, [1, 2, 3]),
+    "host index": lambda x: x[np.array([0])],
+    "missing function": lambda x: xp.vecdot(x, x),
+    "missing errstate": lambda x: xp.errstate(all="ignore"),
+    "missing special function": lambda x: xp.special.ndtri_exp(x),
+    "missing random method": lambda x: xp.random.default_rng(1).permutation(3),
+    "missing keyword": lambda x: xp.sum(x, where=x > 0),
+    "missing keyword of a method": lambda x: x.max(initial=0),
+    "missing keyword of a ufunc": lambda x: xp.exp(x, where=x > 0),
+    "missing scan": lambda x: xp.maximum.accumulate(x),
+    "missing atomic": lambda x: xp.multiply.at(x, xp.arange(1), 2),
+    "atomic on bytes": lambda x: xp.add.at(x.astype(np.int8), xp.arange(1), 2),
+    "sort of a view": lambda x: x.T.sort(),
+    "special function of bfloat16": lambda x: xp.special.erf(x.astype(ml_dtypes.bfloat16)),
+    "special function of float16": lambda x: xp.special.erf(x.astype(np.float16)),
+    "product of bfloat16": lambda x: x.astype(ml_dtypes.bfloat16) @ x.T,
+}
+
+
+@pytest.mark.parametrize("fault", PLANTED)
+def test_the_stand_in_refuses(fault):
+    with pytest.raises(Refused):
+        PLANTED[fault](xp.ones((2, 3)))
+
+
+def test_the_stand_in_is_as_coarse_as_cupy():
+    assert float(xp.full((), 1.0) // 0.1) == 10 != 1.0 // 0.1
+    assert int(xp.fmod(xp.full((), 2**62 + 1), 2)) == 0
+    assert float(xp.full((), 1 + 2.0**-8 + 2.0**-40).astype(ml_dtypes.bfloat16)) == 1
+
+
+def test_a_view_has_negative_and_zero_strides():
+    view = backend.view(xp.arange(12), (2, 2, 3), (0, 6, -2), 5)
+    assert backend.to_host(view).tolist() == [[[5, 3, 1], [11, 9, 7]]] * 2
+
+
+@pytest.mark.parametrize("op", Catalogue().matching(["*"]))
+def test_the_cupy_kernels_pass(op):
+    with Runner(Settings(ops=(op,), effort="quick"), [Driver(backend)]) as runner:
+        results = [result for unit in runner.units for result in runner.run(unit)]
+    assert any(result.status == "pass" for result in results)
+    assert [(r.case, r.message) for r in results if r.status not in ("pass", "inconclusive")] == []
