@@ -1,0 +1,89 @@
+"""What the adapters for other libraries share: a table of kernels, and telling a gap from a failure."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import optest
+
+Kernel: TypeAlias = Callable[..., Any]
+Table: TypeAlias = dict[str, Kernel]
+Axis: TypeAlias = int | tuple[int, ...] | None
+Pair: TypeAlias = int | tuple[int, ...]
+
+_SEED = inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            message = f"{module} is not installed: pip install 'optest[{extra}]'"
+            raise ModuleNotFoundError(message, name=module)
+
+
+def unary(function: Kernel) -> Kernel:
+    """A signature that names no attr, so that one which a spec gains is reported as unsupported."""
+    return lambda x: function(x)
+
+
+def binary(function: Kernel) -> Kernel:
+    return lambda x, y: function(x, y)
+
+
+def pair(value: Pair) -> tuple[int, ...]:
+    return (value, value) if isinstance(value, int) else value * 2 if len(value) == 1 else value
+
+
+def unsupported_if(condition: bool, reason: str) -> None:
+    if condition:
+        raise optest.Unsupported(reason)
+
+
+class Adapter(optest.Backend):
+    """A backend whose kernels are a library's own ops."""
+
+    _kernels: ClassVar[Table]
+    _random_kernels: ClassVar[Table] = {}  # They draw from the generator that `_seed` sets.
+    _table_options: ClassVar[Mapping[str, Any]]  # For the tables alone: kernels added later promise less.
+    _op_options: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    _gaps: ClassVar[re.Pattern[str]]  # The library's words for a kernel that it lacks.
+
+    def __init__(self, name: str, *, ops: Literal["all", "none"] = "all", **options: Any) -> None:
+        if ops not in ("all", "none"):
+            raise ValueError(f"ops takes 'all' or 'none', not {ops!r}")
+        super().__init__(name, **options)
+        for op, kernel in (self._kernels | self._random_kernels).items() if ops == "all" else ():
+            ours = {**self._table_options, **self._op_options.get(op, {})}
+            self.op(op, **{key: ours[key] for key in ours.keys() - options})(self._adapted(op, kernel))
+
+    def _seed(self, seed: int) -> None:
+        raise NotImplementedError
+
+    def _staged(self, op: str, kernel: Kernel) -> Kernel:
+        """The kernel as this mode of the library runs it."""
+        return kernel
+
+    @contextmanager
+    def _gaps_as_unsupported(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if gap := self._gaps.search(str(error)):
+                raise optest.Unsupported(gap[0]) from error
+            raise
+
+    def _adapted(self, op: str, kernel: Kernel) -> Kernel:
+        staged, is_random = self._staged(op, kernel), op in self._random_kernels
+
+        def adapted(*inputs: Any, **attrs: Any) -> Any:
+            if is_random:
+                self._seed(attrs.pop("seed"))
+            with self._gaps_as_unsupported():
+                return staged(*inputs, **attrs)
+
+        parameters = [*inspect.signature(kernel).parameters.values(), *[_SEED] * is_random]
+        adapted.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return adapted

@@ -1,0 +1,104 @@
+"""Tensors, devices and autograd."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Literal
+
+import ml_dtypes
+import numpy as np
+import torch
+
+import optest
+from optest.backends._adapter import Adapter, unsupported_if
+from optest.backends._trees import leaves, map_leaves
+from optest.backends.torch_backend import _arrays, _initialisers, _layers
+
+_REFUSALS = (RuntimeError, ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
+_OUTSIDE_AUTOGRAD = re.compile("on Tensor that requires grad|don't support automatic differentiation")
+
+
+class TorchBackend(Adapter):
+    """PyTorch on `device`. With `ops="none"` it has no kernels, and passes torch tensors to yours."""
+
+    _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS
+    _random_kernels = _layers.RANDOM_KERNELS | _initialisers.RANDOM_KERNELS
+    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
+    _gaps = re.compile(
+        r"\S+ not implemented for '\w+'"
+        r"|derivative for \S+ is not implemented"
+        r"|Could not run '\S+' with arguments from the '\w+' backend"
+        r"|operator '\S+' is not currently implemented for the \w+ device"
+    )
+
+    def __init__(
+        self, name: str, *, device: Any = "cpu", ops: Literal["all", "none"] = "all", **options: Any
+    ) -> None:
+        super().__init__(name, ops=ops, **options)
+        self._device = device
+
+    def setup(self) -> None:
+        try:
+            torch.empty(1, device=self._device)
+        except (RuntimeError, AssertionError, ImportError) as error:
+            cause = str(error).partition("\n")[0]
+            raise optest.Unsupported(f"PyTorch cannot use the device {self._device}: {cause}") from error
+        # Remarks on empty tensors and the like would be repeated for every case that asks for one.
+        warnings.filterwarnings("ignore", category=UserWarning, module=r"optest\.backends\.|torch\.nn\.")
+
+    def environment(self) -> dict[str, Any]:
+        capability = torch.backends.cpu.get_cpu_capability()
+        return {"torch": torch.__version__, "device": self._device, "cpu_capability": capability}
+
+    def to_device(self, array: np.ndarray) -> torch.Tensor:
+        if array.dtype == ml_dtypes.bfloat16:
+            return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16).to(self._device)
+        if array.size == 0:  # NumPy's strides for an empty array are none that PyTorch would make.
+            return torch.empty(array.shape, dtype=_arrays.dtype_of(array.dtype), device=self._device)
+        return torch.from_numpy(array).to(self._device)
+
+    def to_host(self, tensor: torch.Tensor) -> np.ndarray:
+        if tensor.dtype == torch.bfloat16:
+            return tensor.detach().cpu().view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+        return tensor.numpy(force=True)
+
+    def view(
+        self, base: torch.Tensor, shape: Sequence[int], strides: Sequence[int], offset: int
+    ) -> torch.Tensor:
+        unsupported_if(min(strides, default=0) < 0, "PyTorch has no negative strides")
+        return base.as_strided(shape, strides, base.storage_offset() + offset)
+
+    def synchronize(self) -> None:
+        device = torch.device(self._device)
+        if device.type != "cpu":
+            torch.get_device_module(device).synchronize()
+
+    def vjp(
+        self,
+        forward: Callable[..., tuple[Any, ...]],
+        inputs: Mapping[str, Any],
+        cotangents: tuple[Any, ...],
+        needs: tuple[str, ...],
+    ) -> dict[str, Any]:
+        tracked = {name: map_leaves(lambda x: x.detach().requires_grad_(), inputs[name]) for name in needs}
+        try:
+            outputs = leaves(forward(*{**inputs, **tracked}.values()))
+        except RuntimeError as error:
+            unsupported_if(bool(_OUTSIDE_AUTOGRAD.search(str(error))), "no gradient kernel")
+            raise
+        pairs = [(y, dy) for y, dy in zip(outputs, leaves(cotangents), strict=True) if y.requires_grad]
+        unsupported_if(not pairs, "no gradient kernel")
+        with self._gaps_as_unsupported():
+            torch.autograd.backward(*zip(*pairs, strict=True))
+        return {name: map_leaves(_gradient, operand) for name, operand in tracked.items()}
+
+    def _seed(self, seed: int) -> None:
+        torch.manual_seed(seed)
+
+
+def _gradient(x: torch.Tensor) -> Any:
+    if x.grad is None:
+        return torch.zeros_like(x)
+    if x.grad.is_sparse:
+        return optest.RowSparse(x.grad._indices()[0], x.grad._values(), tuple(x.shape))
+    return x.grad
