@@ -22,8 +22,10 @@ from optest._values import Ragged, arrays_of, map_arrays, packed
 
 
 def target_of(backend: Backend) -> tuple[Target, Catalogue]:
-    catalogue = Catalogue(backend._specs)
-    return Target(Driver(backend), catalogue), catalogue
+    if backend._prepared is None:
+        catalogue = Catalogue(backend._specs)
+        backend._prepared = Target(Driver(backend), catalogue), catalogue
+    return backend._prepared
 
 
 def call(backend: Backend, op: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 CONTIGUOUS = "contiguous"
 LAYOUTS = (CONTIGUOUS, "transposed", "stepped", "padded", "offset", "reversed", "broadcast", "channels_last")
+OWN = "own"  # Whatever strides a caller's array has.
 
 
 class Geometry(NamedTuple):
@@ -34,6 +35,13 @@ def applies(layout: str, shape: Sequence[int]) -> bool:
 
 def broadcast_axis(shape: Sequence[int]) -> int:
     return next(axis for axis, extent in enumerate(shape) if extent > 1)
+
+
+def own_geometry(shape: Sequence[int], strides: Sequence[int], guard: int) -> Geometry:
+    reaches = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+    offset = guard - sum(reach for reach in reaches if reach < 0)
+    span = max(sum(reach for reach in reaches if reach > 0) + 1, math.prod(shape))
+    return Geometry(tuple(strides), offset, offset + span + guard)
 
 
 def geometry(layout: str, shape: Sequence[int], guard: int) -> Geometry:

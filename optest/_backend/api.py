@@ -44,6 +44,7 @@ class Backend:
         self._forward: dict[str, Kernel] = {}
         self._gradient: dict[str, Kernel] = {}
         self._is_set_up = False
+        self._prepared: Any = None  # What direct calls work out once from the kernels and the specs.
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
@@ -116,6 +117,7 @@ class Backend:
 
         def register(function: Function) -> Function:
             kernels[name] = Kernel(function, own_options)
+            self._prepared = None
             return function
 
         return register

@@ -8,7 +8,7 @@ import numpy as np
 from optest._backend.api import Backend
 from optest._backend.messages import Blank
 from optest._errors import Unsupported
-from optest._layouts import CONTIGUOUS, Geometry, applies, broadcast_axis, geometry
+from optest._layouts import CONTIGUOUS, OWN, Geometry, applies, broadcast_axis, geometry, own_geometry
 
 _ALIGNMENT = 64
 _GUARD = 256  # Elements on either side.
@@ -54,7 +54,7 @@ class Buffer:
     def __init__(self, backend: Backend, array: np.ndarray, layout: str, guarded: bool, poison: int) -> None:
         self.backend, self.shape = backend, array.shape
         self.geometry: Geometry | None = None
-        if layout != CONTIGUOUS and _can_take(layout, array):
+        if layout != CONTIGUOUS and can_take(layout, array):
             try:
                 self._place_view(array, layout, poison)
                 return
@@ -107,7 +107,12 @@ class Buffer:
         return f"{len(positions)} element{'s' * (len(positions) > 1)} {side}"
 
     def _place_view(self, array: np.ndarray, layout: str, poison: int) -> None:
-        self.geometry = geometry(layout, array.shape, _GUARD)
+        if layout == OWN:
+            self.geometry = own_geometry(
+                array.shape, [step // array.itemsize for step in array.strides], _GUARD
+            )
+        else:
+            self.geometry = geometry(layout, array.shape, _GUARD)
         self.image = poisoned(self.geometry.length, array.dtype, poison)
         self._window(self.image)[...] = array
         self.base = self.backend.to_device(_aligned_copy(self.image))
@@ -118,9 +123,11 @@ class Buffer:
         return Backend.view(self.backend, flat, self.shape, *self.geometry[:2])
 
 
-def _can_take(layout: str, array: np.ndarray) -> bool:
+def can_take(layout: str, array: np.ndarray) -> bool:
     if not applies(layout, array.shape):
         return False
+    if layout == OWN:
+        return not array.flags.c_contiguous and not any(step % array.itemsize for step in array.strides)
     if layout != "broadcast":
         return True
     return not differing(array, array.take([0], broadcast_axis(array.shape))).any()

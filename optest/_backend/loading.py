@@ -1,7 +1,8 @@
 """From the name of a backend to the object."""
 
+import os
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,11 @@ def installed_backends() -> dict[str, Callable[[], Any]]:
     return {point.name: point.load for point in entry_points(group="optest.backends")}
 
 
-def load_backend(name: str) -> Backend:
-    """The backend that a name, `file.py` or `package.module` stands for, with `:object` if not `backend`."""
+def load_backend(name: str, *, specs: Iterable[str | os.PathLike[str]] = ()) -> Backend:
+    """The backend that a name, `file.py` or `package.module` stands for, with `:object` if not `backend`.
+
+    `specs` adds files or folders of specs to the backend's own, as `--specs` does.
+    """
     source, _, attribute = str(name).rpartition(":")
     if not (source and attribute.isidentifier()):
         source, attribute = str(name), "backend"
@@ -31,6 +35,8 @@ def load_backend(name: str) -> Backend:
         found = _import(source)
     except UsageError:
         raise
+    except ModuleNotFoundError as error:
+        raise UsageError(f"backend {name} cannot load: {error}") from error
     except (Exception, SystemExit) as error:
         raise UsageError(f"backend {name} cannot load: {describe_exception(error)}") from error
     backend = found if isinstance(found, Backend) else getattr(found, attribute, None)
@@ -40,6 +46,8 @@ def load_backend(name: str) -> Backend:
         raise UsageError(f"{source} has no optest.Backend called {attribute!r}{hint}")
     if home := getattr(found, "__file__", None):
         backend._specs = [path if path.exists() else Path(home).parent / path for path in backend._specs]
+    backend._specs = list(dict.fromkeys([*backend._specs, *map(Path, specs)]))
+    backend._prepared = None
     return backend
 
 

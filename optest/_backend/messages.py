@@ -27,6 +27,13 @@ class Blank(NamedTuple):
     dtype: np.dtype
 
 
+class Tiling(NamedTuple):
+    """Inputs to repeat along their first axis, to make a huge call of a small one."""
+
+    inputs: tuple[str, ...]
+    copies: int
+
+
 @dataclass
 class Call:
     signature: Signature
@@ -40,6 +47,7 @@ class Call:
     needs: tuple[str, ...] = ()
     decoy: dict[str, Any] | None = None  # Other inputs of the same shapes, to run first.
     repeat: bool = False
+    tiling: Tiling | None = None
     more_seeds: range = range(0)
     raises: tuple[str, ...] = ()  # For an error case: the exceptions that the spec names.
 

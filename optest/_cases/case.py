@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from optest._cases.recipe import PLAIN_VALUES, Recipe
+from optest._cases.recipe import COTANGENT, PLAIN_VALUES, Recipe
 from optest._dtypes import is_float
+from optest._layouts import OWN
 from optest._spec.expressions import evaluate
 from optest._spec.model import Spec
 from optest._values import arrays_of
@@ -48,7 +49,7 @@ class Case:
 
     @property
     def layouts(self) -> dict[str, str]:
-        return self.recipe.layouts if self.recipe else {}
+        return self.recipe.layouts if self.recipe else dict.fromkeys([*self.inputs, COTANGENT], OWN)
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:

@@ -17,7 +17,7 @@ from optest._layouts import applies, broadcast_axis
 from optest._spec.consistency import tensors_of
 from optest._spec.expressions import evaluate
 from optest._spec.model import Count, ErrorSpec, Like, Tensor
-from optest._values import Ragged, map_arrays, map_operands
+from optest._values import Ragged, arrays_of, map_arrays, map_operands
 
 
 def draw_case(recipe: Recipe, dtype: str, seed: int, purpose: str = "inputs") -> Case:
@@ -64,8 +64,9 @@ class _Drawing:
             inputs[name] = items if self.spec.inputs[name].is_list else items[0]
         entry = self.recipe.entry
         if make := entry.make or (None if isinstance(entry, ErrorSpec) else self.spec.make):
-            self.is_free = False
-            inputs |= self._made(make, inputs)
+            made = self._made(make, inputs)
+            self.is_free &= not any(is_float(array.dtype) for array in arrays_of(made).values())
+            inputs |= made
         return inputs
 
     def _operand(self, name: str, tensor: Tensor, shape: Shape) -> Any:

@@ -74,7 +74,10 @@ class Space:
             if isinstance(dtypes, list) and len(dtypes) > 1:
                 self.levels["dtype", name] = dtypes
         if spec.grad_inputs and kind == "float":
-            self.levels["layout", COTANGENT] = list(LAYOUTS)
+            has_images = any("channels_last" in levels for levels in self.levels.values())
+            self.levels["layout", COTANGENT] = [
+                name for name in LAYOUTS if has_images or name != "channels_last"
+            ]
         for name in spec.attrs:
             self.levels["attr", name] = list(dict.fromkeys(map(Level, self._attr_values(name))))
 
@@ -202,8 +205,10 @@ class Space:
         declared = self.spec.inputs[name]
         is_written = declared.mutates or name in self.spec.overwrites.values()
         is_literal = any(tensor.value is not None for tensor in self.tensors[name])
-        layouts = [layout for layout in LAYOUTS if layout != "broadcast" or not (is_written or is_literal)]
-        return layouts + [ABSENT] * declared.optional
+        shapes = [shape for tensor in self.tensors[name] for shape in _typical_shapes(tensor)]
+        layouts = [layout for layout in LAYOUTS[1:] if any(applies(layout, shape) for shape in shapes)]
+        layouts = [layout for layout in layouts if layout != "broadcast" or not (is_written or is_literal)]
+        return [CONTIGUOUS, *layouts, *[ABSENT] * declared.optional]
 
     def _attr_values(self, name: str) -> list[Any]:
         attr = self.spec.attrs[name]
@@ -211,6 +216,17 @@ class Space:
             return self.entry.sweep.get(name) or [self.entry.attrs[name]]
         flags = [False, True] if "bool" in attr.type else []
         return [*([] if attr.required else [attr.default]), *attr.choices, *attr.tries, *flags] or [None]
+
+
+def _typical_shapes(tensor: Tensor) -> list[Shape]:
+    """One for each rank that it may have."""
+    if tensor.shape is None:
+        return [np.shape(tensor.value)]
+
+    def typical(pattern: Any, rank: int) -> Shape:
+        return (3,) * rank if pattern == LEADING else (pattern if isinstance(pattern, int) else 3,)
+
+    return [sum((typical(pattern, rank) for pattern in tensor.shape), ()) for rank in range(5)]
 
 
 def outline(shapes: list[Shape], is_list: bool) -> Any:

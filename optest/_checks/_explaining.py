@@ -101,10 +101,10 @@ def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: 
     ]:
         if holds.all():
             return words
-    if not np.isfinite(bad + due).all():
+    if len(bad) < 3 or not np.isfinite(bad + due).all():
         return None
     factor, shift = np.median(bad / due), np.median(bad - due)
-    if len(bad) > 2 and np.ptp(due) > 0:
+    if np.ptp(due) > 0:
         if np.mean(
             np.abs(bad / due - factor) <= max(closeness * abs(factor), abs(factor - 1) / 100)
         ) > 0.9 and np.ptp(bad):

@@ -26,10 +26,15 @@ def calls_wanted(oracle: Oracle) -> int:
     case, recipe = oracle.case, oracle.case.recipe
     if not (case.spec.random and (case.spec.law or case.spec.properties)):
         return 1
-    size = max((array.size for array in case.arrays.values()), default=1)
+    outputs = [expected.values for expected in arrays_of(oracle.expected).values()]
+    size = max((array.size for array in (*case.arrays.values(), *outputs)), default=1)
     can_grow = recipe is not None and any(entry.has_free_extents for entry in case.spec.cases)
-    is_plain = recipe is None or not (recipe.layouts or case.values != "normal")
-    most = (8 if size > 1024 else 3) if can_grow or not is_plain else 1024 if case.spec.law else 256
+    if recipe and (recipe.layouts or case.values != "normal"):
+        most = 2
+    elif can_grow:
+        most = 8 if size > 1024 else 3
+    else:
+        most = 1024 if case.spec.law else 256
     return min(max(2, -(-SAMPLES // max(size, 1))), most)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -152,13 +152,19 @@ class Expected:
     def size(self) -> np.ndarray:
         return np.abs(self.values)
 
+    @property
+    def is_open(self) -> Any:
+        """Where there is more than one right answer."""
+        is_open = False if self.unspecified is None else self.unspecified
+        return reduce(np.logical_or, (values != self.values for values in self.alternatives), is_open)
+
     def compare(self, got: np.ndarray, budget: Budget | None) -> Comparison:
         """Without a budget, as for integers, only equality passes."""
         if budget is None:
             is_right = np.logical_or.reduce([got == values for values in (self.values, *self.alternatives)])
             return Comparison(got, self.values, 0, self._specified(np.where(is_right, 0.0, np.inf)))
         got, largest = got.astype(float), budget.arithmetic.largest
-        for allowed in budget.stages():
+        for stage, allowed in enumerate(budget.stages()):
             share = share_of_budget(got, self.values, allowed, largest)
             for values in self.alternatives:
                 own = np.fmax(
@@ -166,7 +172,9 @@ class Expected:
                 )
                 share = np.minimum(share, share_of_budget(got, values, own, largest))
             comparison = Comparison(got, self.values, allowed, self._specified(share))
-            if comparison.worst <= _COMFORTABLE:
+            # More samples save an unlucky element here and there, never most of a large tensor.
+            is_hopeless = stage and np.count_nonzero(comparison.share > 64) > max(share.size / 2, 16)
+            if comparison.worst <= _COMFORTABLE or is_hopeless:
                 break
         return comparison
 

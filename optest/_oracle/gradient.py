@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from optest._cases.recipe import COTANGENT
-from optest._oracle.arithmetic import SAFETY, Precision, arithmetic, share_of_budget
+from optest._cases.recipe import PLAIN_VALUES
+from optest._oracle.arithmetic import Precision
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import Directions, Lines, Pointwise, Probes, root_mean_square
+from optest._oracle.slope_budget import compare_slopes, shares
 from optest._oracle.slopes import Slopes, first_guess, refinements
 from optest._oracle.surface import Surface
 
-_COMFORTABLE = 0.5
 _TIED_VALUES = ("ties", "constant", "zeros", "zero_one", "halves", "integers")
 _LARGE = 4096  # Elements, past which a case gets fewer lines.
 _EXHAUSTIVE = 96  # Elements, up to which all are probed to explain a failure or check a caller's own arrays.
@@ -59,11 +59,23 @@ class GradientJudge:
             if len(present) > 1 or not self.case.spec.elementwise:
                 yield self._at_ties(present)
 
+    def table(self, label: str, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The numeric gradient at some flat positions, NaN where there is none, and its whole budget."""
+        if self.case.spec.elementwise:
+            lines: Lines = Pointwise(self.surface, label).only(elements)
+            is_lost = lines.along(self.surface.is_lost).any(axis=1)
+        else:
+            lines, is_lost = Probes(self.surface, label, elements), self.surface.any_lost
+        *_, slopes = refinements(lines)
+        return np.where(is_lost, np.nan, slopes.value), shares(lines, slopes, slopes.value, self.precision)[0]
+
     def _every_element(self, label: str, got: np.ndarray) -> Finding:
         lines, guess = self._lines(("pointwise", label), lambda: Pointwise(self.surface, label))
         is_excused = lines.along(self.surface.is_lost).any(axis=1)
         return Finding(
-            label, self._compare(lines, guess, got.reshape(-1), excused=is_excused), np.arange(got.size)
+            label,
+            compare_slopes(lines, guess, got.reshape(-1), self.precision, excused=is_excused),
+            np.arange(got.size),
         )
 
     def _spots(self, label: str, got: np.ndarray, suspects: np.ndarray) -> np.ndarray:
@@ -79,11 +91,18 @@ class GradientJudge:
         values = got.flat[elements]
         is_excused = ~np.isfinite(self.surface.point[label].flat[elements])
         is_excused |= ~np.isfinite(values) & (self.surface.any_lost or not self.case.is_finite)
-        return Finding(label, self._compare(lines, guess, values, excused=is_excused), elements)
+        return Finding(
+            label, compare_slopes(lines, guess, values, self.precision, excused=is_excused), elements
+        )
 
     def _with_neighbours(self, finding: Finding, got: np.ndarray) -> Finding:
         """For a failure in a small gradient, all of it, so that the report can show the pattern."""
-        if finding.comparison.worst > 1 and len(finding.comparison.got) < got.size <= _EXHAUSTIVE:
+        is_plain = self.case.values == PLAIN_VALUES
+        if (
+            is_plain
+            and finding.comparison.worst > 1
+            and len(finding.comparison.got) < got.size <= _EXHAUSTIVE
+        ):
             every = self._probe(finding.label, got, np.arange(got.size))
             return every if every.comparison.worst > 1 else finding
         return finding
@@ -133,9 +152,10 @@ class GradientJudge:
         terms = lines.weighted(
             {label: np.where(np.isfinite(got), got, 0.0) for label, got in gradients.items()}
         )
-        return Finding(
-            lines.label, self._compare(lines, guess, terms.sum(axis=1), lines.norm(terms), excused)
+        comparison = compare_slopes(
+            lines, guess, terms.sum(axis=1), self.precision, lines.norm(terms), excused
         )
+        return Finding(lines.label, comparison)
 
     def _bisect(self, lines: Directions, got: np.ndarray, line: int) -> np.ndarray:
         """A few elements that carry the disagreement along a direction."""
@@ -158,57 +178,3 @@ class GradientJudge:
             lines = build()
             self._kept[key] = lines, first_guess(lines)
         return self._kept[key]
-
-    def _compare(
-        self, lines: Lines, guess: Slopes, got: np.ndarray, size: Any = None, excused: Any = False
-    ) -> Comparison:
-        """Refine the lines that the first guess leaves in doubt: the worst few first, to fail quickly."""
-        wanted = np.where(excused, np.nan, guess.value)
-        allowed, share = self._shares(lines, guess, got, size)
-        share = np.where(excused, 0.0, np.where(np.isnan(guess.value), np.inf, share))
-        doubtful = np.flatnonzero(share > _COMFORTABLE)
-        doubtful = doubtful[
-            np.argsort(np.where(np.isnan(guess.value[doubtful]), 0, -share[doubtful]), kind="stable")
-        ]
-        is_cheap = isinstance(lines, Pointwise) and len(doubtful) <= _LARGE
-        for batch in [doubtful] if is_cheap else [doubtful[:2], doubtful[2:]]:
-            if not len(batch):
-                continue
-            part = lines.only(batch)
-            for slopes in refinements(part):
-                wanted[batch] = slopes.value
-                allowed[batch], share[batch] = self._shares(
-                    part, slopes, got[batch], None if size is None else size[batch]
-                )
-                if share[batch].max() <= _COMFORTABLE:
-                    break
-            if (worst := share[batch].max()) > 1:
-                # The lines not refined may show the pattern, but may not be named as the worst.
-                rest = np.setdiff1d(doubtful, batch)
-                share[rest] = np.where(
-                    np.isnan(wanted[rest]), 0, np.minimum(share[rest], min(np.nextafter(worst, 1), 1e300))
-                )
-                break
-        return Comparison(got, wanted, allowed, share)
-
-    def _shares(
-        self, lines: Lines, slopes: Slopes, got: np.ndarray, size: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The budget of each line, and how much of it `got` uses. Along a direction, `size` is its terms' norm."""
-        rounding = arithmetic(self.case.arrays[lines.label].dtype, self.case.dtype, self.precision)
-        is_zero_mean = self.case.is_zero_mean and self.case.layouts.get(COTANGENT) != "broadcast"
-        terms = self.surface.oracle.facts.grad_terms(lines.label)
-        unit = (
-            rounding.unit
-            + rounding.accumulation(terms, is_zero_mean)
-            + rounding.accumulation(slopes.fan_out, is_zero_mean)
-        )
-        scale = (
-            (np.abs(slopes.value) if size is None else size) + slopes.scale + slopes.sensitivity + lines.floor
-        )
-        tiny = rounding.tiny * lines.spread * np.sqrt(np.maximum(slopes.fan_out, 1))
-        allowed = SAFETY * (unit * scale + slopes.error + tiny)
-        beyond_kink = got - np.clip(got - slopes.value, -slopes.kink / 2, slopes.kink / 2)
-        share = share_of_budget(beyond_kink, slopes.value, allowed, rounding.largest)
-        overflows = ~np.isfinite(got) & (np.abs(slopes.value) + slopes.scale + allowed >= rounding.largest)
-        return allowed + slopes.kink / 2, np.where(np.isnan(slopes.value) | overflows, 0.0, share)

@@ -1,7 +1,7 @@
 """Numeric derivatives of the reference, each with its own error. docs/gradients.md has the derivation."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ _STEP = 2.0**-17  # About the cube root of float64's roundoff, where truncation 
 _FINE_STEP = 2.0**-22  # Of the shortest step: a second opinion on whether that one was short enough.
 _NUDGE = 2.0**-20
 _SAMPLE_STAGES = (2, 16)
+_UNLUCKY = 1000  # Two samples fall short of the sensitivity by this factor once in a million times.
 
 
 @dataclass
@@ -39,7 +40,7 @@ def first_guess(lines: Lines) -> Slopes:
     return _measure(lines, _steps(lines.scales[-1]), reach=None)
 
 
-def refinements(lines: Lines) -> Iterator[Slopes]:
+def refinements(lines: Lines, is_hopeless: Callable[[Slopes], bool] = lambda _: False) -> Iterator[Slopes]:
     """Costlier and fairer estimates. Only the last one may fail a gradient."""
     slopes = _best_step(lines)
     yield slopes
@@ -54,6 +55,8 @@ def refinements(lines: Lines) -> Iterator[Slopes]:
             )
         done = samples
         yield slopes
+        if is_hopeless(replace(slopes, sensitivity=_UNLUCKY * slopes.sensitivity)):
+            break
     # A step that spans whole periods or jumps can look smooth. A far shorter one then tells another story.
     fine = _measure(lines, _steps(lines.scales[0]) * _FINE_STEP, reach=True)
     slopes.value = np.where(_disagree(slopes, fine), np.nan, slopes.value)

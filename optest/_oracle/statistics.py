@@ -80,7 +80,7 @@ def distribution_flaws(low: np.ndarray, high: np.ndarray) -> Iterator[Flaw]:
     if min(high.min(), 1 - low.max()) < ALARM / count / 10:
         yield Flaw("outlier", f"one of {count} draws lies where the law puts next to none")
     lowest, highest = (special.ndtri(np.clip(end, 1e-16, 1 - 1e-16)) for end in (low, high))
-    scores = special.ndtri(np.clip((low + high) / 2, 1e-16, 1 - 1e-16))
+    scores = (lowest + highest) / 2
     if max(lowest.sum(), -highest.sum()) > _SIGMAS * math.sqrt(count):
         yield Flaw("mean", f"the mean of {count} draws is off by {scores.mean():+.3g} standard deviations")
     nearest, farthest = np.clip(0, lowest, highest), np.maximum(-lowest, highest)
@@ -88,10 +88,8 @@ def distribution_flaws(low: np.ndarray, high: np.ndarray) -> Iterator[Flaw]:
         yield Flaw(
             "spread", f"the spread of {count} draws is {np.sqrt(np.mean(scores**2)):.4g} times the law's"
         )
-    surely_below, maybe_below = (
-        np.searchsorted(np.sort(high), _EDGES),
-        np.searchsorted(np.sort(low), _EDGES, "right"),
-    )
+    surely_below = np.array([np.count_nonzero(high < edge) for edge in _EDGES])
+    maybe_below = np.array([np.count_nonzero(low <= edge) for edge in _EDGES])
     too_many = np.where(surely_below > 0, special.bdtrc(np.maximum(surely_below - 1, 0), count, _EDGES), 1)
     chance = np.minimum(too_many, special.bdtr(maybe_below, count, _EDGES))
     if chance.min() < ALARM:

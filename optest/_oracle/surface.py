@@ -1,6 +1,6 @@
 """The reference as a function to differentiate: flat outputs, weighted by a random cotangent."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -27,8 +27,10 @@ def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, .
 
 
 class Surface:
-    def __init__(self, oracle: Oracle, outputs: Collection[str]) -> None:
-        """Only `outputs` get a cotangent that is not zero."""
+    def __init__(
+        self, oracle: Oracle, outputs: Collection[str], cotangents: dict[str, Any] | None = None
+    ) -> None:
+        """Unless cotangents are given, they are drawn, and only `outputs` get one that is not zero."""
         self.oracle, self.case = oracle, oracle.case
         self.point: dict[str, np.ndarray] = arrays_of(oracle.inputs)
         named = {name: oracle.expected[name] for name in self.case.spec.grad_outputs}
@@ -36,15 +38,17 @@ class Surface:
         self.values = _flat(tensor.values for tensor in self.expected)
         # No derivative is due through an output that overflows or is left open, so it gets no weight.
         self.is_lost = _flat(map(_lost, self.expected), bool)
-        rng, cotangents = self.case.rng("cotangent"), []
-        for tensor in self.expected:
-            is_weighted = ~_lost(tensor) & (operand_name(tensor.label) in outputs)
-            cotangent = draw_cotangent(oracle, rng, tensor.shape, tensor.dtype)
-            cotangents.append(np.where(is_weighted, cotangent, np.zeros((), tensor.dtype)))
-        self.cotangents = with_arrays(named, cotangents)
-        self.weights = _flat(cotangents)
+        self.cotangents = cotangents or with_arrays(named, self._draw_cotangents(outputs))
+        self.weights = np.where(self.is_lost, 0.0, _flat(arrays_of(self.cotangents).values()))
         self.any_lost = bool(self.is_lost.any())
         self.values[self.is_lost] = 0
+
+    def _draw_cotangents(self, outputs: Collection[str]) -> Iterator[np.ndarray]:
+        rng = self.case.rng("cotangent")
+        for tensor in self.expected:
+            is_weighted = ~_lost(tensor) & (operand_name(tensor.label) in outputs)
+            cotangent = draw_cotangent(self.oracle, rng, tensor.shape, tensor.dtype)
+            yield np.where(is_weighted, cotangent, np.zeros((), tensor.dtype))
 
     def outputs_at(self, point: Mapping[str, np.ndarray], size: int) -> np.ndarray:
         """The `size` differentiable outputs, flat; NaN if the point is outside the op's domain."""
@@ -85,10 +89,7 @@ class Surface:
 
 
 def _lost(tensor: Expected) -> np.ndarray:
-    lost = ~(tensor.size <= (limits(tensor.dtype)[1] if is_float(tensor.dtype) else -1))
-    for values in tensor.alternatives:
-        lost = lost | (values != tensor.values)
-    return lost if tensor.unspecified is None else lost | tensor.unspecified
+    return ~(tensor.size <= (limits(tensor.dtype)[1] if is_float(tensor.dtype) else -1)) | tensor.is_open
 
 
 def _flat(arrays: Any, dtype: type = float) -> np.ndarray:

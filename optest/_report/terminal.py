@@ -69,7 +69,7 @@ def describe(finding: Finding, results: Sequence[Result], runner: "Runner | None
     title = f"{example.status.upper()} {example.backend} {example.op} {example.check}: {example.symptom}, in {count}"
     dtypes = sorted({result.dtype for result in finding.results}, key=_dtype_order)
     lines = [needs, f"case   {example.case}", *inputs, *(example.message or "").splitlines()]
-    lines += filter(None, [example.pattern, example.repro and f"rerun  {example.repro}"])
+    lines += filter(None, [finding.pattern, example.repro and f"rerun  {example.repro}"])
     body = "".join(f"\n  {printable(line)}" for line in lines)
     return Text.assemble((printable(f"{title} ({', '.join(dtypes)})"), "bold red"), body)
 
@@ -79,19 +79,13 @@ def _shrunk(finding: Finding, results: Sequence[Result], runner: "Runner") -> tu
 
     shrinker = Shrinker(runner, finding.example)
     example = shrinker.shrink()
-    same_check = [r for r in results if (r.op, r.check) == (example.op, example.check)]
-    passed = [result for result in same_check + shrinker.trials if result.status == "pass"]
-    failed = [
-        trial
-        for trial in shrinker.trials
-        if (trial.status, trial.symptom) == (example.status, example.symptom)
+    passed = [r for r in results if (r.op, r.check, r.status) == (example.op, example.check, "pass")]
+    trials = [
+        trial for trial in shrinker.trials if trial.status == "pass" or trial.symptom == example.symptom
     ]
-    # The trials may pin a threshold down. They are left out where they would only muddle the counts.
-    sharper, *others = explain(finding.results + failed, passed)
+    (sharper,) = explain(finding.results, passed, [*trials, example])
     sharper.is_only_cause = finding.is_only_cause
-    is_sharper = not others and not sharper.passes and finding.others and sharper.conditions
-    needs = sharper.needs if is_sharper else finding.needs
-    return example, needs, _inputs(shrinker, runner.settings.seed)
+    return example, sharper.needs, _inputs(shrinker, runner.settings.seed)
 
 
 def _inputs(shrinker: Any, seed: int) -> list[str]:

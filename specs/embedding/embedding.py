@@ -30,6 +30,16 @@ def kept_rows(x: np.ndarray, weight: np.ndarray, *, max_norm: float | None, norm
     return max_norm is None or ~(_norms(x, weight, norm_type) > max_norm * (1 - margin))
 
 
+def norms_in_range(
+    rng: Any, inputs: dict[str, Any], attrs: dict[str, Any], case_dtype: np.dtype
+) -> dict[str, Any]:
+    if attrs["max_norm"] is None or case_dtype != np.float16:
+        return {}
+    weight = inputs["weight"]
+    largest = np.abs(weight).sum(axis=1, where=np.isfinite(weight)).max(initial=0)
+    return {"weight": weight * 2**13 / largest} if largest > 2**13 else {}
+
+
 def embedding(
     x: np.ndarray, weight: np.ndarray, *, padding_idx: int | None, max_norm: float | None, norm_type: float
 ) -> np.ndarray:

@@ -3,6 +3,7 @@ doc: >
   The rows of weight that x names, and zeros where x is padding_idx (counted from the end if negative).
   With max_norm, embedding_renorm_ is first applied to weight in place, and the gradient ignores that.
   scale_grad_by_freq divides each row's gradient by the number of times x names it.
+  A norm past the range of the dtype is unspecified.
   sparse only lets the gradient be an optest.RowSparse.
 inputs:
   x: {dtype: [int64, int32], range: [0, "weight.shape[0]"], alias: input}
@@ -13,11 +14,12 @@ inputs:
 attrs:
   padding_idx: {type: int, default: null, try: [0, -1, "weight.shape[0] // 2"]}
   max_norm: {type: float, default: null, try: [1.25]}
-  norm_type: {type: float, default: 2, try: [1, inf]}
+  norm_type: {type: float, default: 2, try: [1, 3]}
   sparse: {type: bool, default: false}
   scale_grad_by_freq: {type: bool, default: false}
 reference: embedding.py:embedding
 grad_reference: embedding.py:embedding_grad
+make: embedding.py:norms_in_range
 accuracy: {exact: max_norm is None, terms: "weight.shape[1]", grad_terms: x.size}
 where: not (sparse and scale_grad_by_freq) and (padding_idx is None or weight.shape[0] > 0)
 cases:

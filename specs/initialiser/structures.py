@@ -1,6 +1,7 @@
 """Random initialisers whose elements depend on one another."""
 
 import math
+from functools import cache
 from typing import Any
 
 import ml_dtypes
@@ -31,8 +32,13 @@ def orthogonal_(out: np.ndarray, x: np.ndarray, *, gain: float, case_dtype: np.d
     if (
         length > 1
     ):  # A unit vector's entry, on [-1, 1]. Rounding aside, they are less spread than independent ones.
-        samples["the entries"] = tall, stats.beta((length - 1) / 2, (length - 1) / 2, loc=-1, scale=2)
+        samples["the entries"] = tall.ravel()[:: tall.size // 2048 | 1], _entry_law(length)
     return samples
+
+
+@cache
+def _entry_law(length: int) -> Any:
+    return stats.beta((length - 1) / 2, (length - 1) / 2, loc=-1, scale=2)
 
 
 def sparse_(
@@ -60,6 +66,7 @@ def sparse_(
     return samples
 
 
+@cache
 def _among(rows: int, zeros: int, chosen: int) -> Any:
     """The number of zeros among some rows, as a table: SciPy's hypergeom is slow on many samples."""
     counts = np.arange(min(zeros, chosen) + 1)

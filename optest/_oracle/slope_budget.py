@@ -1,0 +1,74 @@
+"""How far a backend's slope along a line may lie from the measured one."""
+
+from typing import Any
+
+import numpy as np
+
+from optest._cases.recipe import COTANGENT
+from optest._oracle.arithmetic import SAFETY, Precision, arithmetic, share_of_budget
+from optest._oracle.expected import Comparison
+from optest._oracle.lines import Lines, Pointwise
+from optest._oracle.slopes import Slopes, refinements
+
+_COMFORTABLE = 0.5
+_ALL_AT_ONCE = 4096  # Pointwise lines cost one reference call together, so this many are as cheap as two.
+
+
+def compare_slopes(
+    lines: Lines,
+    guess: Slopes,
+    got: np.ndarray,
+    precision: Precision,
+    norms: Any = None,
+    excused: Any = False,
+) -> Comparison:
+    """Refine the lines that the first guess leaves in doubt: the worst few first, to fail quickly.
+
+    Along directions, `norms` holds the norm of the terms that add up to each of `got`.
+    """
+    wanted = np.where(excused, np.nan, guess.value)
+    allowed, share = shares(lines, guess, got, precision, norms)
+    share = np.where(excused, 0.0, np.where(np.isnan(guess.value), np.inf, share))
+    doubtful = np.flatnonzero(share > _COMFORTABLE)
+    doubtful = doubtful[np.argsort(np.where(np.isnan(wanted[doubtful]), 0, -share[doubtful]), kind="stable")]
+    is_cheap = isinstance(lines, Pointwise) and len(doubtful) <= _ALL_AT_ONCE
+    for batch in filter(len, [doubtful] if is_cheap else [doubtful[:2], doubtful[2:]]):
+        refined = _refined(lines.only(batch), got[batch], precision, None if norms is None else norms[batch])
+        wanted[batch], allowed[batch], share[batch] = refined.wanted, refined.allowed, refined.share
+        if refined.worst > 1:
+            # The lines not refined may show the pattern, but may not be named as the worst.
+            rest = np.setdiff1d(doubtful, batch)
+            capped = np.minimum(share[rest], np.nextafter(refined.worst, 1))
+            share[rest] = np.where(np.isnan(wanted[rest]), 0, capped)
+            break
+    return Comparison(got, wanted, allowed, share)
+
+
+def _refined(lines: Lines, got: np.ndarray, precision: Precision, norms: Any) -> Comparison:
+    def is_hopeless(slopes: Slopes) -> bool:
+        return bool((shares(lines, slopes, got, precision, norms)[1] > 1).any())
+
+    for slopes in refinements(lines, is_hopeless):
+        comparison = Comparison(got, slopes.value, *shares(lines, slopes, got, precision, norms))
+        if comparison.worst <= _COMFORTABLE:
+            break
+    return comparison
+
+
+def shares(
+    lines: Lines, slopes: Slopes, got: np.ndarray, precision: Precision, norms: Any = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The budget of each line, and how much of it `got` uses."""
+    case = lines.surface.case
+    rounding = arithmetic(case.arrays[lines.label].dtype, case.dtype, precision)
+    is_zero_mean = case.is_zero_mean and case.layouts.get(COTANGENT) != "broadcast"
+    sums = (lines.surface.oracle.facts.grad_terms(lines.label), slopes.fan_out)
+    unit = rounding.unit + sum(rounding.accumulation(terms, is_zero_mean) for terms in sums)
+    size = np.abs(slopes.value)
+    scale = (size if norms is None else norms) + slopes.scale + slopes.sensitivity + lines.floor
+    tiny = rounding.tiny * lines.spread * np.sqrt(np.maximum(slopes.fan_out, 1))
+    allowed = SAFETY * (unit * scale + slopes.error + tiny)
+    beyond_kink = got - np.clip(got - slopes.value, -slopes.kink / 2, slopes.kink / 2)
+    share = share_of_budget(beyond_kink, slopes.value, allowed, rounding.largest)
+    overflows = ~np.isfinite(got) & (size + slopes.scale + allowed >= rounding.largest)
+    return allowed + slopes.kink / 2, np.where(np.isnan(slopes.value) | overflows, 0.0, share)

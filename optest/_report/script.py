@@ -1,0 +1,219 @@
+"""One case as a script that needs neither the generator nor the reference."""
+
+import base64
+import math
+import textwrap
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from optest._backend.buffers import can_take
+from optest._cases.drawing import draw_case
+from optest._cases.ids import parse_id
+from optest._cases.recipe import COTANGENT
+from optest._checks import grad
+from optest._checks._target import Target
+from optest._dtypes import limits, widen
+from optest._errors import SpecFault, UsageError
+from optest._layouts import CONTIGUOUS, geometry
+from optest._oracle.defined import defined_gradients
+from optest._oracle.expected import Expected
+from optest._oracle.gradient import GradientJudge
+from optest._oracle.oracle import Oracle
+from optest._oracle.reference import AFTER
+from optest._result import Decided
+from optest._run.runner import Runner
+from optest._spec.model import ErrorSpec
+from optest._values import Ragged, arrays_of, operand_name
+
+_MOST_WRITTEN_OUT = 512  # Elements. Larger arrays are packed.
+_MOST_PROBED = 64
+
+_PREAMBLE = '''import base64
+import zlib
+
+import ml_dtypes  # Gives NumPy its bfloat16.
+import numpy as np
+from numpy import inf, nan
+
+import optest
+
+
+def array(dtype, shape, data):
+    if isinstance(data, str):
+        data = np.frombuffer(zlib.decompress(base64.b64decode(data)), dtype)
+    return np.array(data, dtype).reshape(shape)
+
+
+def view(values, strides, offset, length):
+    """The same values, with these strides (in elements) in a larger buffer."""
+    base = np.zeros(length, values.dtype)
+    steps = [stride * values.itemsize for stride in strides]
+    strided = np.ndarray(values.shape, values.dtype, base.view("uint8"), offset * values.itemsize, steps)
+    strided[...] = values
+    return strided
+
+
+def expect(name, got, wanted, allowed=0, largest=inf, at=None):
+    """An infinite allowance marks an element with more than one right answer. `at` picks flat positions."""
+    if isinstance(got, optest.RowSparse):
+        rows, values, got = got.rows, got.values, np.zeros(got.shape)
+        np.add.at(got, rows, values.astype(float))
+    got = got.data if isinstance(got, optest.Ragged) else got
+    got = np.asarray(got if at is None else got.flat[at], wanted.dtype)
+    assert got.shape == wanted.shape, f"{name} has the shape {got.shape}, wanted {wanted.shape}"
+    is_right = (got == wanted) | np.isinf(allowed)
+    if wanted.dtype == float:
+        is_right |= (np.abs(got - wanted) <= allowed) | (np.isnan(got) & np.isnan(wanted))
+        is_right |= np.isinf(got) & (wanted * np.sign(got) + allowed >= largest)
+    for index in map(tuple, np.argwhere(~is_right).tolist()):
+        place, limit = list(index) if at is None else f"flat position {at[index[0]]}", np.broadcast_to(allowed, got.shape)[index]
+        raise AssertionError(f"{name} at {place}: got {got[index]}, wanted {wanted[index]}, allowed {limit:.2g}")
+
+
+np.seterr(all="ignore")'''
+
+
+def repro_script(runner: Runner, case_id: str) -> str:
+    recipe, dtype = parse_id(runner.catalogue, case_id)
+    try:
+        with np.errstate(all="ignore"):
+            oracle = Oracle(draw_case(recipe, dtype, runner.settings.seed))
+            return "\n".join(_Script(runner, oracle).lines()) + "\n"
+    except SpecFault as fault:
+        raise UsageError(str(fault)) from None
+
+
+class _Script:
+    def __init__(self, runner: Runner, oracle: Oracle) -> None:
+        self.runner, self.oracle, self.case, self.spec = runner, oracle, oracle.case, oracle.case.spec
+        self.target: Target = runner.targets[0]
+        attrs = self.case.attrs | ({"seed": self.case.kernel_seed} if self.spec.random else {})
+        self.attrs = {
+            name: value.name if isinstance(value, np.dtype) else value for name, value in attrs.items()
+        }
+
+    def lines(self) -> Iterator[str]:
+        case, recipe, source = self.case, self.case.recipe, self.target.source or ""
+        assert recipe
+        file, colon, name = source.partition(".py")
+        source = f"{Path(file + colon).absolute()}{name}" if colon else source
+        specs = [str(Path(path).absolute()) for path in self.runner.settings.specs]
+        yield f"# {case.id!a}, seed {case.seed}. It exits with 0 if the backend is right."
+        yield _PREAMBLE
+        yield f"backend = optest.load_backend({source!r}{f', specs={specs!r}' * bool(specs)})"
+        yield f"op, attrs = {self.spec.op!r}, {self.attrs!r}"
+        yield "\n\ndef fresh_inputs():\n    return {"
+        yield from (
+            f"        {name!r}: {self._operand(name, operand)}," for name, operand in case.inputs.items()
+        )
+        yield "    }\n\n"
+        if isinstance(recipe.entry, ErrorSpec):
+            yield "try:\n    backend.call(op, **fresh_inputs(), **attrs)"
+            yield f"except ({', '.join(recipe.entry.raises)},) as error:\n    print('refused:', error)"
+            yield "else:\n    raise AssertionError('the call was not refused')"
+            return
+        yield from self._outputs()
+        if grad.applies(recipe, case.dtype) and not self.target.gap(self.spec, case.dtype, gradient=True):
+            yield from self._gradients()
+        yield "\n# What values alone do not show: dtypes, laws, stray writes, changed inputs, unequal repeats."
+        yield "optest.check(backend, op, **fresh_inputs(), **attrs)"
+        yield "print('right')"
+
+    def _outputs(self) -> Iterator[str]:
+        yield "inputs = fresh_inputs()\nreturned = backend.call(op, **inputs, **attrs)"
+        names, precision = list(self.spec.outputs), self.target.precision(self.spec.op, gradient=False)
+        for label, expected in arrays_of(self.oracle.expected).items():
+            name = operand_name(label)
+            if name.endswith(AFTER):
+                got = f"inputs[{name.removesuffix(AFTER)!r}]"
+            else:
+                got = "returned" + f"[{names.index(name)}]" * (len(names) > 1)
+            yield self._expectation(label, got + label.removeprefix(name), expected, precision)
+
+    def _expectation(self, title: str, got: str, expected: Expected, precision: Any) -> str:
+        budget = self.oracle.budget(expected, precision)
+        allowed = np.where(
+            expected.is_open, np.inf, np.nan_to_num(list(budget.stages())[-1], posinf=0) if budget else 0
+        )
+        bounds = [
+            f"allowed={_literal(allowed)}",
+            *([f"largest={budget.arithmetic.largest!r}"] if budget else []),
+        ]
+        return _call("expect", repr(title), got, f"wanted={_literal(expected.values)}", *bounds)
+
+    def _gradients(self) -> Iterator[str]:
+        case, surface = self.case, grad.surface_of(self.oracle)
+        precision = self.target.precision(self.spec.op, gradient=True)
+        cotangents = [self._operand(COTANGENT, cotangent) for cotangent in surface.cotangents.values()]
+        yield f"\ndout = {cotangents[0] if len(cotangents) == 1 else '(' + ', '.join(cotangents) + ')'}"
+        yield "gradients = backend.call_grad(op, dout, **fresh_inputs(), **attrs)"
+        judge, reply = GradientJudge(surface, precision), None
+        with suppress(Decided):  # The script will meet the same exception or crash.
+            reply = self.target.send(self.oracle, cotangents=surface.cotangents, needs=case.differentiable)
+        defined = arrays_of(defined_gradients(surface, reply.outputs, case.differentiable)) if reply else {}
+        for label, array in arrays_of({name: case.inputs[name] for name in case.differentiable}).items():
+            name, title = operand_name(label), f"the gradient of {label}"
+            got = f"gradients[{name!r}]{label.removeprefix(name)}"
+            if label in defined:
+                yield self._expectation(title, got, defined[label], precision)
+            elif array.size:
+                seen = arrays_of(reply.gradients).get(label) if reply else None
+                at = _positions(judge, label, array, seen)
+                wanted, allowed = judge.table(label, at)
+                bound = f"allowed={_literal(np.where(np.isnan(wanted), np.inf, allowed))}"
+                yield _call(
+                    "expect",
+                    repr(title),
+                    got,
+                    f"wanted={_literal(wanted)}",
+                    bound,
+                    f"largest={limits(array.dtype)[1]!r}",
+                    f"at={at.tolist()}",
+                )
+
+    def _operand(self, name: str, operand: Any) -> str:
+        if isinstance(operand, list):
+            return f"[{', '.join(self._operand(name, item) for item in operand)}]"
+        if isinstance(operand, Ragged):
+            return f"optest.Ragged({self._operand(name, operand.data)}, {list(operand.lengths)})"
+        if operand is None:
+            return "None"
+        layout = self.case.layouts.get(name, CONTIGUOUS)
+        if layout == CONTIGUOUS or not can_take(layout, operand):
+            return _literal(operand)
+        return "view({}, {}, {}, {})".format(_literal(operand), *geometry(layout, operand.shape, 0))
+
+
+def _positions(judge: GradientJudge, label: str, array: np.ndarray, seen: Any) -> np.ndarray:
+    """All of a small gradient; of a large one, some evenly spread and the worst that the backend gave."""
+    positions = [np.linspace(0, array.size - 1, min(array.size, _MOST_PROBED)).astype(int)]
+    if isinstance(seen, np.ndarray) and seen.shape == array.shape:
+        for finding in judge.findings({label: widen(seen)}, {}):
+            if finding.elements is not None:
+                positions.append(finding.elements[[finding.comparison.share.argmax()]])
+    return np.unique(np.concatenate(positions))
+
+
+def _call(function: str, *arguments: str) -> str:
+    return f"{function}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"
+
+
+def _literal(array: Any) -> str:
+    array = np.asarray(array)
+    if math.prod(array.shape) <= _MOST_WRITTEN_OUT:
+        digits = str if array.dtype.name != "bfloat16" else lambda value: repr(float(value))
+        data = (
+            "["
+            + "\n            ".join(
+                textwrap.wrap(", ".join(map(digits, array.flat)), 96, break_on_hyphens=False)
+            )
+            + "]"
+        )
+    else:
+        data = repr(base64.b64encode(zlib.compress(array.tobytes())).decode())
+    return f"array({array.dtype.name!r}, {array.shape}, {data})"
