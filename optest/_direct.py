@@ -79,7 +79,7 @@ def _cotangents(oracle: Oracle, dout: Any) -> dict[str, Any]:
     given = [dout] if len(spec.grad_outputs) == 1 else list(dout)
     if len(given) != len(spec.grad_outputs):
         raise TypeError(f"{spec.op} takes a tuple of cotangents for ({', '.join(spec.grad_outputs)})")
-    cotangents = {}
+    cotangents: dict[str, Any] = {}
     for name, cotangent in zip(spec.grad_outputs, given, strict=True):
         if spec.outputs[name].is_list:
             cotangents[name] = [np.asarray(item) for item in cotangent]

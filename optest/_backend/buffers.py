@@ -1,7 +1,6 @@
 """Arrays on the backend's side, in poisoned memory that shows any stray write."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -116,7 +115,7 @@ class Buffer:
         self.image = poisoned(self.geometry.length, array.dtype, poison)
         self._window(self.image)[...] = array
         self.base = self.backend.to_device(_aligned_copy(self.image))
-        self.tensor: Any = self.backend.view(self.base, array.shape, *self.geometry[:2])
+        self.tensor = self.backend.view(self.base, array.shape, *self.geometry[:2])
 
     def _window(self, flat: np.ndarray) -> np.ndarray:
         assert self.geometry

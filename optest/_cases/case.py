@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optest._cases.recipe import COTANGENT, PLAIN_VALUES, Recipe
-from optest._dtypes import is_float
+from optest._dtypes import as_dtype, is_float
 from optest._layouts import OWN
 from optest._spec.expressions import evaluate
 from optest._spec.model import Spec
@@ -46,6 +46,11 @@ class Case:
     @property
     def values(self) -> str:
         return self.recipe.values if self.recipe else PLAIN_VALUES
+
+    @cached_property
+    def extras(self) -> dict[str, Any]:
+        """What a spec's functions get if they name it."""
+        return {"case_dtype": as_dtype(self.dtype)}
 
     @property
     def layouts(self) -> dict[str, str]:

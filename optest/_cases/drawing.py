@@ -101,7 +101,9 @@ class _Drawing:
         if ends:
             self.is_free = False
             is_uniform = kind == PLAIN_VALUES and math.isfinite(ends[1] - ends[0])
-            data = values.into_range(rng, rng.uniform(*ends, shape) if is_uniform else data, dtype, *ends)
+            data = values.into_range(
+                rng, rng.uniform(ends[0], ends[1], shape) if is_uniform else data, dtype, *ends
+            )
         elif declared.special:
             data = values.add_non_finite(rng, kind, data, self.is_first, self.spec.elementwise)
             self.is_first = False

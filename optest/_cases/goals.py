@@ -20,6 +20,7 @@ _DEEP_LENGTHS = (131_073, 1_048_577)
 _VAST_VALUES = ("same_sign", "integers", "constant", "offset", "large", "nan_last", "neg_inf_block")
 _VAST_ELEMENTWISE_VALUES = ("large", "nonfinite")
 _QUICK_VALUES = ("large", "zero_one", "nan_last")
+_MODE_VALUES = ("ties", "zero_one", "negative", "nan_middle")
 _OWN_KERNEL_LAYOUTS = ("transposed", "channels_last")
 _RANDOM_CASES = 100
 
@@ -125,8 +126,20 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
         itertools.combinations(options + layouts, 2),
     )
     yield from (Goal(dict(pair)) for pair in pairs if pair[0][0] != pair[1][0])
+    # Modes and flags pick a kernel between them, and each such kernel has its own way with ties and NaN.
+    modes = [
+        (factor, level) for factor, level in options if factor[0] == "attr" and _is_mode(space, factor[1])
+    ]
+    for pair, name in itertools.product(itertools.combinations(modes, 2), _MODE_VALUES * is_first):
+        if pair[0][0] != pair[1][0] and name in space.levels[VALUES]:
+            yield Goal({**dict(pair), VALUES: name}, alone=True)
     # Each choice also runs with every other at its default: those pairs matter too.
     yield from (Goal(dict([choice]), alone=True) for choice in options + layouts)
+
+
+def _is_mode(space: Space, name: str) -> bool:
+    attr = space.spec.attrs[name]
+    return bool(attr.choices) or attr.type == ["bool"]
 
 
 def _deep(sizer: Sizer, seed: int) -> Iterator[Goal]:

@@ -44,7 +44,7 @@ def _peak(sizer: Sizer, extent: str, length: int) -> int:
             try:
                 tracemalloc.reset_peak()
                 before = tracemalloc.get_traced_memory()[0]
-                spec.reference(inputs, case.attrs)
+                spec.reference(inputs, case.attrs, case.extras)
                 return tracemalloc.get_traced_memory()[1] - before
             finally:
                 if not was_tracing:

@@ -53,7 +53,8 @@ class Sizer:
         """A valid case for these choices, with shapes that show its layouts if any do."""
         size = row.get(SIZE, SMALL)
         views = [name for (kind, name), level in row.items() if kind == "layout" and level != CONTIGUOUS]
-        best, tried = None, []
+        best: Recipe | None = None
+        tried: list[dict[str, Any]] = []
         for extents in self._candidates(row, size, patient):
             if extents in tried[-_TRIES:]:
                 continue
@@ -103,9 +104,7 @@ class Sizer:
         layouts = {level for (kind, _), level in row.items() if kind == "layout"} - {CONTIGUOUS, ABSENT}
         rank = self._leading_rank(row, size, rng, attempt)
         count = len(names) + rank
-        if size == ONES:
-            lengths = [1] * count
-        elif size.length > 16 * LONG and not attempt and not layouts:
+        if size == ONES or (size.length > 16 * LONG and not attempt and not layouts):
             lengths = [1] * count
         elif size.length > LONG:
             lengths = [

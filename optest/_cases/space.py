@@ -24,7 +24,7 @@ INDICES: Factor = ("indices", "")
 
 
 class Level:
-    """One value of an attr. Wrapped so that 1, 1.0 and True stay apart, and equal ones match across entries."""
+    """One value of an attr, wrapped so that 1, 1.0 and True stay apart and expressions match by text."""
 
     def __init__(self, value: Any) -> None:
         self.value, self.text, self.names = value, repr(value), names_in(value)

@@ -51,11 +51,10 @@ def measured(subject: str, tensor: str, comparison: Comparison, dtype: np.dtype)
 
 
 def _number(value: Any, dtype: np.dtype) -> str:
-    return (
-        f"{value:.{ml_dtypes.finfo(dtype).precision + 3 - (dtype.itemsize == 8)}g}"
-        if is_float(dtype)
-        else str(value)
-    )
+    if not is_float(dtype):
+        return str(value)
+    digits = min(ml_dtypes.finfo(dtype).precision + 3, 17)
+    return f"{value:.{digits}g}"
 
 
 def _place(is_wrong: np.ndarray) -> str | None:
@@ -74,7 +73,7 @@ def _place(is_wrong: np.ndarray) -> str | None:
     return f"wrong only in {' and '.join(reversed(places))}" if places else None
 
 
-def _band(is_hit: np.ndarray, noun: str) -> str | None:
+def _band(is_hit: Any, noun: str) -> str | None:
     hits, extent = np.flatnonzero(is_hit), len(is_hit)
     if len(hits) == extent:
         return None
@@ -85,7 +84,8 @@ def _band(is_hit: np.ndarray, noun: str) -> str | None:
         return f"{noun} {hits[0]}" if len(hits) == 1 else f"{noun}s {hits[0]} to {hits[-1]}"
     period = int(np.gcd.reduce(np.diff(hits)))
     if period > 1 and len(hits) >= max(3, extent // period * 0.75):
-        return f"every {period}{ {2: 'nd', 3: 'rd'}.get(period % 10 * (period // 10 != 1), 'th') } {noun}, from {hits[0]}"
+        ending = {1: "st", 2: "nd", 3: "rd"}.get(period % 10 * (period // 10 % 10 != 1), "th")
+        return f"every {period}{ending} {noun}, from {hits[0]}"
     return None
 
 

@@ -54,7 +54,9 @@ def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]]) -> None:
 def _laws(oracle: Oracle) -> dict[str, Any]:
     spec = oracle.case.spec
     if "laws" not in oracle.shared:
-        law = spec.law and spec.law(list(map_operands(widen, oracle.inputs).values()), oracle.case.attrs)
+        law = spec.law and spec.law(
+            list(map_operands(widen, oracle.inputs).values()), oracle.case.attrs, oracle.case.extras
+        )
         laws = law if isinstance(law, Mapping) else {next(iter(spec.outputs)): law}
         oracle.shared["laws"] = {name: law for name, law in laws.items() if law is not None}
     for name, law in oracle.shared["laws"].items():
@@ -72,9 +74,7 @@ def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
     given = Outputs.of(map_operands(widen, outputs))
     dtype = output_dtype(case, next(iter(case.spec.outputs)))
     try:
-        pairs = function(
-            [given, *map_operands(widen, oracle.inputs).values()], case.attrs, {"case_dtype": dtype}
-        )
+        pairs = function([given, *map_operands(widen, oracle.inputs).values()], case.attrs, case.extras)
     except SpecFault as fault:
         if not isinstance(fault.__cause__, AssertionError):
             raise

@@ -86,9 +86,9 @@ class Target:
                 if not (is_default or parameters.takes(name) or (name == "seed" and case.spec.random)):
                     raise unsupported(f"the kernel does not take the attr {name}")
             for label, array in case.arrays.items():
-                if array.dtype.kind in "iu" and case.spec.inputs[operand_name(label)].dtype:
-                    if array.dtype.name not in options.index_dtypes:
-                        raise unsupported(f"{array.dtype} is not among its index_dtypes")
+                is_index = array.dtype.kind in "iu" and case.spec.inputs[operand_name(label)].dtype
+                if is_index and array.dtype.name not in options.index_dtypes:
+                    raise unsupported(f"{array.dtype} is not among its index_dtypes")
             if options.finite_only and not case.is_finite:
                 raise unsupported("finite_only: the case holds NaN or infinity")
 

@@ -117,7 +117,7 @@ def _dense(name: str, got: Any, due: Any) -> Any:
 
 
 def _suspects(surface: Surface, target: Target, reply: Reply) -> dict[str, np.ndarray]:
-    """Directions are nearly blind to one wrong element in a half type. Its float32 twin shows where to probe."""
+    """Directions are nearly blind to one wrong element of a half type. Float32 shows where to probe."""
     case = surface.case
     if (
         case.dtype not in FLOATS[:2]

@@ -1,4 +1,4 @@
-"""Tensors past 2^31 elements, where 32-bit offsets wrap. It needs tens of gigabytes, so it runs only when named.
+"""Tensors past 2^31 elements, where 32-bit offsets wrap. It takes gigabytes, so it runs only when named.
 
 A small case is repeated along its first axis, so that the small case's reference judges the whole.
 """

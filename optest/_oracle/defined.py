@@ -21,7 +21,7 @@ def defined_gradients(surface: Surface, outputs: Mapping[str, Any], needs: tuple
         copies = map_operands(widen, operands)
         dout = packed([copies.pop(name) for name in cotangents])
         extras = {"outputs": packed(list(map_operands(widen, outputs).values())), "needs": needs}
-        returned = function([dout, *copies.values()], attrs, extras)
+        returned = function([dout, *copies.values()], attrs, extras | case.extras)
         if not isinstance(returned, Mapping | None):
             raise SpecFault(f"{function.place}: {function} must return a dict by input name, or None")
         return {name: got for name, got in (returned or {}).items() if name in needs and got is not None}

@@ -17,6 +17,8 @@ from optest._values import AnyOf, arrays_of, map_operands
 FINE_NUDGE = 2.0**-40
 SAMPLE_STAGES = (0, 4, 36)  # A result that uses little of one stage's budget never pays for the next.
 _COMFORTABLE = 0.25
+# Kernels take attrs as float32, whose roundoff is this share of a half type's.
+_ATTR_SHARES = {"float16": 2.0**-13, "bfloat16": 2.0**-16}
 
 
 def nudged(rng: np.random.Generator, array: np.ndarray, size: float) -> np.ndarray:
@@ -51,8 +53,9 @@ class Sensitivity:
             return self._samples[index, size]
         rng = self.case.rng(f"nudge {index}")
         inputs = map_operands(lambda array: nudged(rng, array, size), self.inputs)
+        attr_size = size * _ATTR_SHARES.get(self.case.dtype, 1)
         attrs = {
-            name: value * (1 + size * rng.uniform(-1.7, 1.7)) if isinstance(value, float) else value
+            name: value * (1 + attr_size * rng.uniform(-1.7, 1.7)) if isinstance(value, float) else value
             for name, value in self.case.attrs.items()
         }
         try:

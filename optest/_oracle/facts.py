@@ -70,7 +70,7 @@ class Facts:
     def _work_out(self, fact: Function | Expression) -> Any:
         case = self.case
         if isinstance(fact, Function):
-            return fact(list(map_operands(widen, case.inputs).values()), case.attrs)
+            return fact(list(map_operands(widen, case.inputs).values()), case.attrs, case.extras)
         inputs = {name: case.inputs[name] for name in fact.names if name in case.inputs}
         outputs = {name: self.outputs[name] for name in fact.names if name in self.outputs}
         scope = case.extents | case.attrs | map_operands(plain, outputs) | map_operands(widen, inputs)

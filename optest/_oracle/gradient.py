@@ -44,9 +44,8 @@ class GradientJudge:
         self, gradients: Mapping[str, np.ndarray], suspects: Mapping[str, np.ndarray]
     ) -> Iterator[Finding]:
         """`suspects` holds flat positions that are worth a probe of their own."""
+        gradients = {label: got for label, got in gradients.items() if got.size}
         for label, got in gradients.items():
-            if not got.size:
-                continue
             if self.case.spec.elementwise:
                 yield self._every_element(label, got)
                 continue
@@ -55,9 +54,8 @@ class GradientJudge:
             if len(probed.comparison.got) < got.size:
                 yield self._whole(label, got)
         has_ties = self.is_thorough or self.case.values in _TIED_VALUES
-        if has_ties and (present := {label: got for label, got in gradients.items() if got.size}):
-            if len(present) > 1 or not self.case.spec.elementwise:
-                yield self._at_ties(present)
+        if has_ties and len(gradients) > self.case.spec.elementwise:  # One input cannot tie with itself.
+            yield self._at_ties(gradients)
 
     def table(self, label: str, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The numeric gradient at some flat positions, NaN where there is none, and its whole budget."""
@@ -65,7 +63,7 @@ class GradientJudge:
             lines: Lines = Pointwise(self.surface, label).only(elements)
             is_lost = lines.along(self.surface.is_lost).any(axis=1)
         else:
-            lines, is_lost = Probes(self.surface, label, elements), self.surface.any_lost
+            lines, is_lost = Probes(self.surface, label, elements), np.bool(self.surface.any_lost)
         *_, slopes = refinements(lines)
         return np.where(is_lost, np.nan, slopes.value), shares(lines, slopes, slopes.value, self.precision)[0]
 

@@ -17,7 +17,7 @@ AFTER = " after the call"  # Marks a mutated input among the outputs.
 def call_reference(case: Case, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
     """The outputs by name, then the inputs that the op changes and does not return."""
     spec, copies = case.spec, map_operands(widen, inputs)
-    returned = spec.reference(list(copies.values()), attrs)
+    returned = spec.reference(list(copies.values()), attrs, case.extras)
     names = list(spec.outputs)
     if returned is None and len(spec.overwrites) == len(names):
         values = [copies[spec.overwrites[name]] for name in names]

@@ -17,7 +17,7 @@ _EDGES = np.concatenate([_SHARES, [0.5], 1 - _SHARES[::-1]])
 
 
 class Ranks(NamedTuple):
-    """Where samples fall in their distribution: uniform on [0, 1] if they follow it. Rounding leaves an interval."""
+    """Where samples fall in their law, as intervals: uniform on [0, 1] if they follow it."""
 
     low: np.ndarray
     high: np.ndarray

@@ -89,9 +89,15 @@ class Surface:
 
 
 def _lost(tensor: Expected) -> np.ndarray:
-    return ~(tensor.size <= (limits(tensor.dtype)[1] if is_float(tensor.dtype) else -1)) | tensor.is_open
+    overflows = ~(tensor.size <= (limits(tensor.dtype)[1] if is_float(tensor.dtype) else -1))
+    # A grad_reference sees which answer the backend gave, as dropout's does its mask.
+    return overflows | (
+        False
+        if tensor.sensitivity.case.spec.grad_reference and tensor.unspecified is None
+        else tensor.is_open
+    )
 
 
 def _flat(arrays: Any, dtype: type = float) -> np.ndarray:
-    parts = [np.asarray(array).astype(dtype).reshape(-1) for array in arrays]
+    parts: list[np.ndarray] = [np.asarray(array).astype(dtype).reshape(-1) for array in arrays]
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])

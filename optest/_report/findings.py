@@ -67,7 +67,8 @@ def explain(failed: list[Result], passed: list[Result], trials: Sequence[Result]
     """
     if all(result.properties.get("elements") != 0 for result in failed):
         passed = [result for result in passed if result.properties.get("elements") != 0] or passed
-    evidence, findings = Evidence([*failed, *passed, *trials]), []
+    evidence = Evidence([*failed, *passed, *trials])
+    findings: list[Finding] = []
     counted = (1 << len(failed) + len(passed)) - 1
     remaining = evidence.failing
     while remaining & counted:

@@ -51,7 +51,7 @@ class Evidence:
         self.failing = (1 << len(results)) - 1 - self.passing
 
     def rule(self, failing: int, may_split: bool) -> list[Condition]:
-        """What all of `failing` meet; unless that lets many passes in, and a part of them has a clean rule."""
+        """What all of `failing` meet, unless that lets many passes in and some have a clean rule."""
         whole = self._necessary(failing)
         if not may_split or self._passes(whole) <= failing.bit_count():
             return whole

@@ -58,7 +58,7 @@ def view(values, strides, offset, length):
     return strided
 
 
-def expect(name, got, wanted, allowed=0, largest=inf, at=None):
+def expect(name, got, wanted, allowed, largest=inf, at=None):
     """An infinite allowance marks an element with more than one right answer. `at` picks flat positions."""
     if isinstance(got, optest.RowSparse):
         rows, values, got = got.rows, got.values, np.zeros(got.shape)
@@ -71,8 +71,9 @@ def expect(name, got, wanted, allowed=0, largest=inf, at=None):
         is_right |= (np.abs(got - wanted) <= allowed) | (np.isnan(got) & np.isnan(wanted))
         is_right |= np.isinf(got) & (wanted * np.sign(got) + allowed >= largest)
     for index in map(tuple, np.argwhere(~is_right).tolist()):
-        place, limit = list(index) if at is None else f"flat position {at[index[0]]}", np.broadcast_to(allowed, got.shape)[index]
-        raise AssertionError(f"{name} at {place}: got {got[index]}, wanted {wanted[index]}, allowed {limit:.2g}")
+        place = list(index) if at is None else f"flat position {at[index[0]]}"
+        numbers = f"got {got[index]}, wanted {wanted[index]}, allowed {allowed[index]:.2g}"
+        raise AssertionError(f"{name} at {place}: {numbers}")
 
 
 np.seterr(all="ignore")'''
@@ -120,7 +121,7 @@ class _Script:
         yield from self._outputs()
         if grad.applies(recipe, case.dtype) and not self.target.gap(self.spec, case.dtype, gradient=True):
             yield from self._gradients()
-        yield "\n# What values alone do not show: dtypes, laws, stray writes, changed inputs, unequal repeats."
+        yield "\n# What values do not show: dtypes, laws, stray writes, changed inputs, unequal repeats."
         yield "optest.check(backend, op, **fresh_inputs(), **attrs)"
         yield "print('right')"
 
@@ -138,7 +139,9 @@ class _Script:
     def _expectation(self, title: str, got: str, expected: Expected, precision: Any) -> str:
         budget = self.oracle.budget(expected, precision)
         allowed = np.where(
-            expected.is_open, np.inf, np.nan_to_num(list(budget.stages())[-1], posinf=0) if budget else 0
+            np.broadcast_to(expected.is_open, expected.shape),
+            np.inf,
+            np.nan_to_num(list(budget.stages())[-1], posinf=0) if budget else 0,
         )
         bounds = [
             f"allowed={_literal(allowed)}",

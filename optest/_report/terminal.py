@@ -53,20 +53,20 @@ def show_results(
             )
         )
     if len(findings) > _MOST_FINDINGS:
-        console.print(
-            f"\n{len(findings) - _MOST_FINDINGS} more findings: narrow the run with --op, or see optest report."
-        )
+        console.print(f"\n{len(findings) - _MOST_FINDINGS} more findings: narrow the run with --op.")
     console.print()
     for backend, own in by_backend.items():
         console.print(_totals(backend, own))
 
 
 def describe(finding: Finding, results: Sequence[Result], runner: "Runner | None" = None) -> Text:
-    example, needs, inputs = finding.example, finding.needs, []
+    example, needs = finding.example, finding.needs
+    inputs: list[str] = []
     if runner and example.status in ("fail", "crash"):
         example, needs, inputs = _shrunk(finding, results, runner)
     count = f"{len(finding.results):,} case{'s' * (len(finding.results) != 1)}"
-    title = f"{example.status.upper()} {example.backend} {example.op} {example.check}: {example.symptom}, in {count}"
+    subject = f"{example.backend} {example.op} {example.check}"
+    title = f"{example.status.upper()} {subject}: {example.symptom}, in {count}"
     dtypes = sorted({result.dtype for result in finding.results}, key=_dtype_order)
     lines = [needs, f"case   {example.case}", *inputs, *(example.message or "").splitlines()]
     lines += filter(None, [finding.pattern, example.repro and f"rerun  {example.repro}"])
@@ -94,7 +94,8 @@ def _inputs(shrinker: Any, seed: int) -> list[str]:
     from optest._cases.drawing import draw_case
     from optest._dtypes import widen
 
-    case, lines = draw_case(shrinker.recipe, shrinker.dtype, seed), []
+    case = draw_case(shrinker.recipe, shrinker.dtype, seed)
+    lines: list[str] = []
     fits = sum(array.size for array in case.arrays.values()) <= _MOST_PRINTED
     for label, array in case.arrays.items():
         lengths = getattr(case.inputs.get(label), "lengths", None)
@@ -147,7 +148,7 @@ def _totals(backend: str, results: list[Result]) -> Text:
     counts = Counter(result.status for result in results)
     order = ("pass", *FAILURES, "error", "waived", "not_run", "inconclusive", "unsupported")
     statuses = [*order, *counts.keys() - set(order)]
-    parts = [Text(f"{counts[s]:,} {s}", _STYLES.get(s, "bold red")) for s in statuses if counts[s]]  # type: ignore[index]
+    parts = [Text(f"{counts[s]:,} {s}", _STYLES.get(s, "bold red")) for s in statuses if counts[s]]
     totals = Text(f"{printable(backend)}: ", "bold") + Text(", ").join(parts)
     gaps = defaultdict(set)
     for result in results:

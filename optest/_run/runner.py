@@ -127,7 +127,7 @@ class Runner:
 
     def _work(self, unit: Unit) -> Iterator[tuple[Recipe, list[tuple[Target, Result]]]]:
         spec, settings = self.catalogue[unit.op], self.settings
-        # One line says that a backend lacks an op that nobody asked for: planning its cases would only cost time.
+        # One result says that a backend lacks an op that nobody asked for. Planning it would only cost time.
         lacking = [t for t in self.targets if not (t.kernel(unit.op) or settings.ops or settings.cases)]
         if lacking and (first := _first_recipe(spec, unit.dtype)):
             checks = [name for name in self.checks if all_checks()[name].applies(first, unit.dtype)][:1]
