@@ -1,0 +1,96 @@
+"""Tensors, devices and autograd."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Literal
+
+import ml_dtypes
+import numpy as np
+import paddle
+
+import optest
+from optest.backends._adapter import Adapter, unsupported_if
+from optest.backends._trees import leaves, map_leaves
+from optest.backends.paddle_backend import _arrays, _initialisers, _layers, _sequences
+
+# Paddle's C++ checks arrive as ValueError, IndexError, RuntimeError or NotImplementedError.
+_REFUSALS = (ValueError, TypeError, IndexError, RuntimeError, AssertionError, AttributeError)
+
+
+class PaddleBackend(Adapter):
+    """Paddle on `device`. With `ops="none"` it has no kernels, and passes Paddle tensors to yours."""
+
+    _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS | _sequences.KERNELS
+    _random_kernels = _layers.RANDOM_KERNELS | _initialisers.RANDOM_KERNELS
+    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
+    _gaps = re.compile(r"The kernel with key \(.*?\) of kernel `\w+` is not registered")
+
+    def __init__(
+        self, name: str, *, device: str = "cpu", ops: Literal["all", "none"] = "all", **options: Any
+    ) -> None:
+        super().__init__(name, ops=ops, **options)
+        self._device = device
+
+    def setup(self) -> None:
+        try:
+            self._place = paddle.set_device(self._device)
+        except (ValueError, RuntimeError) as error:
+            raise optest.Unsupported(f"Paddle cannot use the device {self._device}: {error}") from error
+        # Remarks on empty tensors and the like would be repeated for every case that asks for one.
+        warnings.filterwarnings("ignore", category=UserWarning, module=r"optest\.backends\.|paddle\.")
+
+    def environment(self) -> dict[str, Any]:
+        return {"paddle": paddle.__version__, "device": self._device}
+
+    def to_device(self, array: np.ndarray) -> paddle.Tensor:
+        # Paddle takes and gives bfloat16 as uint16.
+        plain = array.view(np.uint16) if array.dtype == ml_dtypes.bfloat16 else array
+        return paddle.to_tensor(plain, place=self._place)
+
+    def to_host(self, tensor: paddle.Tensor) -> np.ndarray:
+        array = tensor.numpy()
+        return array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array
+
+    def view(
+        self, base: paddle.Tensor, shape: Sequence[int], strides: Sequence[int], offset: int
+    ) -> paddle.Tensor:
+        return paddle.as_strided(base, list(shape), list(strides), offset * base.element_size())
+
+    def synchronize(self) -> None:
+        if self._device != "cpu":
+            paddle.device.synchronize(self._device)
+
+    def vjp(
+        self,
+        forward: Callable[..., tuple[Any, ...]],
+        inputs: Mapping[str, Any],
+        cotangents: tuple[Any, ...],
+        needs: tuple[str, ...],
+    ) -> dict[str, Any]:
+        tracked = {name: map_leaves(_tracked, inputs[name]) for name in needs}
+        outputs = leaves(forward(*{**inputs, **tracked}.values()))
+        pairs = [(y, dy) for y, dy in zip(outputs, leaves(cotangents), strict=True) if not y.stop_gradient]
+        unsupported_if(not pairs, "no gradient kernel")
+        with self._gaps_as_unsupported():
+            paddle.autograd.backward(*map(list, zip(*pairs, strict=True)))
+        return {name: map_leaves(_gradient, operand) for name, operand in tracked.items()}
+
+    def _seed(self, seed: int) -> None:
+        paddle.seed(seed)
+
+
+def _tracked(x: paddle.Tensor) -> paddle.Tensor:
+    leaf = x.detach()
+    leaf.stop_gradient = False
+    return leaf
+
+
+def _gradient(x: paddle.Tensor) -> Any:
+    if x.grad is None:
+        return paddle.zeros_like(x)
+    if x.grad.is_selected_rows():
+        sparse = x.grad.get_selected_rows()
+        rows, values = np.array(sparse.rows(), np.int64), np.array(sparse.get_tensor())
+        return optest.RowSparse(paddle.to_tensor(rows), paddle.to_tensor(values), tuple(x.shape))
+    return x.grad

@@ -1,0 +1,121 @@
+"""The ops of neural networks."""
+
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+from paddle.nn import functional
+
+from optest.backends._adapter import Pair, Table, binary, pair, unary, unsupported_if
+
+
+def _batch_norm(x: Tensor, mean: Any, var: Any, weight: Any, bias: Any, *, eps: float) -> Tensor:
+    is_training = mean is None and var is None
+    if is_training:  # Running statistics are required, though they play no part in the output.
+        dtype = "float64" if x.dtype == paddle.float64 else "float32"
+        mean, var = paddle.zeros([x.shape[1]], dtype), paddle.ones([x.shape[1]], dtype)
+    return functional.batch_norm(x, mean, var, weight, bias, is_training, epsilon=eps)
+
+
+def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Any, *, causal: bool, scale: float | None) -> Tensor:
+    unsupported_if(causal and mask is not None, "Paddle takes a mask or is_causal, not both")
+    swap = [0, 2, 1, 3]  # Paddle's order is [batch, length, heads, width].
+    q, k, v = (x.transpose(swap) for x in (q, k, v))
+    return functional.scaled_dot_product_attention(q, k, v, mask, is_causal=causal, scale=scale).transpose(
+        swap
+    )
+
+
+def _avg_pool2d(
+    x: Tensor,
+    *,
+    kernel_size: Pair,
+    stride: Pair | None,
+    padding: Pair,
+    ceil_mode: bool,
+    count_include_pad: bool,
+    divisor_override: int | None,
+) -> Tensor:
+    exclusive = not count_include_pad
+    return functional.avg_pool2d(x, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override)
+
+
+def _adamw(
+    param: Tensor,
+    grad: Tensor,
+    m: Tensor,
+    v: Tensor,
+    *,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    weight_decay: float,
+    step: int,
+) -> tuple[Tensor, ...]:
+    # The optimiser class keeps m and v to itself, so this is the call that it makes.
+    rate, *powers = (paddle.full([1], value, param.dtype) for value in (lr, beta1**step, beta2**step))
+    tensors = (param, grad, rate, m, v, None, *powers, None, None)
+    _C_ops.adamw_(*tensors, beta1, beta2, eps, 1.0, weight_decay, True, False, 1000, False, False, False)
+    return param, m, v
+
+
+def _dropout(x: Tensor, *, p: float) -> tuple[Tensor, Tensor]:
+    # functional.dropout would check p, make this call and drop the mask.
+    if not 0 <= p <= 1:
+        return functional.dropout(x, p)
+    out, mask = _C_ops.dropout(x, None, p, False, "upscale_in_train", 0, False)
+    return out, mask.astype("bool")
+
+
+KERNELS: Table = {
+    **{
+        op: unary(getattr(functional, op))
+        for op in ["relu", "sigmoid", "log_sigmoid", "silu", "softplus", "hardswish"]
+    },
+    "gelu": lambda x, *, approximate: functional.gelu(x, approximate),
+    "leaky_relu": lambda x, *, negative_slope: functional.leaky_relu(x, negative_slope),
+    "elu": lambda x, *, alpha: functional.elu(x, alpha),
+    "celu": lambda x, *, alpha: functional.celu(x, alpha),
+    "glu": lambda x, *, axis: functional.glu(x, axis),
+    "swiglu": binary(functional.swiglu),
+    "softmax": lambda x, *, axis: functional.softmax(x, axis),
+    "log_softmax": lambda x, *, axis: functional.log_softmax(x, axis),
+    "layer_norm": lambda x, weight, bias, *, eps: functional.layer_norm(x, x.shape[-1], weight, bias, eps),
+    "rms_norm": lambda x, weight, *, eps: functional.rms_norm(x, [x.shape[-1]], weight, eps)[0],
+    "group_norm": lambda x, weight, bias, *, groups, eps: functional.group_norm(x, groups, eps, weight, bias),
+    "batch_norm": _batch_norm,
+    "cross_entropy": lambda logits, target, weight, *, ignore_index, label_smoothing, reduction: (
+        functional.cross_entropy(
+            logits, target, weight, ignore_index, reduction, label_smoothing=label_smoothing
+        )
+    ),
+    "binary_cross_entropy_with_logits": lambda logits, target, *, reduction: (
+        functional.binary_cross_entropy_with_logits(logits, target, reduction=reduction)
+    ),
+    "linear": lambda x, weight, bias: functional.linear(x, weight.T, bias),
+    "attention": _attention,
+    "conv2d": lambda x, weight, bias, *, stride, padding, dilation, groups: functional.conv2d(
+        x, weight, bias, stride, padding, dilation, groups
+    ),
+    "conv_transpose2d": lambda x, weight, bias, *, stride, padding, output_padding, dilation, groups: (
+        functional.conv2d_transpose(x, weight, bias, stride, padding, output_padding, dilation, groups)
+    ),
+    "max_pool2d": lambda x, *, kernel_size, stride, padding, ceil_mode: functional.max_pool2d(
+        x, kernel_size, stride, padding, ceil_mode=ceil_mode
+    ),
+    "avg_pool2d": _avg_pool2d,
+    "adaptive_avg_pool2d": lambda x, *, output_size: functional.adaptive_avg_pool2d(x, output_size),
+    "interpolate": lambda x, *, size, mode, align_corners: functional.interpolate(
+        x, pair(size), mode=mode, align_corners=align_corners
+    ),
+    "embedding": lambda x, weight, *, padding_idx, max_norm, norm_type, sparse, scale_grad_by_freq: (
+        functional.embedding(x, weight, padding_idx, max_norm, norm_type, sparse, scale_grad_by_freq)
+    ),
+    "embedding_renorm_": lambda x, weight, *, max_norm, norm_type: functional.embedding_renorm_(
+        x, weight, max_norm, norm_type
+    ),
+    "adamw_": _adamw,
+}
+
+RANDOM_KERNELS: Table = {"dropout": _dropout}
