@@ -1,0 +1,50 @@
+import numpy as np
+
+from optest import AnyOf
+
+
+def relu(x: np.ndarray) -> np.ndarray:
+    return np.maximum(x, 0)
+
+
+def leaky_relu(x: np.ndarray, *, negative_slope: float) -> np.ndarray:
+    return np.where(x > 0, x, negative_slope * x)
+
+
+def elu(x: np.ndarray, *, alpha: float) -> np.ndarray:
+    return np.where(x > 0, x, alpha * np.expm1(x))
+
+
+def celu(x: np.ndarray, *, alpha: float) -> np.ndarray:
+    return np.where(x > 0, x, alpha * np.expm1(x / alpha))
+
+
+def sigmoid(x: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-x))
+
+
+def log_sigmoid(x: np.ndarray) -> np.ndarray:
+    return np.minimum(x, 0) - np.log1p(np.exp(-np.abs(x)))
+
+
+def softplus(x: np.ndarray) -> AnyOf:
+    out = -log_sigmoid(-x)
+    return AnyOf(out, np.where(x > 20, x, out))
+
+
+def gated(x: np.ndarray, gate: np.ndarray, factor: np.ndarray | float = 1.0) -> np.ndarray | AnyOf:
+    """x times a gate that closes towards -inf, where both the limit and the product are accepted."""
+    product, is_closed = x * gate * factor, x == -np.inf
+    return AnyOf(np.where(is_closed, 0 * factor, product), product) if is_closed.any() else product
+
+
+def silu(x: np.ndarray) -> np.ndarray | AnyOf:
+    return gated(x, sigmoid(x))
+
+
+def swiglu(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
+    return gated(x, sigmoid(x), y)
+
+
+def hardswish(x: np.ndarray) -> np.ndarray | AnyOf:
+    return gated(x, np.clip(x + 3, 0, 6) / 6)

@@ -1,0 +1,13 @@
+op: gelu
+extends: ../unary/_unary.yaml
+doc: >
+  x times the standard normal distribution function of x, or times its tanh approximation. At -inf it may be
+  0 (the limit) or NaN (the product).
+reference: gelu.py:gelu
+attrs:
+  approximate: {type: str, default: none, choices: [none, tanh]}
+accuracy: {floor: x, grad_floor: 1}  # 1 + erf cancels below 0.
+errors:
+  - {name: unknown_approximation, inputs: {x: [3]}, attrs: {approximate: cubic}}
+bench:
+  - {name: feed_forward, inputs: {x: [1024, 3072]}}

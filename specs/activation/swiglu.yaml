@@ -1,0 +1,17 @@
+op: swiglu
+doc: silu(x) times y, which has the shape of x. silu(-inf) may be 0 (the limit) or NaN (the product).
+inputs:
+  x: {grad: true}
+  y: {grad: true}
+elementwise: true
+reference: activation.py:swiglu
+accuracy:
+  underflow: min(max(abs(x), 1) * abs(y), 1e308)  # Either sigmoid(x) or silu(x) may flush.
+  grad_floor: {x: y, y: x < -11}  # From there down, sigmoid(x) may flush in the narrowest dtype.
+cases:
+  - {name: any_shape, inputs: {x: [..., n], y: [..., n]}}
+  - {name: rank_0, inputs: {x: [], y: []}}
+errors:
+  - {name: shapes_differ, inputs: {x: [2, 3], y: [2, 4]}}
+bench:
+  - {name: feed_forward, inputs: {x: [512, 5632], y: [512, 5632]}}

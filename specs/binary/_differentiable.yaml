@@ -1,0 +1,4 @@
+extends: _binary.yaml
+inputs:
+  x: {grad: true}
+  y: {grad: true}

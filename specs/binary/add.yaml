@@ -1,0 +1,7 @@
+op: add
+extends: _exact.yaml
+doc: x + y, broadcast. Integers wrap; for bools it is x or y.
+reference: numpy:add
+bench:
+  - {name: residual, inputs: {x: [8, 512, 768], y: [8, 512, 768]}}
+  - {name: bias, inputs: {x: [4096, 768], y: [768]}}

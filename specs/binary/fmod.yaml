@@ -1,0 +1,6 @@
+op: fmod
+extends: _modulo.yaml
+doc: >
+  What is left of x after division by y that rounds towards 0, broadcast. It has the sign of x, and is exact
+  however large the quotient. Integer division by zero is unspecified, may trap, and is never sent.
+reference: division.py:fmod

@@ -1,0 +1,6 @@
+op: maximum
+extends: _exact.yaml
+doc: >
+  The greater of x and y, broadcast, and NaN if either is NaN. At a tie they may share the cotangent in any
+  way.
+reference: numpy:maximum

@@ -1,0 +1,9 @@
+op: pow
+extends: _differentiable.yaml
+doc: >
+  x to the power y, broadcast, with the special cases of C's pow; 1 to the power NaN may be 1 or NaN.
+  Integers wrap. A negative integer power is unspecified, may be refused, and is never sent.
+reference: power.py:power
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64]
+make: power.py:with_natural_exponents
+accuracy: {floor: power.py:floor}

@@ -1,0 +1,6 @@
+op: remainder
+extends: _modulo.yaml
+doc: >
+  What is left of x after floor division by y, broadcast. It has the sign of y, and is exact however large
+  the quotient. Integer division by zero is unspecified, may trap, and is never sent.
+reference: division.py:remainder

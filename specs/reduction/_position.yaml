@@ -1,0 +1,7 @@
+extends: _one_axis.yaml
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, bool]
+outputs:
+  out: {dtype: int64}
+where: x.size > 0 or (axis is not None and x.shape[axis] > 0)
+errors:
+  - {name: nothing_to_choose, inputs: {x: [3, 0]}, sweep: {axis: [null, 1]}}

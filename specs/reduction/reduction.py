@@ -1,0 +1,45 @@
+import numpy as np
+
+from optest import AnyOf
+
+Axis = int | tuple[int, ...] | None
+
+
+def count(x: np.ndarray, axis: Axis) -> int:
+    """How many elements are reduced into one."""
+    return x.size if axis is None else int(np.take(x.shape, np.array(axis, int)).prod())
+
+
+def total(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
+    return x.sum(axis, np.float64 if x.dtype.kind == "f" else np.int64, keepdims=keepdims)
+
+
+def mean(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
+    return x.sum(axis, keepdims=keepdims) / count(x, axis)
+
+
+def var(x: np.ndarray, *, axis: Axis, keepdims: bool, correction: float) -> np.ndarray | AnyOf:
+    squares = np.square(x - mean(x, axis=axis, keepdims=True)).sum(axis, keepdims=keepdims)
+    freedom = count(x, axis) - correction
+    return squares / freedom if freedom > 0 else AnyOf(squares * np.nan, squares / 0)
+
+
+def greatest(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
+    return x.max(axis, keepdims=keepdims)
+
+
+def least(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
+    return x.min(axis, keepdims=keepdims)
+
+
+def logsumexp(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
+    top = x.max(axis, keepdims=True, initial=-np.inf)
+    shift = np.where(np.isfinite(top), top, 0)
+    out = shift + np.log(np.exp(x - shift).sum(axis, keepdims=True))
+    return out if keepdims else out.squeeze(axis)
+
+
+def logsumexp_grad_floor(x: np.ndarray, *, axis: Axis) -> np.ndarray:
+    """The gradient exp(x - out) inherits the rounding of out."""
+    out = logsumexp(x, axis=axis, keepdims=True)
+    return np.exp(x - out) * out

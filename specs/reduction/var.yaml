@@ -1,0 +1,8 @@
+op: var
+extends: _axes.yaml
+doc: >
+  The sum of squared distances from the mean over axis, or over all axes if it is None, divided by the count
+  less correction. If that is not above 0, the result may be NaN (the Array API) or that of a division by 0.
+reference: reduction.py:var
+attrs:
+  correction: {type: [int, float], default: 0, try: [1, 1.5]}

@@ -1,0 +1,14 @@
+op: cumprod
+extends: _along_axis.yaml
+doc: >
+  The running product of x along axis. Integers and bools give int64, which wraps. The order is free, so only
+  data whose partial products all stay in range is sent.
+reference: scan.py:cumprod
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, bool]
+outputs:
+  out: {integer_dtype: int64}
+make: ../reduction/product.py:in_range
+accuracy:
+  # The sensitivity already grows as the root of the count, so the count would allow for it twice.
+  terms: sqrt(x.shape[axis])
+  grad_terms: x.shape[axis]

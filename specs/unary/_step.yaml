@@ -1,0 +1,2 @@
+extends: _exact.yaml
+grad_reference: unary.py:flat_grad

@@ -1,0 +1,4 @@
+op: sin
+extends: _unary.yaml
+doc: The sine of x, in radians.
+reference: numpy:sin
