@@ -1,0 +1,4 @@
+inputs:
+  logits: {grad: true, alias: input}
+attrs:
+  reduction: {type: str, default: mean, choices: [mean, sum, none]}

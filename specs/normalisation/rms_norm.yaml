@@ -1,0 +1,17 @@
+op: rms_norm
+extends: _norm.yaml
+doc: x / sqrt(mean(x * x) + eps) * weight, with the mean of the last axis. weight is finite.
+inputs:
+  weight: {grad: true, optional: true, special: false}
+attrs:
+  eps: {default: 1e-6}
+reference: norms.py:rms_norm.reference
+accuracy:
+  terms: x.shape[-1]
+  underflow: 0 if weight is None else abs(weight)
+  grad_floor: norms.py:rms_norm.grad_floor
+cases:
+  - name: rows
+    inputs: {x: [..., n], weight: [n]}
+bench:
+  - {name: tokens, inputs: {x: [1024, 4096], weight: [4096]}}
