@@ -1,6 +1,7 @@
 """YAML as people type it, read within limits, with every value's file and line."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,12 @@ from typing import Any
 import yaml
 
 from optest._errors import UsageError
+from optest._report.text import printable
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
 MAX_VALUES = 200_000  # With aliases expanded.
+MAX_MISTAKES = 200  # Past this many, a file is not what it was taken for, and the search stops.
 
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL", "None"]),
@@ -22,6 +25,12 @@ _WORDS = {
 _INTEGER = re.compile(r"[-+]?[0-9](_?[0-9]){0,99}")
 _FLOAT = re.compile(r"[-+]?([0-9](_?[0-9])*(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _NON_FINITE = re.compile(r"[-+]?\.?(inf|infinity|nan)", re.IGNORECASE | re.ASCII)
+_ADVICE = {
+    rb"^ *\t": "indent with spaces, not tabs",
+    rb"[:\[,-] *\*": "quote text that starts with *",
+    rb"[\[{].*\w\[": "inside [...] or {...}, quote an expression that holds a bracket",
+    rb"^[^{]*: [^{]*: ": "quote text that holds a colon",
+}
 
 
 @dataclass(frozen=True, order=True)
@@ -31,6 +40,9 @@ class Place:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+Found = list[tuple[Place, str]]
 
 
 class Text(str):
@@ -59,10 +71,14 @@ class FileErrors(UsageError):
 
     def __init__(self, mistakes: Iterable[tuple[Place, str]]) -> None:
         self.mistakes = sorted(set(mistakes))
-        super().__init__("\n".join(f"{place}: {message}" for place, message in self.mistakes))
+        lines = [printable(f"{place}: {message}") for place, message in self.mistakes[:MAX_MISTAKES]]
+        super().__init__("\n".join(lines + ["and more"] * (len(self.mistakes) > MAX_MISTAKES)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.mistakes,)
 
 
-def read_yaml(path: Path) -> tuple[Any, list[tuple[Place, str]]]:
+def read_yaml(path: Path) -> tuple[Any, Found]:
     """The file's one document, and the mistakes that did not stop it being read."""
     try:
         with path.open("rb") as file:
@@ -75,12 +91,18 @@ def read_yaml(path: Path) -> tuple[Any, list[tuple[Place, str]]]:
     try:
         return reader.document(), reader.mistakes
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise FileErrors([(Place(path, line), f"not valid YAML: {error.problem}{context}")]) from None
+        raise FileErrors([*reader.mistakes, _syntax_mistake(error, path, content)]) from None
     except yaml.reader.ReaderError as error:
         place = Place(path, content[: error.position].count(b"\n") + 1)
         raise FileErrors([(place, f"not UTF-8 text: {error.reason}; save the file as UTF-8")]) from None
+
+
+def _syntax_mistake(error: yaml.MarkedYAMLError, path: Path, content: bytes) -> tuple[Place, str]:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+    text = b"".join(content.splitlines()[line - 1 : line])
+    advice = next((f"; {words}" for pattern, words in _ADVICE.items() if re.search(pattern, text)), "")
+    return Place(path, line), f"not valid YAML: {error.problem}{context}{advice}"
 
 
 def locate(document: Any, path: Iterable[Any], start: Place) -> Place:
@@ -96,7 +118,7 @@ class _Reader:
 
     def __init__(self, path: Path, events: Iterator[Any]) -> None:
         self.path, self.events = path, events
-        self.mistakes: list[tuple[Place, str]] = []
+        self.mistakes: Found = []
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.count = self.deepest = 0
 
@@ -139,11 +161,13 @@ class _Reader:
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._stop(event, "a key must be a plain name")
-            key, place, value = event.value, self._place(event), self._value(next(self.events), depth)
+            key, place = unicodedata.normalize("NFC", event.value), self._place(event)
+            value = self._value(next(self.events), depth)
             if key == "<<":
-                merged += value if isinstance(value, Seq) else [value]
-                if not all(isinstance(other, Map) for other in merged):
+                others = value if isinstance(value, Seq) else [value]
+                if not all(isinstance(other, Map) for other in others):
                     raise self._stop(event, "<< merges a mapping or a list of mappings")
+                merged += others
             elif key in mapping:
                 self.mistakes.append(
                     (place, f"duplicate key {key!r}, first on line {mapping.places[key].line}")

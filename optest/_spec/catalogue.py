@@ -1,25 +1,32 @@
-"""Finding specs: the built-in ones by file name, and the user's, which shadow them."""
+"""Finding specs: the built-in ones by file name, and the user's, which shadow them or add to them."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import cache
+from os.path import realpath
 from pathlib import Path
+from typing import Any
 
 import optest.specs
 from optest._errors import UsageError, unknown
-from optest._spec.loading import SUFFIXES, Found, build_spec, code_mistakes, read_document
+from optest._spec.limits import ENTRY_LISTS
+from optest._spec.loading import SUFFIXES, Source, build_spec, entry_name, inherit, read_source
 from optest._spec.model import Spec
-from optest._yaml import FileErrors, Map
+from optest._yaml import FileErrors, Found, Map, Place, Seq, read_yaml
 
 BUILTIN_FOLDER = Path(optest.specs.__file__).parent
+_DEFINING_KEYS = {"reference", "law", "properties", "inputs"}
+_TELLING_KEYS = {"op", "extends", "cases", *_DEFINING_KEYS}
 
 
 def spec_files(path: Path) -> list[Path]:
-    """A file, or the specs in a folder. A name that starts with _ marks a file that is only extended."""
+    """A file, or the YAML files in a folder, but for those in it or below whose names start with _ or a dot."""
     if not path.is_dir():
         return [path]
-    files = (file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES and file.name[0] != "_")
-    return sorted(file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts))
+    files = (file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES)
+    return sorted(file for file in files if not any(part[0] in "._" for part in file.relative_to(path).parts))
 
 
 @cache
@@ -27,32 +34,28 @@ def _builtin_files() -> dict[str, Path]:
     return {file.stem: file for file in spec_files(BUILTIN_FOLDER)}
 
 
-def _builtin_document(name: str) -> tuple[Map, Found]:
+def _builtin_source(name: str) -> Source:
     if name not in _builtin_files():
         raise UsageError(unknown("op", name, _builtin_files()))
-    return read_document(_builtin_files()[name], lambda parent: _builtin_document(parent)[0])
+    return inherit(read_source(_builtin_files()[name]), _builtin_parent)
+
+
+def _builtin_parent(name: str) -> Source:
+    source = _builtin_source(name)
+    source.document.pop("extends", None)  # It is whole already.
+    return source
 
 
 @cache
 def _builtin(name: str) -> Spec:
-    document, mistakes = _builtin_document(name)
-    return build_spec(document, _builtin_files()[name], mistakes)
+    return build_spec(_builtin_source(name))
 
 
 class Catalogue:
     """Every op by name. A built-in spec is read only when it is asked for."""
 
     def __init__(self, paths: Iterable[str | Path] = ()) -> None:
-        self.own: dict[str, Spec] = {}
-        self._documents: dict[str, Map] = {}
-        mistakes: Found = []
-        for file in _files(paths):
-            try:
-                self._add(file)
-            except FileErrors as error:
-                mistakes += error.mistakes
-        if mistakes:
-            raise FileErrors(mistakes)
+        self.own = _OwnSpecs(paths).build()
 
     @property
     def names(self) -> list[str]:
@@ -76,26 +79,124 @@ class Catalogue:
             chosen.update([name for name in self.names if fnmatchcase(name, glob)] or [self[glob].op])
         return sorted(chosen)
 
-    def _add(self, file: Path) -> None:
-        document, mistakes = read_document(file, self._document)
-        spec = build_spec(document, file, mistakes)
-        if spec.op in self.own and spec.extends != spec.op:
-            raise FileErrors(
-                [(spec.place, f"op {spec.op!r} is already defined at {self.own[spec.op].place}")]
-            )
-        if mistakes := list(code_mistakes(spec)):
-            raise FileErrors(mistakes)
-        self.own[spec.op], self._documents[spec.op] = spec, document
 
-    def _document(self, name: str) -> Map:
-        return self._documents.get(name) or _builtin_document(name)[0]
+class _OwnSpecs:
+    """The user's files. Each defines an op or adds to one, and their order decides nothing but that of cases."""
 
+    def __init__(self, paths: Iterable[str | Path]) -> None:
+        self.mistakes: Found = []
+        self.sources: dict[str, Source] = {}  # By real path, so that a file named twice is read once.
+        self.unread: set[str] = set()
+        self.definitions: dict[str, Source] = {}
+        for path in map(Path, paths):
+            self._read(path)
 
-def _files(paths: Iterable[str | Path]) -> list[Path]:
-    files: dict[Path, Path] = {}
-    for path in map(Path, paths):
-        if not (found := spec_files(path)):
+    def build(self) -> dict[str, Spec]:
+        additions = defaultdict(list)
+        for source in self.sources.values():
+            with self._collecting():
+                if op := self._added_to(source):
+                    additions[op].append(source)
+                else:
+                    self._define(source)
+        specs = {}
+        for op in [*self.definitions, *(op for op in additions if op not in self.definitions)]:
+            with self._collecting():
+                specs[op] = build_spec(self._whole(op, additions[op]), with_code=True)
+        if self.mistakes:
+            raise FileErrors(self.mistakes)
+        return specs
+
+    def _read(self, path: Path) -> None:
+        has_spec = False
+        for file in spec_files(path):
+            try:
+                document, mistakes = read_yaml(file)
+                if file != path and _is_waiver_file(document):
+                    continue
+                if not (isinstance(document, Map) and document.keys() & _TELLING_KEYS):
+                    raise FileErrors([(Place(file, 1), _not_a_spec(document, in_folder=file != path))])
+                self.sources.setdefault(realpath(file), Source(file, document, mistakes))
+            except FileErrors as error:
+                self.mistakes += error.mistakes
+                self.unread.add(file.stem)
+            has_spec = True
+        if not has_spec:
             raise UsageError(f"{path} holds no spec (a .yaml or .yml file)")
-        for file in found:
-            files.setdefault(file.resolve(), file)
-    return list(files.values())
+
+    def _added_to(self, source: Source) -> str | None:
+        """The op that a file extends under that op's own name, if it does."""
+        op = source.text("extends")
+        if source.parent_file:
+            parent = self.sources.get(realpath(str(source.parent_file).replace("\0", "")))
+            op = parent.text("op") if parent and parent is not source else None
+        return op if op and source.text("op") in (None, op) else None
+
+    def _define(self, source: Source) -> None:
+        op = source.text("op") or str(source.path)
+        is_taken = op in self.definitions or op in _builtin_files() or self._is_defined_later(op, source)
+        if is_taken and not source.document.keys() & {"extends", *_DEFINING_KEYS}:
+            raise source.given_up("op", f"to add cases to {op}, write the line `extends: {op}` too")
+        if first := self.definitions.get(op):
+            self.mistakes.append(
+                (
+                    source.document.places["op"],
+                    f"op {op!r} is already defined at {first.document.places['op']}",
+                )
+            )
+            build_spec(inherit(source, self._source), with_code=True)
+        self.definitions.setdefault(op, source)
+
+    def _is_defined_later(self, op: str, source: Source) -> bool:
+        return any(other is not source and other.text("op") == op for other in self.sources.values())
+
+    def _whole(self, op: str, additions: list[Source]) -> Source:
+        try:
+            whole = inherit(self._source(op), self._source)
+        except FileErrors:
+            raise
+        except UsageError as error:
+            found = (source.given_up("extends", f"extends: {error}").mistakes for source in additions)
+            raise FileErrors(mistake for mistakes in found for mistake in mistakes) from None
+        for source in additions:
+            self.mistakes += _reused_names(whole.document, source.document)
+            whole = source.over(whole)
+        return whole
+
+    def _source(self, op: str) -> Source:
+        if op in self.definitions:
+            return self.definitions[op]
+        if op in self.unread:
+            raise FileErrors([])  # Its file's own mistake has been reported.
+        if op not in _builtin_files():
+            raise UsageError(unknown("op", op, [*_builtin_files(), *self.definitions]))
+        return _builtin_parent(op)
+
+    @contextmanager
+    def _collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except FileErrors as error:
+            self.mistakes += error.mistakes
+
+
+def _is_waiver_file(document: Any) -> bool:
+    return isinstance(document, Seq) and all(isinstance(item, Map) and "reason" in item for item in document)
+
+
+def _not_a_spec(document: Any, in_folder: bool) -> str:
+    if _is_waiver_file(document):
+        return "this is a waiver file, not a spec: give it to --waivers"
+    message = "this is no spec, which is a mapping with keys such as op, inputs and cases"
+    return message + "; move it out of the folder, or start its name with _" * in_folder
+
+
+def _reused_names(base: Map, addition: Map) -> Iterator[tuple[Place, str]]:
+    """An added case under an old name would silently take the old one's place."""
+    for section in ENTRY_LISTS:
+        old, new = base.get(section), addition.get(section)
+        if isinstance(old, Seq) and isinstance(new, Seq):
+            taken = {entry_name(entry): old.places[position] for position, entry in enumerate(old)}
+            for position, name in enumerate(map(entry_name, new)):
+                if name is not None and name in taken:
+                    yield new.places[position], f"the case name {name!r} is already used at {taken[name]}"

@@ -1,77 +1,112 @@
 """From a YAML file to a validated spec."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from optest._documents import validate
+from optest._documents import mistakes_in_part, salvage
 from optest._errors import UsageError
-from optest._spec.consistency import settle
+from optest._spec.consistency import accuracy_facts, settle
+from optest._spec.functions import Function
+from optest._spec.limits import ENTRY_LISTS, oversized
 from optest._spec.model import Spec
-from optest._yaml import FileErrors, Map, Place, Seq, locate, read_yaml
+from optest._yaml import MAX_MISTAKES, FileErrors, Found, Map, Place, Seq, locate, read_yaml
 
 SUFFIXES = (".yaml", ".yml")
-_ENTRY_LISTS = ("cases", "errors", "bench")
 _MAX_ANCESTORS = 8
 
-Found = list[tuple[Place, str]]
+
+@dataclass
+class Source:
+    """A spec as it was written, and the mistakes found in it so far."""
+
+    path: Path
+    document: Map
+    mistakes: Found
+
+    def text(self, key: str) -> str | None:
+        return value.strip() if isinstance(value := self.document.get(key), str) else None
+
+    @property
+    def parent_file(self) -> Path | None:
+        parent = self.text("extends") or ""
+        return self.path.parent / parent if parent.lower().endswith(SUFFIXES) else None
+
+    def over(self, base: "Source") -> "Source":
+        merged = _overlay(base.document, self.document)
+        if merged.get("op") != base.document.get("op") and "alias" not in self.document:
+            merged.pop("alias", None)
+        return Source(self.path, merged, self.mistakes + base.mistakes)
+
+    def given_up(self, key: str, message: str) -> FileErrors:
+        """For a mistake that leaves the spec incomplete: it, and those that show key by key."""
+        others = mistakes_in_part(Spec, self.document, self.path)
+        return FileErrors([(self.document.places[key], message), *self.mistakes, *others])
 
 
-def read_document(path: Path, document_of: Callable[[str], Map], ancestors: int = 0) -> tuple[Map, Found]:
-    """A spec file laid over what it extends: a file beside it, or the op that `document_of` knows."""
+def read_source(path: Path) -> Source:
     document, mistakes = read_yaml(path)
     if not isinstance(document, Map):
         raise FileErrors([(Place(path, 1), "a spec is a mapping with keys such as op, inputs and cases")])
-    parent = document.get("extends")
-    if not isinstance(parent, str):
-        return document, mistakes
+    return Source(path, document, mistakes)
+
+
+def inherit(source: Source, source_of: Callable[[str], Source], ancestors: int = 0) -> Source:
+    """A spec laid over what it extends: a file beside it, or the op that `source_of` finds."""
+    if (parent := source.text("extends")) is None:
+        return source
     try:
         if ancestors > _MAX_ANCESTORS:
             raise UsageError(f"a circle, or a chain past the limit of {_MAX_ANCESTORS} files")
-        if parent.lower().endswith(SUFFIXES):
-            base, inherited = read_document(path.parent / parent, document_of, ancestors + 1)
-        else:
-            base, inherited = document_of(parent), []
+        base = read_source(source.parent_file) if source.parent_file else source_of(parent)
     except FileErrors:
         raise
     except UsageError as error:
-        raise FileErrors([*mistakes, (document.places["extends"], f"extends: {error}")]) from None
-    merged = _overlay(base, document)
-    if merged.get("op") != base.get("op") and "alias" not in document:
-        merged.pop("alias", None)
-    return merged, mistakes + inherited
+        raise source.given_up("extends", f"extends: {error}") from None
+    return source.over(inherit(base, source_of, ancestors + 1))
 
 
-def build_spec(document: Map, path: Path, mistakes: Found) -> Spec:
-    spec = validate(Spec, document, path, mistakes)
-    spec._place = document.places["op"]
-    for section in _ENTRY_LISTS:
+def build_spec(source: Source, with_code: bool = False) -> Spec:
+    """`with_code` imports the spec's functions now, so that their mistakes are reported with the rest."""
+    document = source.document
+    if too_large := list(oversized(document)):
+        raise FileErrors(too_large)
+    spec, mistakes = salvage(Spec, document, source.path)
+    spec._place, spec._document = locate(document, ["op"], Place(source.path, 1)), document
+    for section in ENTRY_LISTS:
         for position, entry in enumerate(getattr(spec, section)):
-            entry._place = locate(document, (section, position), spec.place)
-    if found := [(locate(document, where, spec.place), message) for where, message in settle(spec)]:
-        raise FileErrors(found)
+            entry._place = spec.place_of(section, position)
+    for where, message in islice(settle(spec), MAX_MISTAKES + 1):
+        mistakes.append((spec.place_of(*where), message))
+    mistakes += _code_mistakes(spec) if with_code else ()
+    if mistakes or source.mistakes:
+        raise FileErrors(mistakes + source.mistakes)
     return spec
 
 
-def code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
+def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
     """Import the functions that a spec names, and see that they take what they will be given."""
-    inputs = list(spec.inputs)
+    inputs, entries = list(spec.inputs), [*spec.cases, *spec.errors, *spec.bench]
     calls = [
         (spec.reference, inputs, spec.attrs),
         (spec.law, inputs, spec.attrs),
-        (spec.properties, ["outputs", *inputs], [*spec.attrs, "case_dtype"]),
+        (spec.properties, ["outputs", *inputs], spec.attrs),
         (spec.grad_reference, ["dout", *inputs], [*spec.attrs, "outputs", "needs"]),
-        *(
-            (owner.make, ["rng", "inputs", "attrs"], ["case_dtype"])
-            for owner in [spec, *spec.cases, *spec.errors]
-        ),
+        *((owner.make, ["rng", "inputs", "attrs"], []) for owner in [spec, *entries]),
+        *((fact, inputs, spec.attrs) for _, fact in accuracy_facts(spec)),
     ]
     for function, arguments, keywords in calls:
+        if not isinstance(function, Function):
+            continue
         try:
-            if function and (mismatch := function.parameters.mismatch(arguments, keywords)):
-                yield function.place, f"{function}: {mismatch}"
+            mismatch = function.parameters.mismatch(arguments, [*keywords, "case_dtype"])
         except FileErrors as error:
             yield from error.mistakes
+            continue
+        if mismatch and not spec.lost & {"inputs", "attrs"}:
+            yield function.place, f"{function}: {mismatch}"
 
 
 def _overlay(base: Any, own: Any, key: str = "") -> Any:
@@ -82,15 +117,17 @@ def _overlay(base: Any, own: Any, key: str = "") -> Any:
             value = _overlay(base.get(name), own[name], name) if name in own else base[name]
             mapping.put(name, value, (own if name in own else base).places[name])
         return mapping
-    if key in _ENTRY_LISTS and isinstance(base, Seq) and isinstance(own, Seq):
-        entries, replaced = Seq(), [_name(entry) for entry in own]
+    if key in ENTRY_LISTS and isinstance(base, Seq) and own is None:
+        return base
+    if key in ENTRY_LISTS and isinstance(base, Seq) and isinstance(own, Seq):
+        entries, replaced = Seq(), {entry_name(entry) for entry in own}
         for source in (base, own):
             for position, entry in enumerate(source):
-                if source is own or _name(entry) not in replaced:
+                if source is own or entry_name(entry) not in replaced:
                     entries.add(entry, source.places[position])
         return entries
     return own
 
 
-def _name(entry: Any) -> Any:
-    return entry.get("name") if isinstance(entry, Map) else None
+def entry_name(entry: Any) -> str | None:
+    return str(entry["name"]) if isinstance(entry, Map) and "name" in entry else None

@@ -2,17 +2,18 @@
 
 import builtins
 import keyword
+import unicodedata
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, WithJsonSchema
 
-from optest._documents import Section, Several
+from optest._documents import OrInSchema, Section, Several
 from optest._dtypes import FLOATS, dtype_name
-from optest._errors import unknown
+from optest._errors import SpecFault, unknown
 from optest._spec.expressions import Expression
 from optest._spec.functions import ADDRESS, Function
-from optest._yaml import Place
+from optest._yaml import Place, locate
 
 LEADING = "..."
 ATTR_TYPES = ("int", "float", "bool", "str", "ints", "dtype")
@@ -20,6 +21,10 @@ VALUE_CLASSES = (
     *("normal", "same_sign", "integers", "negative", "tiny", "wide", "large", "offset", "constant", "zeros"),
     *("ties", "zero_one", "few_zeros", "halves", "extreme", "midpoints"),
     *("nan_first", "nan_middle", "nan_last", "pos_inf", "neg_inf_row", "neg_inf_block", "nonfinite"),
+)
+_NO_TOLERANCES = dict.fromkeys(
+    ["atol", "rtol", "tol", "tolerance", "tolerances", "max_relative_error"],
+    "there are no tolerances to set, as budgets are derived; `accuracy` takes facts about the op",
 )
 
 
@@ -44,11 +49,29 @@ def _number(value: Any) -> Any:
     return value
 
 
+def _worked_out(value: Any) -> Any:
+    """An expression without names, such as 4 * 768, is the number that it comes to."""
+    if not isinstance(value, str) or (value := Expression(value)).names:
+        return value
+    try:
+        number = value({})
+    except SpecFault as fault:
+        raise ValueError(str(fault).removeprefix(f"{value.place}: ")) from None
+    if not isinstance(number, int | float):
+        raise ValueError(f"{value} must come to a number")
+    return number
+
+
+def _quantity(value: Any) -> Any:
+    value = _worked_out(value)
+    return value if isinstance(value, Expression) else _number(value)
+
+
 def _extent(value: Any) -> Any:
     if value in (LEADING, "\N{HORIZONTAL ELLIPSIS}"):
         return LEADING
-    if isinstance(value, str):
-        return Expression(value)
+    if isinstance(value := _worked_out(value), Expression):
+        return value
     if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value % 1 != 0:
         raise ValueError(f"{value!r} is no extent: give a whole number from 0 up, an expression or ...")
     return int(value)
@@ -65,7 +88,35 @@ def _fact_by_input(value: Any) -> Any:
 def _identifier(name: str) -> str:
     if not name.isidentifier() or keyword.iskeyword(name):
         raise ValueError(f"{name!r} must be a Python name: letters, digits and _")
-    return name
+    return unicodedata.normalize("NFC", name)
+
+
+def _label(value: Any) -> Any:
+    return unicodedata.normalize("NFC", str(value)) if isinstance(value, str | int | float) else value
+
+
+def _dtype(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{value!r} must be the name of a dtype, such as float32")
+    return dtype_name(value)
+
+
+def _format(value: Any) -> int:
+    if str(value) not in ("1", "1.0"):
+        raise ValueError(f"this version of optest reads format 1, not {value!r}; a later one may")
+    return 1
+
+
+def _some(values: Any) -> Any:
+    if not values:
+        raise ValueError("must hold at least one")
+    return values
+
+
+def _pair(value: Any) -> Any:
+    if not (isinstance(value, list) and len(value) == 2):
+        raise ValueError("must be a list of two, as in [1, 8]")
+    return value
 
 
 def _exception(name: str) -> str:
@@ -97,7 +148,7 @@ def _input_dtype(value: Any) -> Any:
         return Like.model_validate(value)
     if value == []:
         raise ValueError("list at least one dtype")
-    return [dtype_name(name) for name in (value if isinstance(value, list) else [value])]
+    return [_dtype(name) for name in (value if isinstance(value, list) else [value])]
 
 
 def _output_dtype(value: Any) -> Any:
@@ -111,22 +162,27 @@ def _output_dtype(value: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_identifier)]
-Label = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
-Dtype = Annotated[str, *_typed(dtype_name, "string")]
+Label = Annotated[str, Field(min_length=1), BeforeValidator(_label), OrInSchema({"type": "number"})]
+Dtype = Annotated[str, *_typed(_dtype, "string")]
+Dtypes = Annotated[Several[Dtype], AfterValidator(lambda names: list(dict.fromkeys(_some(names))))]
 InputDtype = Annotated[Any, *_typed(_input_dtype, "string", "array", "object")]
-Number = Annotated[Any, *_typed(_number, "number", "string")]
+Number = Annotated[Any, *_typed(_quantity, "number", "string")]
 Condition = Annotated[Any, *_typed(_number, "boolean", "string")]
 Extent = Annotated[Any, *_typed(_extent, "integer", "string")]
 Fact = Annotated[Any, *_typed(_fact, "boolean", "number", "string")]
 Code = Annotated[Any, *_typed(Function, "string")]
-Range = Annotated[list[Number], Field(min_length=2, max_length=2)]
+Range = Annotated[list[Number], BeforeValidator(_pair)]
 Bounds = Annotated[
     tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0)] | None],
-    BeforeValidator(lambda value: [value, value] if isinstance(value, int) else value),
+    BeforeValidator(lambda value: [value, value] if isinstance(value, int) else _pair(value)),
+    OrInSchema({"type": "integer"}),
 ]
+_BY_NAME = BeforeValidator(_by_name), OrInSchema({"type": ["string", "array"], "items": {"type": "string"}})
 
 
 class Accuracy(Section):
+    ADVICE: ClassVar = _NO_TOLERANCES
+
     exact: Fact = Field(None, description="True where the op only moves or selects values, or rounds once.")
     terms: Fact = Field(None, description="How many terms are reduced into one output element.")
     exact_sums: bool | None = Field(None, description="Small whole inputs are summed without rounding.")
@@ -139,6 +195,8 @@ class Accuracy(Section):
 
 
 class Input(Section):
+    ADVICE: ClassVar = {"shape": "shapes go in each case, under its inputs"}
+
     grad: bool = Field(False, description="Its gradient is checked.")
     optional: bool = Field(False, description="It may be absent, and then arrives as None.")
     ragged: bool = Field(False, description="It arrives as optest.Ragged.")
@@ -152,13 +210,21 @@ class Input(Section):
 
 
 class Attr(Section):
-    type: Several[Annotated[str, *_one_of("type", ATTR_TYPES)]] = Field(
-        min_length=1, description="Its type, or a list of the types it may have."
+    STAND_INS: ClassVar = {"type": "int"}
+
+    type: Annotated[Several[Annotated[str, *_one_of("type", ATTR_TYPES)]], AfterValidator(_some)] = Field(
+        description="Its type, or a list of the types it may have."
     )
     default: Any = Field(None, description="Its value when a call gives none. Without it, it is required.")
     choices: list[Any] = Field([], description="All of its valid values. The generator uses each.")
     tries: Several[Any] = Field([], alias="try", description="Values worth crossing with everything else.")
     alias: Several[Name] = Field([], description="Other names that calls may use for it.")
+
+    @classmethod
+    def from_shorthand(cls, data: Any) -> Any:
+        if not isinstance(data, dict | Attr):
+            raise ValueError("an attr is declared as in {type: float, default: 1}")
+        return data
 
     @property
     def required(self) -> bool:
@@ -181,7 +247,7 @@ class Count(Section):
 
 
 def _lengths(value: Any) -> Any:
-    return [_number(length) for length in value] if isinstance(value, list) else Count.model_validate(value)
+    return [_quantity(length) for length in value] if isinstance(value, list) else Count.model_validate(value)
 
 
 class Tensor(Section):
@@ -196,6 +262,8 @@ class Tensor(Section):
 
     @classmethod
     def from_shorthand(cls, data: Any) -> Any:
+        if not isinstance(data, list | dict | Tensor):
+            raise ValueError(f"{data!r} must be a shape in square brackets, such as [2, n], or a mapping")
         return {"shape": data} if isinstance(data, list) else data
 
 
@@ -209,7 +277,10 @@ class Values(Section):
 
 
 class CaseSpec(Section):
-    name: Label = Field(min_length=1, description="Part of the id of every case that comes of this entry.")
+    ADVICE: ClassVar = _NO_TOLERANCES
+    STAND_INS: ClassVar = {"name": "?"}
+
+    name: Label = Field(description="Part of the id of every case that comes of this entry.")
     inputs: dict[str, Tensor | None] = Field({}, description="Each input's shape, or its description.")
     attrs: dict[str, Any] = Field({}, description="Attrs with a fixed value.")
     sweep: dict[str, Several[Any]] = Field(
@@ -217,7 +288,7 @@ class CaseSpec(Section):
     )
     extents: dict[str, Bounds] = Field({}, description="[least, most] for named extents, both included.")
     where: Condition = Field(True, description="A condition on extents, attrs and the inputs' shapes.")
-    dtypes: Several[Dtype] | None = Field(None, description="Replaces the op's dtypes in this case.")
+    dtypes: Dtypes | None = Field(None, description="Replaces the op's dtypes in this case.")
     values: Values | None = Field(None, description="Replaces the op's value classes in this case.")
     make: Code = Field(None, description="make(rng, inputs, attrs) returns inputs with structure.")
 
@@ -240,18 +311,23 @@ class ErrorSpec(CaseSpec):
 
 
 class Spec(Section):
-    format: Literal[1] = Field(1, description="The version of the spec format.")
+    ADVICE: ClassVar = _NO_TOLERANCES
+    STAND_INS: ClassVar = {"op": "_", "cases": [{"name": "?"}]}
+
+    format: Annotated[int, PlainValidator(_format), WithJsonSchema({"const": 1})] = Field(
+        1, description="The version of the spec format."
+    )
     op: Name = Field(description="The op's name.")
     extends: str | None = Field(None, description="A YAML file, or an op, whose keys and cases this adds to.")
-    doc: str = Field("", description="What the op computes, and the conventions that it accepts.")
-    alias: Several[Name] = Field([], description="Other names for the op.")
-    dtypes: Several[Dtype] = Field(list(FLOATS), min_length=1, description="The dtypes that cases run in.")
-    inputs: Annotated[dict[Name, Input], BeforeValidator(_by_name)] = Field(
-        {}, description="The inputs, in call order."
+    doc: Annotated[str, BeforeValidator(_label)] = Field(
+        "", description="What the op computes, and the conventions that it accepts."
     )
+    alias: Several[Name] = Field([], description="Other names for the op.")
+    dtypes: Dtypes = Field(list(FLOATS), description="The dtypes that cases run in.")
+    inputs: Annotated[dict[Name, Input], *_BY_NAME] = Field({}, description="The inputs, in call order.")
     attrs: dict[Name, Attr] = Field({}, description="The attrs, which kernels take by keyword.")
-    outputs: Annotated[dict[Name, Output], BeforeValidator(_by_name)] = Field(
-        ["out"], validate_default=True, min_length=1, description="The outputs, in order."
+    outputs: Annotated[dict[Name, Output], *_BY_NAME, AfterValidator(_some)] = Field(
+        ["out"], validate_default=True, description="The outputs, in order."
     )
     elementwise: bool = Field(False, description="Each output element depends on one element of each input.")
     random: bool = Field(False, description="The op draws random numbers, and kernels may take a seed.")
@@ -266,11 +342,14 @@ class Spec(Section):
     where: Condition = Field(True, description="A condition that every case but the error cases meets.")
     values: Values = Field(default_factory=Values, description="Which value classes the generator draws.")
     make: Code = Field(None, description="The make of every case that has none, but for error cases.")
-    cases: list[CaseSpec] = Field(min_length=1, description="What to run. The generator expands each entry.")
+    cases: Annotated[list[CaseSpec], AfterValidator(_some)] = Field(
+        description="What to run. The generator expands each entry."
+    )
     errors: list[ErrorSpec] = Field([], description="Calls that the op must refuse.")
     bench: list[CaseSpec] = Field([], description="Model-sized cases with literal shapes, for timing.")
 
     _place: Place = PrivateAttr()
+    _document: Any = PrivateAttr(None)
 
     # Specs key caches, and two loads of one file may differ.
     __hash__ = object.__hash__
@@ -279,6 +358,9 @@ class Spec(Section):
     @property
     def place(self) -> Place:
         return self._place
+
+    def place_of(self, *path: str | int) -> Place:
+        return locate(self._document, path, self.place)
 
     @cached_property
     def all_dtypes(self) -> list[str]:
