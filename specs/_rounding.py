@@ -3,8 +3,6 @@
 import ml_dtypes
 import numpy as np
 
-SINGLE = np.dtype("float32")
-
 
 def roundoff(dtype: np.dtype) -> float:
     return float(ml_dtypes.finfo(dtype).eps) / 2
@@ -12,4 +10,4 @@ def roundoff(dtype: np.dtype) -> float:
 
 def accumulator_share(dtype: np.dtype) -> float:
     """The factor on the floor of an intermediate that kernels hold in float32 even for half types."""
-    return min(1.0, roundoff(SINGLE) / roundoff(dtype))
+    return min(1.0, roundoff(np.dtype("float32")) / roundoff(dtype))

@@ -3,7 +3,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from optest.specs._rounding import SINGLE
 from optest.specs.normalisation import softmax
 
 Mask = np.ndarray | None
@@ -45,7 +44,7 @@ def floor(
     *,
     causal: bool,
     scale: float | None,
-    case_dtype: np.dtype = SINGLE,
+    case_dtype: np.dtype,
 ) -> np.ndarray:
     """The shares round apart from one another, so their errors add as squares."""
     shares = _share_floor(_scores(q, k, mask, causal, scale), case_dtype)
@@ -64,7 +63,7 @@ def grad_floor(
     *,
     causal: bool,
     scale: float | None,
-    case_dtype: np.dtype = SINGLE,
+    case_dtype: np.dtype,
 ) -> dict[str, np.ndarray]:
     """The gradient of a score is its share times dout . (v - out), and those two cancel."""
     scores = _scores(q, k, mask, causal, scale)

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.random import Generator
 
 from optest import AnyOf
-from optest.specs._rounding import SINGLE
 from optest.specs.loss.reducing import divisor, reduced
 from optest.specs.normalisation import softmax
 
@@ -51,7 +50,7 @@ def floor(
     ignore_index: int,
     label_smoothing: float,
     reduction: str,
-    case_dtype: np.dtype = SINGLE,
+    case_dtype: np.dtype,
 ) -> Any:
     wanted, count = _wanted(logits, target, weight, ignore_index, label_smoothing)
     sizes = wanted * np.nan_to_num(softmax.log_floor(logits, axis=1, case_dtype=case_dtype), posinf=0)
@@ -66,7 +65,7 @@ def grad_floor(
     ignore_index: int,
     label_smoothing: float,
     reduction: str,
-    case_dtype: np.dtype = SINGLE,
+    case_dtype: np.dtype,
 ) -> np.ndarray:
     """The gradient is the softmax less the wanted shares."""
     wanted, count = _wanted(logits, target, weight, ignore_index, label_smoothing)

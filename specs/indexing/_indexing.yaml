@@ -1,0 +1,6 @@
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, bool]
+inputs:
+  x: {grad: true, alias: input}
+  index: {dtype: [int64, int32], range: [0, "x.shape[axis]"]}
+attrs:
+  axis: {type: int, try: [-1], alias: dim}

@@ -1,0 +1,27 @@
+import numpy as np
+
+from optest import Ragged
+
+
+def embedding_bag(x: Ragged, weight: np.ndarray, *, mode: str) -> np.ndarray:
+    lengths = np.array(x.lengths, int)
+    out, starts = np.zeros((len(lengths), weight.shape[1])), lengths.cumsum() - lengths
+    combine = np.maximum if mode == "max" else np.add
+    out[lengths > 0] = combine.reduceat(weight[x.data], starts[lengths > 0])
+    return out / np.maximum(lengths, 1)[:, None] if mode == "mean" else out
+
+
+def gradient(
+    dout: np.ndarray, x: Ragged, weight: np.ndarray, *, mode: str, scale_grad_by_freq: bool
+) -> dict[str, np.ndarray] | None:
+    if not scale_grad_by_freq:
+        return None
+    lengths = np.array(x.lengths, int)
+    divisors = np.bincount(x.data)[x.data] * (lengths.repeat(lengths) if mode == "mean" else 1)
+    total = np.zeros_like(weight)
+    np.add.at(total, x.data, dout.repeat(lengths, 0) / divisors[:, None])
+    return {"weight": total}
+
+
+def longest_bag(x: Ragged, weight: np.ndarray) -> int:
+    return max(x.lengths, default=1)

@@ -1,0 +1,18 @@
+op: scatter_reduce
+extends: _scatter.yaml
+doc: >
+  Like scatter_add, with a choice of reduction. Without include_self, an element of x that index names takes no
+  part; one that it does not name is always kept. amax and amin pass NaN on, and ties may share the gradient in
+  any way. A product that could leave float32's range on the way is unspecified, as is the mean of integers.
+dtypes: [float16, bfloat16, float32, float64]
+attrs:
+  reduce: {type: str, choices: [sum, prod, mean, amax, amin]}
+  include_self: {type: bool, default: true}
+reference: indexing.py:scatter_reduce
+cases:
+  - name: integers
+    inputs: {x: [3, 5], index: [3, 9], src: [3, 9]}
+    sweep: {reduce: [sum, prod, amax, amin], include_self: [true, false]}
+    dtypes: [int8, uint8, int32, int64]
+errors:
+  - {name: unknown_reduction, inputs: {x: [3], index: [2], src: [2]}, attrs: {reduce: median}}

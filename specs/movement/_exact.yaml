@@ -1,0 +1,2 @@
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, bool]
+accuracy: {exact: true, terms: 1}

@@ -1,0 +1,3 @@
+extends: _exact.yaml
+inputs:
+  x: {grad: true, alias: input}

@@ -1,0 +1,2 @@
+inputs:
+  x: {grad: true, alias: input}

@@ -1,0 +1,22 @@
+op: avg_pool2d
+extends: _pool.yaml
+doc: >
+  The sum of each window of [N, C, H, W], over divisor_override if given, or else over its count of elements.
+  The count takes in the padding if count_include_pad, and never what ceil_mode reaches beyond that.
+  stride is kernel_size if absent. ceil_mode keeps a partial last window that starts inside the image.
+attrs:
+  count_include_pad: {type: bool, default: true}
+  divisor_override: {type: int, default: null, try: [5]}
+reference: pooling.py:avg_pool2d
+accuracy: {terms: pooling.py:window_size, grad_terms: 1}
+cases:
+  - name: geometry
+    inputs: {x: [1, 2, 5, 8]}
+    sweep:
+      kernel_size: [2, 3]
+      stride: [2, 3]
+      padding: [0, 1]
+      ceil_mode: [false, true]
+      count_include_pad: [true, false]
+errors:
+  - {name: zero_divisor, inputs: {x: [1, 2, 5, 5]}, attrs: {divisor_override: 0}}
