@@ -1,18 +1,19 @@
-from collections.abc import Iterator
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 
 from optest import AnyOf
+from optest.specs._rounding import SINGLE, roundoff
 
-_DTYPES = (np.float64, np.float32, np.float16, ml_dtypes.bfloat16)
+Gradients = dict[str, np.ndarray]
 
 
-def floor_divide(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
+def floor_divide(x: np.ndarray, y: np.ndarray, *, case_dtype: np.dtype) -> np.ndarray | AnyOf:
     if x.dtype.kind != "f":
         return _where_defined(x // y, y)
-    return AnyOf(x // y, *(np.floor(quotient) for quotient, _ in _rounded_quotients(x, y)))
+    accumulator = case_dtype if case_dtype.itemsize > SINGLE.itemsize else SINGLE
+    return AnyOf(x // y, *(np.floor(_quotient_in(dtype, x, y)) for dtype in (case_dtype, accumulator)))
 
 
 def remainder(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -23,13 +24,18 @@ def fmod(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return _where_defined(np.fmod(x, y), y)
 
 
-def quotient_floor(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The slope by y is the whole part of x / y, which is 1 too large where x / y rounds up to a whole number."""
-    whole = np.abs(x) // np.abs(y)
-    floor = np.zeros(whole.shape)
-    for quotient, epsilon in _rounded_quotients(x, y):
-        floor = np.where(np.abs(quotient) == whole + 1, 1 / epsilon, floor)
-    return floor
+def remainder_grad(dout: np.ndarray, x: np.ndarray, y: np.ndarray) -> Gradients:
+    return _gradients(dout, x, y, x // y)
+
+
+def fmod_grad(dout: np.ndarray, x: np.ndarray, y: np.ndarray) -> Gradients:
+    return _gradients(dout, x, y, np.trunc(x / y))
+
+
+def quotient_floor(x: np.ndarray, y: np.ndarray, *, case_dtype: np.dtype) -> np.ndarray:
+    """Where x / y rounds to a whole number, the whole quotient may be that of the jump's other side."""
+    is_at_jump = (_quotient_in(case_dtype, x, y) % 1 == 0) & (x != 0)
+    return _summed_to(y.shape, is_at_jump / (4 * roundoff(case_dtype)))
 
 
 def without_zero_divisors(rng: np.random.Generator, inputs: dict[str, Any], attrs: Any) -> dict[str, Any]:
@@ -41,9 +47,17 @@ def _where_defined(out: np.ndarray, y: np.ndarray) -> np.ndarray:
     return out if y.dtype.kind == "f" else np.ma.masked_array(out, np.broadcast_to(y == 0, out.shape))
 
 
-def _rounded_quotients(x: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
-    """x / y as each dtype that holds both operands would have it, with that dtype's epsilon."""
-    for dtype in _DTYPES:
-        if all(np.array_equal(v.astype(dtype).astype(float), v, equal_nan=True) for v in (x, y)):
-            info, quotient = ml_dtypes.finfo(dtype), np.asarray(x / y).astype(dtype).astype(float)
-            yield np.where(np.abs(quotient) < float(info.smallest_normal), 0, quotient), float(info.eps)
+def _quotient_in(dtype: np.dtype, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    quotient = np.asarray(x / y).astype(dtype).astype(float)
+    return np.where(np.abs(quotient) < float(ml_dtypes.finfo(dtype).smallest_normal), 0, quotient)
+
+
+def _gradients(dout: np.ndarray, x: np.ndarray, y: np.ndarray, whole_quotient: np.ndarray) -> Gradients:
+    by_y = _summed_to(y.shape, -dout * whole_quotient)
+    return {"x": _summed_to(x.shape, dout), "y": np.ma.masked_array(by_y, y == 0)}
+
+
+def _summed_to(shape: tuple[int, ...], array: np.ndarray) -> np.ndarray:
+    """Undoes broadcasting."""
+    padded = (1,) * (np.ndim(array) - len(shape)) + shape
+    return np.sum(array, tuple(axis for axis, extent in enumerate(padded) if extent == 1)).reshape(shape)

@@ -7,3 +7,8 @@ reference: power.py:power
 dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64]
 make: power.py:with_natural_exponents
 accuracy: {floor: power.py:floor}
+cases:
+  # One negative base leaves no gradient to judge in the exponent that it shares with others.
+  - name: positive_bases
+    inputs: {x: {shape: [3, 1, 5], range: [0.1, 4]}, y: [2, 1, 4, 1]}
+    dtypes: [float16, bfloat16, float32, float64]
