@@ -11,7 +11,7 @@ from optest._backend.buffers import Buffer, same_bits
 from optest._backend.messages import Blank, Call, Reply
 from optest._layouts import CONTIGUOUS
 from optest._result import failure
-from optest._values import RowSparse, Saved, arrays_of, map_arrays, map_operands, operand_name, packed
+from optest._values import Ragged, RowSparse, Saved, arrays_of, map_arrays, map_operands, operand_name, packed
 
 
 def plain_arrays(operands: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -110,8 +110,12 @@ class Attempt:
 
     def _cotangents(self, kernel: Kernel) -> tuple[Any, ...]:
         assert self.call.cotangents is not None
-        cotangents = self.call.cotangents.values()
-        return tuple(self._place({"dout": cotangent}, kernel)["dout"] for cotangent in cotangents)
+        placed = []
+        for name, cotangent in self.call.cotangents.items():
+            if isinstance(output := self.reply.outputs[name], Ragged) and not isinstance(cotangent, Ragged):
+                cotangent = Ragged(cotangent, output.lengths)
+            placed.append(self._place({"dout": cotangent}, kernel)["dout"])
+        return tuple(placed)
 
     def _place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
         def place(name: str, operand: Any) -> Any:

@@ -86,6 +86,7 @@ def _sizes(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
     for extent in space.extents:
         yield from (_sized(space, extent, length, per_entry=True) for length in (0, 1, _TAIL))
         yield _sized(space, extent, _LONG, "same_sign", per_entry=True)
+        yield _sized(space, extent, _LONG)
         yield _sized(space, extent, _VAST, "same_sign")
         yield from (_sized(space, extent, length) for length in (_TAILS if extent == main else (257, 1025)))
     if main and is_first:

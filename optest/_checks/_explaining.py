@@ -46,7 +46,8 @@ def measured(subject: str, tensor: str, comparison: Comparison, dtype: np.dtype)
     used = comparison.worst if math.isfinite(comparison.worst) else None
     allowed = allowed if np.isfinite(wanted) else 0
     excess = f" ({used:.3g} times the budget)" if used else ""
-    message = f"{subject}: got {_number(got, dtype)}, wanted {_number(wanted, dtype)}, allowed ±{allowed:.2g}{excess}"
+    numbers = f"got {_number(got, dtype)}, wanted {_number(wanted, dtype)}, allowed ±{allowed:.2g}"
+    message = f"{subject}: {numbers}{excess}"
     return Verdict("fail", "values", message, tensor, used)
 
 

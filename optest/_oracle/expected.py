@@ -185,7 +185,7 @@ class Expected:
         """Whether zeros would pass where zero is not the answer, or nothing is specified at all."""
         if self.unspecified is not None and self.unspecified.all():
             return True
-        if budget is None or self._specified(~(self.size <= comparison.allowed)).any():
+        if budget is None or self._specified(~(self.size < comparison.allowed) & (self.size != 0)).any():
             return False
         return bool(self._specified(self.size > 4 * SAFETY * budget.arithmetic.tiny).any())
 

@@ -11,7 +11,7 @@ from optest._oracle.arithmetic import SAFETY
 from optest._oracle.lines import Lines, Point
 
 _STEP = 2.0**-17  # About the cube root of float64's roundoff, where truncation and rounding balance.
-_FINE_STEP = 2.0**-22  # Of the shortest step: a second opinion on whether that one was short enough.
+_LEAP = 128
 _NUDGE = 2.0**-20
 _SAMPLE_STAGES = (2, 16)
 _UNLUCKY = 1000  # Two samples fall short of the sensitivity by this factor once in a million times.
@@ -58,8 +58,9 @@ def refinements(lines: Lines, is_hopeless: Callable[[Slopes], bool] = lambda _: 
         if is_hopeless(replace(slopes, sensitivity=_UNLUCKY * slopes.sensitivity)):
             break
     # A step that spans whole periods or jumps can look smooth. A far shorter one then tells another story.
-    fine = _measure(lines, _steps(lines.scales[0]) * _FINE_STEP, reach=True)
-    slopes.value = np.where(_disagree(slopes, fine), np.nan, slopes.value)
+    shortest, longest = _steps(lines.scales[0]), _steps(lines.scales[-1])
+    fine = _measure(lines, np.clip(2.0**-30 * longest, 2.0**-22 * shortest, shortest / 8), reach=True)
+    slopes.value = np.where(np.isnan(fine.value) | _disagree(slopes, fine), np.nan, slopes.value)
     yield slopes
 
 
@@ -90,7 +91,8 @@ def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
             axis=1
         )
         is_resolved = (
-            truncation <= 0.05 * np.abs(terms).sum(axis=1) + kink / 8 + SAFETY * error * terms.shape[1] ** 0.5
+            truncation
+            <= 0.05 * np.abs(terms).sum(axis=1) + kink / 64 + SAFETY * error * terms.shape[1] ** 0.5
         )
         value, error = np.where(is_resolved & np.isfinite(kink), value, np.nan), error + truncation
     value = np.where(np.isfinite(value), value, np.nan)
@@ -104,13 +106,15 @@ def _best_step(lines: Lines) -> Slopes:
     """Climb from the shortest step for as long as the error falls and the answer stays the same."""
     reach = lines.reach(np.zeros((lines.scales.shape[1], 1), bool), careful=True)
     best = _measure(lines, _steps(lines.scales[0]), reach)
-    for shorter, longer in zip(lines.scales, lines.scales[1:], strict=False):
-        if (_steps(longer) > _steps(shorter)).any():
-            other = _measure(lines, _steps(longer), reach)
+    is_climbing = np.isfinite(best.value)
+    for goal in map(_steps, lines.scales[1:]):
+        while (is_rising := is_climbing & (best.step < goal)).any():
+            # Past the unit scale, a leap could clear the op's features, such as a period, without seeing them.
+            steps = np.where(is_rising, np.minimum(goal, np.maximum(_STEP, _LEAP * best.step)), best.step)
+            other = _measure(lines, steps, reach)
             is_better = SAFETY * other.error + other.kink < SAFETY * best.error + best.kink
-            best = other.where(
-                is_better & np.isfinite(other.value + best.value) & ~_disagree(best, other), best
-            )
+            is_climbing &= ~is_rising | (is_better & np.isfinite(other.value) & ~_disagree(best, other))
+            best = other.where(is_rising & is_climbing, best)
     return best
 
 

@@ -65,7 +65,7 @@ class Evidence:
         )
         parts = [self._necessary(failing & start.members) for start in starts[:8] if failures([start])]
         clean = [rule for rule in parts if 3 * self._passes(rule) <= failures(rule)]
-        best = max(clean, key=lambda rule: (failures(rule), -len(rule)), default=whole)
+        best = max(clean, key=lambda rule: failures(rule) - 3 * self._passes(rule) - len(rule), default=whole)
         # A rule with a condition for every failure or two is a coincidence.
         return best if failures(best) >= max(3 * len(best), failing.bit_count() / 8) else whole
 

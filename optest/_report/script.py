@@ -138,11 +138,8 @@ class _Script:
 
     def _expectation(self, title: str, got: str, expected: Expected, precision: Any) -> str:
         budget = self.oracle.budget(expected, precision)
-        allowed = np.where(
-            np.broadcast_to(expected.is_open, expected.shape),
-            np.inf,
-            np.nan_to_num(list(budget.stages())[-1], posinf=0) if budget else 0,
-        )
+        whole = np.nan_to_num(list(budget.stages())[-1], posinf=0) if budget else np.zeros(expected.shape)
+        allowed = np.where(expected.is_open, np.inf, whole)
         bounds = [
             f"allowed={_literal(allowed)}",
             *([f"largest={budget.arithmetic.largest!r}"] if budget else []),

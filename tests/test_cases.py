@@ -1,0 +1,154 @@
+"""What the generator promises of every spec."""
+
+import itertools
+import shlex
+
+import numpy as np
+import pytest
+from planting import write_spec
+
+from optest._cases.drawing import draw_case
+from optest._cases.ids import parse_id
+from optest._cases.planning import plan
+from optest._cases.values import NON_FINITE
+from optest._errors import UsageError
+from optest._layouts import LAYOUTS
+from optest._spec.catalogue import Catalogue
+
+SPEC = """
+    op: affine
+    inputs:
+      x: {grad: true}
+      weight: {optional: true, range: [0.5, 2]}
+      ids: {dtype: [int64, int32], range: [0, n + 1]}
+    attrs:
+      mode: {type: str, default: a b, choices: [a b, "c,d"]}
+      flag: {type: bool, default: false}
+      shift: {type: [int, ints], default: 0, try: [n - 1, [1], [1, -2]]}
+      never: {type: float, default: 1e-5}
+    reference: ref.py:affine
+    cases:
+      - {name: général, inputs: {x: [..., n], weight: [n], ids: [4]}}
+"""
+
+
+def catalogue_of(folder, spec, code="def affine(x, weight, ids): return x"):
+    return Catalogue(write_spec(folder, spec, code))
+
+
+@pytest.fixture(scope="module")
+def catalogue(tmp_path_factory):
+    return catalogue_of(tmp_path_factory.mktemp("affine"), SPEC)
+
+
+@pytest.fixture(scope="module")
+def recipes(catalogue):
+    return plan(catalogue["affine"], "float32", "standard", 0)
+
+
+def bits(case):
+    return {label: (array.dtype, array.shape, array.tobytes()) for label, array in case.arrays.items()}
+
+
+def test_an_id_and_a_seed_rebuild_the_case(catalogue):
+    for recipe in plan(catalogue["affine"], "float16", "deep", 3):
+        case_id = recipe.id("float16")
+        assert shlex.quote(case_id.replace("é", "e")) == case_id.replace("é", "e")
+        again, dtype = parse_id(catalogue, case_id)
+        assert (again.id(dtype), again.attrs, again.properties) == (case_id, recipe.attrs, recipe.properties)
+        if recipe.elements < 1000:
+            assert bits(draw_case(again, dtype, 3)) == bits(draw_case(recipe, "float16", 3))
+
+
+@pytest.mark.parametrize("op", Catalogue().names)
+def test_built_in_ids_are_unique_and_paste_back(op):
+    catalogue = Catalogue()
+    dtype = catalogue[op].dtypes[0]
+    recipes = plan(catalogue[op], dtype, "standard", 0)
+    assert len({recipe.id(dtype) for recipe in recipes}) == len(recipes)
+    for recipe in recipes[::3]:
+        again, _ = parse_id(catalogue, recipe.id(dtype))
+        assert (again.properties, again.shapes) == (recipe.properties, recipe.shapes)
+
+
+def test_the_seed_changes_the_data_and_not_the_ids(catalogue, recipes):
+    assert [recipe.label for recipe in plan(catalogue["affine"], "float32", "standard", 7)] == [
+        r.label for r in recipes
+    ]
+    assert bits(draw_case(recipes[0], "float32", 0)) != bits(draw_case(recipes[0], "float32", 1))
+
+
+@pytest.mark.parametrize(
+    ("case_id", "words"),
+    [
+        ("afine/x/float32", "did you mean 'affine'"),
+        ("affine/general/float32", "did you mean 'général'"),
+        ("affine/général/float32/n=3", "must give the extent lead"),
+        ("affine/général/float32/lead=2x,n=3,values=nan", "unknown values"),
+        ("affine/général/float32/lead=2x,n=-3", "no such case"),
+    ],
+)
+def test_a_wrong_id_says_why(catalogue, case_id, words):
+    with pytest.raises(UsageError, match=words):
+        parse_id(catalogue, case_id)
+
+
+def test_sizes_run_with_default_attrs_and_finite_data(recipes):
+    plain = [r for r in recipes if not r.varied and not r.layouts and r.values not in NON_FINITE]
+    assert {0, 1, 7, 8, 9, 17, 33, 65, 257, 768, 1025, 4097, 8193, 32769, 70001} <= {
+        r.extents["n"] for r in plain
+    }
+    assert {len(recipe.extents["..."]) for recipe in plain} == {0, 1, 2, 3, 4}
+    assert {0, 1025, 8193} <= {recipe.properties["lead"] for recipe in plain}
+
+
+def test_pairs_are_covered_by_cases_that_can_show_them(recipes):
+    def pairs(first, second, among):
+        return {(recipe.properties[first], recipe.properties[second]) for recipe in among}
+
+    revealing = [r for r in recipes if r.values in ("normal", "same_sign") and r.elements > 1]
+    values = {recipe.values for recipe in recipes}
+    assert len(values) == 21
+    for length in (65, 8193):
+        assert {(name, length) for name in values} <= pairs("values", "n", recipes)
+        assert {(layout, length) for layout in LAYOUTS} <= pairs("x.layout", "n", revealing)
+        assert {("absent", length)} <= pairs("weight.layout", "n", revealing)
+    assert pairs("x.layout", "flag", revealing) == set(itertools.product(LAYOUTS, [False, True]))
+    assert pairs("values", "mode", recipes) == set(itertools.product(values, ["a b", "c,d"]))
+    assert len(pairs("x.layout", "dout.layout", revealing)) == len(LAYOUTS) ** 2
+    assert len(pairs("indices", "ids.dtype", revealing)) == 8
+    assert {recipe.attrs["never"] for recipe in recipes} == {1e-5}
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+def test_data_keeps_to_its_ranges_and_has_no_subnormals(recipes, dtype):
+    for recipe in (recipe for recipe in recipes if recipe.elements < 1000):
+        x, weight, ids = draw_case(recipe, dtype, 0).inputs.values()
+        assert weight is None or ((weight >= 0.5) & (weight < 2)).all()
+        assert ((ids >= 0) & (ids <= recipe.extents["n"])).all()
+        size = np.abs(x.astype(float))
+        assert not ((size > 0) & (size < np.finfo(np.float32).smallest_normal)).any()
+        assert np.isfinite(size).all() != (recipe.values in NON_FINITE and x.size > 0)
+
+
+def test_a_narrow_condition_is_met(tmp_path):
+    spec = "{op: a, inputs: [x], reference: 'ref.py:a', cases: [{name: c, inputs: {x: [m, n]}, where: n % 64 == 0 < n}]}"
+    recipes = plan(catalogue_of(tmp_path, spec, "def a(x): return x")["a"], "float32", "standard", 0)
+    lengths = {recipe.extents["n"] for recipe in recipes}
+    assert all(n % 64 == 0 for n in lengths)
+    assert max(lengths) > 65536
+
+
+def test_a_condition_that_nothing_meets_is_located(tmp_path):
+    spec = "op: a\ninputs: [x]\nreference: ref.py:a\ncases:\n- {name: c, inputs: {x: [n]}, where: n < 0}"
+    with pytest.raises(UsageError, match=r"op.yaml:5: .*n < 0"):
+        plan(catalogue_of(tmp_path, spec, "def a(x): return x")["a"], "float32", "standard", 0)
+
+
+def test_an_extent_with_quadratic_cost_stays_short(tmp_path):
+    spec = "{op: gram, inputs: [x], reference: 'ref.py:gram', cases: [{name: c, inputs: {x: [n, d]}}]}"
+    recipes = plan(
+        catalogue_of(tmp_path, spec, "def gram(x): return (x @ x.T).sum(1)")["gram"], "float32", "standard", 0
+    )
+    assert max(recipe.extents["n"] for recipe in recipes) == 257
+    assert max(recipe.extents["d"] for recipe in recipes) > 65536
