@@ -7,7 +7,7 @@ import numpy as np
 
 from optest._errors import unknown
 from optest._spec.attrs import coerce_attr
-from optest._spec.model import Input, Spec
+from optest._spec.model import Attr, Input, Spec
 from optest._values import Ragged, map_arrays
 
 
@@ -41,7 +41,7 @@ def bind(
 
 def spellings(spec: Spec) -> dict[str, str]:
     """The input or attr that each name or alias stands for."""
-    declarations = [*spec.inputs.items(), *spec.attrs.items()]
+    declarations: list[tuple[str, Input | Attr]] = [*spec.inputs.items(), *spec.attrs.items()]
     names = {word: name for name, declared in declarations for word in (name, *declared.alias)}
     return names | ({"seed": "seed"} if spec.random else {})
 

@@ -22,7 +22,7 @@ _TELLING_KEYS = {"op", "extends", "cases", *_DEFINING_KEYS}
 
 
 def spec_files(path: Path) -> list[Path]:
-    """A file, or the YAML files in a folder, but for those in it or below whose names start with _ or a dot."""
+    """A file, or a folder's YAML files. Files and folders that start with _ or a dot are passed over."""
     if not path.is_dir():
         return [path]
     files = (file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES)
@@ -81,7 +81,7 @@ class Catalogue:
 
 
 class _OwnSpecs:
-    """The user's files. Each defines an op or adds to one, and their order decides nothing but that of cases."""
+    """The user's files. Each defines an op or adds to one, in any order."""
 
     def __init__(self, paths: Iterable[str | Path]) -> None:
         self.mistakes: Found = []
@@ -134,21 +134,17 @@ class _OwnSpecs:
 
     def _define(self, source: Source) -> None:
         op = source.text("op") or str(source.path)
-        is_taken = op in self.definitions or op in _builtin_files() or self._is_defined_later(op, source)
+        is_taken = op in _builtin_files() or any(
+            other.text("op") == op and other.document.keys() & _DEFINING_KEYS
+            for other in self.sources.values()
+        )
         if is_taken and not source.document.keys() & {"extends", *_DEFINING_KEYS}:
             raise source.given_up("op", f"to add cases to {op}, write the line `extends: {op}` too")
         if first := self.definitions.get(op):
-            self.mistakes.append(
-                (
-                    source.document.places["op"],
-                    f"op {op!r} is already defined at {first.document.places['op']}",
-                )
-            )
+            earlier, place = first.document.places["op"], source.document.places["op"]
+            self.mistakes.append((place, f"op {op!r} is already defined at {earlier}"))
             build_spec(inherit(source, self._source), with_code=True)
         self.definitions.setdefault(op, source)
-
-    def _is_defined_later(self, op: str, source: Source) -> bool:
-        return any(other is not source and other.text("op") == op for other in self.sources.values())
 
     def _whole(self, op: str, additions: list[Source]) -> Source:
         try:

@@ -83,7 +83,11 @@ def _declared(spec: Spec, section: str) -> Names:
 def _extents(spec: Spec, entry: CaseSpec) -> Names:
     tensors = [item for tensor in entry.inputs.values() if tensor for item in (tensor, *(tensor.items or ()))]
     has_lost = spec.lost & {"inputs", "attrs"} or entry.lost & {"inputs", "attrs", "sweep", "extents"}
+    given = entry.attrs.keys() | entry.sweep.keys()
+    has_unread_attr = any(name not in spec.attrs or "type" in spec.attrs[name].lost for name in given)
     if has_lost or any(tensor.lost for tensor in tensors) or entry.inputs.keys() - spec.inputs.keys():
+        return None
+    if has_unread_attr and entry.extents:
         return None
     return extent_names(spec, entry)
 
@@ -158,9 +162,13 @@ def _parsed(path: Path, name: str, attr: Attr, values: list[Any], lenient: bool 
 
 
 def _entry(spec: Spec, entry: CaseSpec) -> Mistakes:
+    yield from _entry_attrs(spec, entry)  # First, since their expressions may name extents.
     extents = _extents(spec, entry)
     known = _union(extents, spec.attrs, spec.inputs)
-    yield from _entry_attrs(spec, entry, known)
+    for key in ("attrs", "sweep"):
+        yield from _known((key,), "attr", getattr(entry, key), _declared(spec, "attrs"))
+        for name, value in getattr(entry, key).items():
+            yield from _names((key, name), value, known)
     yield from _entry_inputs(spec, entry, known)
     yield from _names(("where",), entry.where, known)
     yield from _bounds(entry.extents, extents)
@@ -179,7 +187,7 @@ def _least_elements(tensor: Tensor, bounds: dict[str, Any]) -> int:
     return math.prod((n if isinstance(n, int) else bounds.get(str(n), [1])[0]) or 1 for n in shape)
 
 
-def _entry_attrs(spec: Spec, entry: CaseSpec, known: Names) -> Mistakes:
+def _entry_attrs(spec: Spec, entry: CaseSpec) -> Mistakes:
     is_error, given = isinstance(entry, ErrorSpec), entry.attrs.keys() | entry.sweep.keys()
     may_be_elsewhere = entry.lost & {"attrs", "sweep"} or given - spec.attrs.keys()
     for name, attr in spec.attrs.items():
@@ -193,10 +201,6 @@ def _entry_attrs(spec: Spec, entry: CaseSpec, known: Names) -> Mistakes:
         has_values = not attr.required or attr.choices or attr.tries or attr.type == ["bool"]
         if not (has_values or name in given or name == "seed" or attr.lost or may_be_elsewhere):
             yield (), f"case {entry.name!r} gives no value for the required attr {name!r}"
-    for key in ("attrs", "sweep"):
-        yield from _known((key,), "attr", getattr(entry, key), _declared(spec, "attrs"))
-        for name, value in getattr(entry, key).items():
-            yield from _names((key, name), value, known)
 
 
 def _entry_inputs(spec: Spec, entry: CaseSpec, known: Names) -> Mistakes:

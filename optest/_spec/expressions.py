@@ -57,7 +57,7 @@ FUNCTIONS = {
 }
 _CONSTANTS = {"inf": math.inf, "pi": math.pi, "true": True, "false": False, "null": None}
 _ATTRIBUTES = ("shape", "ndim", "size", "data", "lengths")
-_OPERATORS = {
+_OPERATORS: dict[Any, Any] = {
     **{
         kind: simpleeval.DEFAULT_OPERATORS[kind]
         for kind in (ast.Sub, ast.Div, ast.FloorDiv, ast.USub, ast.UAdd)

@@ -94,7 +94,7 @@ def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
         (spec.law, inputs, spec.attrs),
         (spec.properties, ["outputs", *inputs], spec.attrs),
         (spec.grad_reference, ["dout", *inputs], [*spec.attrs, "outputs", "needs"]),
-        *((owner.make, ["rng", "inputs", "attrs"], []) for owner in [spec, *entries]),
+        *((make, ["rng", "inputs", "attrs"], []) for make in [spec.make, *(e.make for e in entries)]),
         *((fact, inputs, spec.attrs) for _, fact in accuracy_facts(spec)),
     ]
     for function, arguments, keywords in calls:

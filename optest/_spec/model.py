@@ -337,10 +337,16 @@ class Spec(Section):
         None, description="law(*inputs, **attrs) returns a SciPy distribution, or one by output."
     )
     properties: Code = Field(None, description="properties(outputs, *inputs, **attrs) asserts invariants.")
-    accuracy: Accuracy = Field(default_factory=Accuracy, description="Facts from which budgets are derived.")
+    accuracy: Accuracy = Field(
+        default_factory=lambda: Accuracy.model_validate({}),
+        description="Facts from which budgets are derived.",
+    )
     extents: dict[str, Bounds] = Field({}, description="Bounds for named extents in every case.")
     where: Condition = Field(True, description="A condition that every case but the error cases meets.")
-    values: Values = Field(default_factory=Values, description="Which value classes the generator draws.")
+    values: Values = Field(
+        default_factory=lambda: Values.model_validate({}),
+        description="Which value classes the generator draws.",
+    )
     make: Code = Field(None, description="The make of every case that has none, but for error cases.")
     cases: Annotated[list[CaseSpec], AfterValidator(_some)] = Field(
         description="What to run. The generator expands each entry."

@@ -1,0 +1,32 @@
+"""The spec format as a JSON Schema, for editors."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from optest._spec.model import Spec
+
+
+class _Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def spec_schema() -> dict[str, Any]:
+    schema = Spec.model_json_schema(schema_generator=_Untitled)
+    sections = schema["$defs"]
+    for section in (schema, *sections.values()):
+        section["patternProperties"] = {"^x-": {"description": "Free for your own use, such as anchors."}}
+        for key in section["properties"].values():
+            if key.get("default", True) is None:
+                del key["default"]
+    # A file that is extended may lack any key, and one that extends another may only add to an attr.
+    schema["if"], schema["then"] = (
+        {"required": ["op"], "not": {"required": ["extends"]}},
+        {"required": ["cases"]},
+    )
+    del schema["required"], sections["Attr"]["required"]
+    for name in ("Input", "Output"):
+        sections[name]["type"] = ["object", "null"]
+    sections["Tensor"] = {"anyOf": [sections["Tensor"]["properties"]["shape"], sections["Tensor"]]}
+    return {"$schema": _Untitled.schema_dialect, **schema, "title": "An optest spec"}

@@ -1,0 +1,100 @@
+"""`optest list`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from optest._backend.loading import builtin_names
+from optest._backend.messages import Coverage
+from optest._backend.supervisor import Supervisor
+from optest._checks._target import Target
+from optest._dtypes import FLOATS, NAMES
+from optest._errors import UsageError
+from optest._report.text import printable
+from optest._run.settings import DEFAULT_TIMEOUT
+from optest._spec.catalogue import Catalogue
+from optest._spec.model import Spec
+
+Names = list[str] | None
+_QUICK_TO_START = ("numpy", "numba", "cupy")  # A framework takes seconds, so it starts only when named.
+
+
+def command(
+    backend: Annotated[Names, typer.Option(help="Show what these cover.", metavar="B")] = None,
+    op: Annotated[Names, typer.Option(help="Only these ops.", metavar="GLOB")] = None,
+    specs: Annotated[Names, typer.Option(help="More spec files or folders.", metavar="PATH")] = None,
+) -> None:
+    """List the ops and the backends, and what each backend covers."""
+    with ExitStack() as stack:
+        sources = dict.fromkeys(backend or _QUICK_TO_START)
+        supervisors = [Supervisor(source, DEFAULT_TIMEOUT) for source in sources]
+        for supervisor in supervisors:
+            stack.callback(supervisor.close, 0)
+        started = {supervisor.name: _coverage(supervisor) for supervisor in supervisors}
+        usable = [one for one in supervisors if isinstance(started[one.name], Coverage)]
+        catalogue = Catalogue([*(specs or ()), *(path for one in usable for path in one.coverage.specs)])
+        targets = [Target(one, catalogue, one.name) for one in usable]
+    ops = [catalogue[name] for name in catalogue.matching(op or ["*"])]
+    _print_rows([["op", "dtypes", "checks", *(t.name for t in targets)], *(_row(s, targets) for s in ops)])
+    rows = [[str(target.source), _summary(target, ops)] for target in targets]
+    rows += [
+        [name, why.removeprefix(f"backend {name} ")] for name, why in started.items() if isinstance(why, str)
+    ]
+    print()
+    _print_rows([["backend", "here"], *rows, *(() if backend else _not_started())])
+    raise typer.Exit(2 if backend and len(usable) < len(supervisors) else 0)
+
+
+def _coverage(supervisor: Supervisor) -> Coverage | str:
+    """Or why there is none."""
+    try:
+        return supervisor.coverage
+    except UsageError as error:
+        return str(error)
+
+
+def _not_started() -> Iterator[list[str]]:
+    for name in (name for name in builtin_names() if name not in _QUICK_TO_START):
+        extra = name.partition("-")[0]
+        installed = f"installed; see optest list --backend {name}"
+        yield [name, installed if find_spec(extra) else f"not installed: pip install 'optest[{extra}]'"]
+    for point in entry_points(group="optest.backends"):
+        package = point.dist.name if point.dist else point.module
+        yield [point.name, f"installed by {package}; see optest list --backend {point.name}"]
+
+
+def _row(spec: Spec, targets: list[Target]) -> list[str]:
+    checks = "output" + ", grad" * bool(spec.grad_inputs) + ", error" * bool(spec.errors)
+    return [spec.op, _short(spec.all_dtypes), checks, *(_covered(target, spec) for target in targets)]
+
+
+def _covered(target: Target, spec: Spec) -> str:
+    forward = [dtype for dtype in spec.all_dtypes if not target.gap(spec, dtype, gradient=False)]
+    if not forward:
+        return "-"
+    floating = [dtype for dtype in forward if dtype in FLOATS and spec.grad_inputs]
+    backward = [dtype for dtype in floating if not target.gap(spec, dtype, gradient=True)]
+    lack = "" if backward == floating else f", grad in {_short(backward)}" if backward else ", no grad"
+    return ("all" if forward == spec.all_dtypes else _short(forward)) + lack
+
+
+def _summary(target: Target, ops: list[Spec]) -> str:
+    differentiable = [spec for spec in ops if spec.grad_inputs]
+    kernels = sum(bool(target.kernel(spec.op)) for spec in ops)
+    gradients = sum(bool(target.kernel(spec.op) and target.kernel(spec.op, True)) for spec in differentiable)
+    return f"{kernels} of {len(ops)} ops, {gradients} of {len(differentiable)} gradients"
+
+
+def _short(dtypes: Sequence[str]) -> str:
+    names = sorted(dtypes, key=NAMES.index)
+    return " ".join(name.replace("float", "f").replace("uint", "u").replace("int", "i") for name in names)
+
+
+def _print_rows(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(printable("  ".join(map(str.ljust, row, widths)).rstrip()))

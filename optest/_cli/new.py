@@ -1,0 +1,31 @@
+"""`optest new`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from optest._errors import UsageError, unknown
+
+_KINDS = ("op", "backend")
+
+
+def command(
+    kind: Annotated[str, typer.Argument(help="op or backend.")],
+    name: Annotated[str, typer.Argument(help="What to call it.")],
+    folder: Annotated[Path, typer.Option(help="Where to write the files.")] = Path(),
+) -> None:
+    """Write small working files for an op or a backend of your own."""
+    from optest._authoring import starters
+    from optest._spec.catalogue import Catalogue
+
+    if kind not in _KINDS:
+        raise UsageError(unknown("kind", kind, _KINDS))
+    files = starters.op_files(name) if kind == "op" else starters.backend_files(name)
+    paths = starters.write_new(folder, files)
+    for path in paths:
+        print(f"wrote {path}")
+    if kind == "op" and name in Catalogue().names:
+        print(f"This spec shadows the built-in {name}. To add cases to that one, use `extends: {name}`.")
+    print(f"next: {shlex.join(['optest', 'run', '--backend', str(paths[-1])])}")

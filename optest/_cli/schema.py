@@ -1,0 +1,10 @@
+"""`optest schema`."""
+
+import json
+
+
+def command() -> None:
+    """Print the JSON Schema of a spec, for editors."""
+    from optest._authoring.schema import spec_schema
+
+    print(json.dumps(spec_schema(), indent=2))

@@ -1,0 +1,109 @@
+"""`optest show`."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from optest._authoring import describing
+from optest._authoring.budget_story import budget_story
+from optest._cases.drawing import draw_case
+from optest._cases.goals import EFFORTS
+from optest._cases.ids import parse_id
+from optest._cases.planning import plan
+from optest._cases.recipe import Recipe, spell
+from optest._dtypes import dtype_name
+from optest._errors import SpecFault, UsageError, unknown
+from optest._oracle.oracle import Oracle
+from optest._report.text import printable
+from optest._spec.catalogue import Catalogue
+from optest._spec.loading import SUFFIXES, read_source
+from optest._spec.model import ErrorSpec, Spec
+
+
+def command(
+    op: Annotated[str, typer.Argument(help="An op's name, a spec file or a case's id.")],
+    case: Annotated[str | None, typer.Option(help="Explain the budget of the case with this id.")] = None,
+    dtype: Annotated[str | None, typer.Option(help="List the cases in this dtype, not float32.")] = None,
+    effort: Annotated[str, typer.Option(help="List the cases of quick, standard or deep effort.")] = "quick",
+    seed: Annotated[int, typer.Option(help="The seed of the case's data.")] = 0,
+    specs: Annotated[list[str] | None, typer.Option(help="More spec files or folders.")] = None,
+) -> None:
+    """Print an op's signature and cases, or how one case's error budget comes about."""
+    if effort not in EFFORTS:
+        raise UsageError(unknown("effort", effort, EFFORTS))
+    is_file = op.lower().endswith(SUFFIXES)
+    catalogue = Catalogue([*(specs or ()), *[op] * is_file])
+    if is_file:
+        source = read_source(Path(op))
+        op = source.text("op") or source.text("extends") or op
+    elif "/" in op:
+        op, case = op.partition("/")[0], op
+    spec = catalogue[op]
+    if case:
+        recipe, dtype = parse_id(catalogue, case)
+        if recipe.spec.op != spec.op:
+            raise UsageError(f"{case} is no case of {spec.op}")
+        lines = _case(recipe, dtype, seed)
+    else:
+        lines = _op(spec, _chosen_dtype(spec, dtype), effort, seed)
+    try:
+        with np.errstate(all="ignore"):
+            for line in lines:
+                print(printable(line))
+    except SpecFault as fault:
+        raise UsageError(printable(str(fault))) from None
+
+
+def _chosen_dtype(spec: Spec, dtype: str | None) -> str:
+    if dtype is None:
+        return "float32" if "float32" in spec.all_dtypes else spec.all_dtypes[0]
+    if dtype_name(dtype) not in spec.all_dtypes:
+        raise UsageError(f"{spec.op} has no cases in {dtype}; choose from {', '.join(spec.all_dtypes)}")
+    return dtype_name(dtype)
+
+
+def _op(spec: Spec, dtype: str, effort: str, seed: int) -> Iterator[str]:
+    yield describing.signature(spec)
+    yield from textwrap.wrap(spec.doc, 108, initial_indent="  ", subsequent_indent="  ")
+    yield ""
+    rows = [(kind, f"{name}: {words}") for kind, name, words in describing.parts(spec)]
+    rows += [("dtypes", ", ".join(spec.all_dtypes)), *(("alias", name) for name in spec.alias)]
+    rows += [(key, str(getattr(spec, key))) for key in describing.judged_by(spec)]
+    rows += [*(("accuracy", fact) for fact in describing.facts(spec)), ("spec", str(spec.place.file))]
+    yield from (f"{key:<14} {words}" for key, words in rows)
+    recipes = plan(spec, dtype, effort, seed)
+    yield f"\n{len(recipes)} cases in {dtype} at {effort} effort. An id spells out a case's properties."
+    width = min(max((len(recipe.id(dtype)) for recipe in recipes), default=0), 72)
+    yield from (f"  {recipe.id(dtype):<{width}}  {_outline(recipe)}" for recipe in recipes)
+    yield "\n--effort and --dtype list other cases. --case ID explains one case's budget."
+
+
+def _outline(recipe: Recipe) -> str:
+    words = [f"{name}{list(shape)}" for name, shapes in recipe.shapes.items() for shape in shapes]
+    fixed = [
+        name for name in recipe.entry.attrs.keys() | recipe.entry.sweep.keys() if name not in recipe.varied
+    ]
+    words += [f"{name}={spell(recipe.attrs[name])}" for name in sorted(fixed)]
+    words += [f"raises {' or '.join(recipe.entry.raises)}"] if isinstance(recipe.entry, ErrorSpec) else []
+    return " ".join(words)
+
+
+def _case(recipe: Recipe, dtype: str, seed: int) -> Iterator[str]:
+    case = draw_case(recipe, dtype, seed)
+    yield from (
+        describing.signature(case.spec),
+        "",
+        f"case       {case.id}",
+        f"from       {recipe.entry.place}",
+    )
+    yield from (f"input      {label}: {a.dtype}{list(a.shape)}" for label, a in case.arrays.items())
+    yield "properties " + ", ".join(f"{key}={value}" for key, value in recipe.properties.items())
+    yield ""
+    if isinstance(recipe.entry, ErrorSpec):
+        yield f"The kernel must refuse it, with {' or '.join(recipe.entry.raises)}."
+    else:
+        yield from budget_story(Oracle(case))
