@@ -103,7 +103,7 @@ def validate(model: type[T], document: Any, path: Path, earlier: Iterable[tuple[
     """The document as `model`, or FileErrors with all of its mistakes and the `earlier` ones."""
     mistakes = list(earlier)
     try:
-        value = TypeAdapter(model).validate_python(document)
+        value = _adapter(model).validate_python(document)
     except ValidationError as error:
         mistakes += _located(error.errors(), document, path)
     if mistakes:
@@ -113,7 +113,7 @@ def validate(model: type[T], document: Any, path: Path, earlier: Iterable[tuple[
 
 def salvage(model: type[T], document: Any, path: Path) -> tuple[T, Found]:
     """As much of a mapping as is valid, so that further checks can run, and the mistakes in the rest."""
-    adapter = TypeAdapter(model)
+    adapter = _adapter(model)
     try:
         return adapter.validate_python(document), []
     except ValidationError as error:
@@ -126,10 +126,16 @@ def salvage(model: type[T], document: Any, path: Path) -> tuple[T, Found]:
 def mistakes_in_part(model: type[T], document: Any, path: Path) -> Found:
     """Those of a document that is known to be incomplete."""
     try:
-        TypeAdapter(model).validate_python(document)
+        _adapter(model).validate_python(document)
     except ValidationError as error:
         return list(_located([d for d in error.errors() if d["type"] != "missing"], document, path))
     return []
+
+
+@cache
+def _adapter(model: Any) -> TypeAdapter[Any]:
+    """Building one takes longer than reading several specs."""
+    return TypeAdapter(model)
 
 
 @cache

@@ -97,16 +97,19 @@ def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
         *((make, ["rng", "inputs", "attrs"], []) for make in [spec.make, *(e.make for e in entries)]),
         *((fact, inputs, spec.attrs) for _, fact in accuracy_facts(spec)),
     ]
+    unloadable: dict[str, Place] = {}  # A file that fails to import is reported once.
     for function, arguments, keywords in calls:
         if not isinstance(function, Function):
             continue
         try:
             mismatch = function.parameters.mismatch(arguments, [*keywords, "case_dtype"])
         except FileErrors as error:
-            yield from error.mistakes
+            for place, message in error.mistakes:
+                unloadable.setdefault(message, place)
             continue
         if mismatch and not spec.lost & {"inputs", "attrs"}:
             yield function.place, f"{function}: {mismatch}"
+    yield from ((place, message) for message, place in unloadable.items())
 
 
 def _overlay(base: Any, own: Any, key: str = "") -> Any:
