@@ -132,7 +132,7 @@ def test_data_keeps_to_its_ranges_and_has_no_subnormals(recipes, dtype):
 
 
 def test_a_narrow_condition_is_met(tmp_path):
-    spec = "{op: a, inputs: [x], reference: 'ref.py:a', cases: [{name: c, inputs: {x: [m, n]}, where: n % 64 == 0 < n}]}"
+    spec = "op: a\ninputs: [x]\nreference: ref.py:a\ncases: [{name: c, inputs: {x: [n]}, where: n % 64 == 0 < n}]"
     recipes = plan(catalogue_of(tmp_path, spec, "def a(x): return x")["a"], "float32", "standard", 0)
     lengths = {recipe.extents["n"] for recipe in recipes}
     assert all(n % 64 == 0 for n in lengths)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.random.bit_generator import ISeedSequence
 
 from optest._cases.recipe import COTANGENT, PLAIN_VALUES, Recipe
 from optest._dtypes import as_dtype, is_float
@@ -15,10 +16,20 @@ from optest._spec.model import Spec
 from optest._values import arrays_of
 
 
+class _HashedSeed(ISeedSequence):
+    """NumPy's own SeedSequence takes longer than drawing a small case does."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
+        digest = hashlib.shake_128(self.text.encode()).digest(n_words * np.dtype(dtype).itemsize)
+        return np.frombuffer(digest, dtype)
+
+
 def generator(seed: int, case_id: str, purpose: str) -> np.random.Generator:
     """Random numbers that depend on nothing else that a run does."""
-    digest = hashlib.blake2b(f"{seed} {case_id} {purpose}".encode(), digest_size=16).digest()
-    return np.random.default_rng(int.from_bytes(digest))
+    return np.random.Generator(np.random.PCG64(_HashedSeed(f"{seed} {case_id} {purpose}")))
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from optest._cases.recipe import Shape
-from optest._dtypes import FLOATS, limits
+from optest._dtypes import FLOATS, is_float, limits
 
 Draw = Callable[[Generator, Shape, np.dtype], Any]
 
@@ -214,9 +214,10 @@ INDEX_CLASSES: dict[str, Callable[[Generator, Shape, int, int], Any]] = {
 
 def rounded(data: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """In the dtype, without subnormals of the accumulator, which correct kernels may flush."""
-    if dtype.name in ("float32", "bfloat16"):
-        data = np.where(np.abs(data) < _SMALLEST_FLOAT32, data * 0, data)
-    return np.asarray(data).astype(dtype)
+    array = np.asarray(data).astype(dtype)
+    if is_float(dtype) and limits(dtype)[0] == _SMALLEST_FLOAT32:
+        array[np.abs(array) < _SMALLEST_FLOAT32] *= 0
+    return array
 
 
 def into_range(rng: Generator, data: np.ndarray, dtype: np.dtype, low: float, high: float) -> np.ndarray:

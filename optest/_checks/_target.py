@@ -30,8 +30,6 @@ class Target:
         for name in [
             name for name in self.coverage.forward | self.coverage.gradient if name not in self._registered_as
         ]:
-            if len(self.coverage.forward) > 15:  # TEMP: while the catalogue is being written
-                continue
             if not (spec := catalogue.find(name)):
                 raise UsageError(
                     f"backend {self.name} has a kernel for an {unknown('op', name, catalogue.names)}"

@@ -46,7 +46,7 @@ class Facts:
 
     def _count(self, stated: Any) -> float:
         if stated is not None:
-            return float(np.max(stated, initial=1))
+            return float(max(stated, 1) if isinstance(stated, int | float) else np.max(stated, initial=1))
         if self.case.spec.elementwise:
             return 1
         # Unstated, so assume the most that a reduction over any axis, or to the output's size, could take.

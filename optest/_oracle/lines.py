@@ -21,13 +21,15 @@ def row_norms(rows: np.ndarray) -> np.ndarray:
     if rows.shape[1] == 1:
         return np.abs(rows[:, 0])
     norms = np.sqrt(np.einsum("km,km->k", rows, rows))
-    if (unsafe := ~((norms > 1e-150) & (norms < 1e150))).any():  # The squares left float64's range.
-        norms[unsafe] = np.hypot.reduce(rows[unsafe], axis=1, initial=0)
+    if not 1e-150 < norms.min(initial=1) <= norms.max(initial=1) < 1e150:  # The squares left float64's range.
+        largest = np.abs(rows).max(axis=1, keepdims=True, initial=1e-300)
+        norms = largest[:, 0] * np.linalg.norm(rows / largest, axis=1)
     return norms
 
 
 def root_mean_square(array: np.ndarray) -> float:
-    finite = array[np.isfinite(array)]
+    is_finite = np.isfinite(array)
+    finite = array.reshape(-1) if is_finite.all() else array[is_finite]
     return float(row_norms(finite[None])[0]) / math.sqrt(max(finite.size, 1)) or 1.0
 
 
@@ -162,7 +164,8 @@ class Directions(Lines):
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
         moves = zip(steps, self.directions, strict=True)
         points = ({name: point[name] + step * part for name, part in one.items()} for step, one in moves)
-        return np.array([self.surface.at({**point, **moved}) for moved in points])
+        outputs = [self.surface.at({**point, **moved}) for moved in points]
+        return outputs[0][None] if len(outputs) == 1 else np.array(outputs)
 
     def only(self, chosen: np.ndarray) -> Self:
         part = copy(self)

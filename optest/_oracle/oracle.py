@@ -79,6 +79,8 @@ class Oracle:
 
     def _fact(self, key: str, expected: Expected) -> Any:
         fact = self.facts.of_output(key, expected.label)
+        if fact is None:
+            return 0
         if np.ndim(fact):
             fitted(fact, expected.shape, key, self.case)
         return np.asarray(fact, bool) if key == "exact" else magnitude(fact)

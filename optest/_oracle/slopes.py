@@ -75,26 +75,25 @@ def _differences(lines: Lines, point: Point, steps: np.ndarray) -> np.ndarray:
 def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
     """With `reach`, the outputs known to depend on each line, two more calls bound curvature and kinks."""
     surface, careful = lines.surface, reach is not None
-    weights = lines.along(surface.weights)
+    weights, noise = lines.along(surface.weights), lines.along(surface.noise(careful))
     ahead, behind = lines.walk(lines.point, steps), lines.walk(lines.point, -steps)
     slope = (ahead - behind) / 2
     terms, moved = weights * slope, slope != 0
-    reach = moved | reach if careful else lines.reach(moved, careful=False)
-    value = terms.sum(axis=1)
-    error = lines.norm(np.broadcast_to(weights * lines.along(surface.noise(careful)) * reach, terms.shape))
-    kink = zeros = np.zeros(len(steps))
+    value, kink, zeros = terms.sum(axis=1), np.zeros(len(steps)), np.zeros(len(steps))
     if careful:
-        centre = 2 * lines.along(surface.values)
+        centre = lines.along(surface.values)
         far_ahead, far_behind = lines.walk(lines.point, 2 * steps), lines.walk(lines.point, -2 * steps)
+        # Outputs a step away may be far larger than at the centre, and their rounding with them.
+        noise = noise + surface.roundoff * (np.abs(ahead - centre) + np.abs(behind - centre))
+        error = lines.norm(weights * noise * (moved | reach))
         truncation = np.abs(weights * (slope - (far_ahead - far_behind) / 4)).sum(axis=1)
-        kink = np.abs(weights * (2 * (ahead + behind - centre) - (far_ahead + far_behind - centre) / 2)).sum(
-            axis=1
-        )
-        is_resolved = (
-            truncation
-            <= 0.05 * np.abs(terms).sum(axis=1) + kink / 64 + SAFETY * error * terms.shape[1] ** 0.5
-        )
-        value, error = np.where(is_resolved & np.isfinite(kink), value, np.nan), error + truncation
+        bend = 2 * (ahead + behind - 2 * centre) - (far_ahead + far_behind - 2 * centre) / 2
+        kink = np.abs(weights * bend).sum(axis=1)
+        tolerable = 0.05 * np.abs(terms).sum(axis=1) + kink / 64 + SAFETY * error * terms.shape[1] ** 0.5
+        value = np.where((truncation <= tolerable) & np.isfinite(kink), value, np.nan)
+        error = error + truncation
+    else:
+        error = zeros + lines.norm(weights * noise * lines.reach(moved, careful=False))
     value = np.where(np.isfinite(value), value, np.nan)
     fan_out = zeros + lines.fan_out(moved)
     return Slopes(
@@ -109,7 +108,7 @@ def _best_step(lines: Lines) -> Slopes:
     is_climbing = np.isfinite(best.value)
     for goal in map(_steps, lines.scales[1:]):
         while (is_rising := is_climbing & (best.step < goal)).any():
-            # Past the unit scale, a leap could clear the op's features, such as a period, without seeing them.
+            # Past the unit scale, a leap could clear a feature such as a period without seeing it.
             steps = np.where(is_rising, np.minimum(goal, np.maximum(_STEP, _LEAP * best.step)), best.step)
             other = _measure(lines, steps, reach)
             is_better = SAFETY * other.error + other.kink < SAFETY * best.error + best.kink

@@ -19,10 +19,8 @@ from optest._values import arrays_of, map_operands, operand_name, with_arrays
 
 def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> Any:
     """Random, and never near zero, so that every output counts. Of one sign where the data is."""
-    cotangent = rng.uniform(0.5, 1.5, shape)
-    if oracle.case.values != "same_sign":
-        cotangent = np.where(rng.random(shape) < 0.5, cotangent, -cotangent)
-    cotangent = np.asarray(cotangent).astype(dtype)
+    draws = rng.uniform(0 if oracle.case.values == "same_sign" else -1, 1, shape)
+    cotangent = np.asarray(draws + np.copysign(0.5, draws)).astype(dtype)
     return repeat_first(cotangent) if oracle.case.layouts.get(COTANGENT) == "broadcast" else cotangent
 
 
@@ -41,7 +39,7 @@ class Surface:
         self.cotangents = cotangents or with_arrays(named, self._draw_cotangents(outputs))
         self.weights = np.where(self.is_lost, 0.0, _flat(arrays_of(self.cotangents).values()))
         self.any_lost = bool(self.is_lost.any())
-        self.values[self.is_lost] = 0
+        self.values = np.where(self.is_lost, 0.0, self.values)
 
     def _draw_cotangents(self, outputs: Collection[str]) -> Iterator[np.ndarray]:
         rng = self.case.rng("cotangent")
@@ -74,16 +72,16 @@ class Surface:
     def _plain_noise(self) -> np.ndarray:
         facts = self.oracle.facts
         sizes = (tensor.size + magnitude(facts.of_output("floor", tensor.label)) for tensor in self.expected)
-        return np.where(self.is_lost, 0.0, self._unit * _flat(sizes))
+        return np.where(self.is_lost, 0.0, self.roundoff * _flat(sizes))
 
     @cached_property
     def _careful_noise(self) -> np.ndarray:
         samples = range(0, 2 * SAMPLE_STAGES[1], 2)  # The fine nudges.
-        shifts = (t.sensitivity.shift(t.label, t.values, samples, 0, self._unit) for t in self.expected)
+        shifts = (t.sensitivity.shift(t.label, t.values, samples, 0, self.roundoff) for t in self.expected)
         return self._plain_noise + _flat(shifts)
 
     @cached_property
-    def _unit(self) -> float:
+    def roundoff(self) -> float:
         terms = max((self.oracle.facts.terms(tensor.label) for tensor in self.expected), default=1)
         return 2.0**-53 * max(terms, 1) ** 0.5
 
@@ -99,5 +97,5 @@ def _lost(tensor: Expected) -> np.ndarray:
 
 
 def _flat(arrays: Any, dtype: type = float) -> np.ndarray:
-    parts: list[np.ndarray] = [np.asarray(array).astype(dtype).reshape(-1) for array in arrays]
+    parts: list[np.ndarray] = [np.asarray(array, dtype).reshape(-1) for array in arrays]
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
