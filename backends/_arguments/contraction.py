@@ -1,13 +1,13 @@
 import numpy as np
 
-from optest.backends._arguments import Plan, checks, floating, has_rank, has_shape, require
+from optest.backends._arguments import Plan, checks, floating, has_rank, has_shape, numeric, require
 from optest.backends._types import Array
 
 
 @checks("matmul")
 def matmul(x: Array, y: Array) -> Plan:
     """`left`, `right` and `product` are the shapes once a vector is taken as a row or a column."""
-    floating(x=x, y=y)
+    numeric(x=x, y=y)
     require(x.ndim > 0 and y.ndim > 0, "rank 0 has no matrix product")
     left = x.shape if x.ndim > 1 else (1, *x.shape)
     right = y.shape if y.ndim > 1 else (*y.shape, 1)

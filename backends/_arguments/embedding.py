@@ -47,6 +47,7 @@ def embedding_bag(x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bo
     rows = _table_rows(x.data, weight)
     has_rank(1, x=x.data)
     one_of("mode", mode, "sum", "mean", "max")
+    require(not (mode == "max" and scale_grad_by_freq), "a maximum cannot be scaled by frequency")
     in_range("x", x.data, 0, rows)
 
 

@@ -1,13 +1,14 @@
 from optest.backends._arguments import (
     Plan,
     checks,
+    floating,
     has_rank,
     in_range,
     index_dtype,
     normal_axis,
+    numeric,
     one_of,
     require,
-    same_dtype,
     with_extent,
 )
 from optest.backends._types import Array
@@ -35,7 +36,7 @@ def gather(x: Array, index: Array, *, axis: int) -> Plan:
 @checks("scatter_add")
 def scatter_add(x: Array, index: Array, src: Array, *, axis: int) -> Plan:
     """`used` selects the part of src that index covers."""
-    same_dtype(x=x, src=src)
+    numeric(x=x, src=src)
     plan = gather(x, index, axis=axis)
     has_rank(x.ndim, src=src)
     _fits(index, "src", src.shape)
@@ -44,6 +45,7 @@ def scatter_add(x: Array, index: Array, src: Array, *, axis: int) -> Plan:
 
 @checks("scatter_reduce")
 def scatter_reduce(x: Array, index: Array, src: Array, *, axis: int, reduce: str, include_self: bool) -> Plan:
+    floating(x=x, src=src)
     one_of("reduce", reduce, "sum", "prod", "mean", "amax", "amin")
     return scatter_add(x, index, src, axis=axis)
 

@@ -1,7 +1,7 @@
 import math
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import peak, softmax, softmax_adjoint, unbroadcast
+from optest.backends._array_kernels.shared import peak, softmax, softmax_adjoint
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 
@@ -30,14 +30,11 @@ def attention_grad(
 ) -> Gradients:
     weights, g = _weights(xp, q, k, mask, causal, scale, stacked), _with_rows(dout, stacked)
     dscores = softmax_adjoint(g @ v.mT, weights, -1)
-    gradients = {
+    return {
         "q": (dscores @ k).reshape(q.shape) * scale,
         "k": dscores.mT @ _with_rows(q, stacked) * scale,
         "v": weights.mT @ g,
     }
-    if mask is not None and mask.dtype != bool:
-        gradients["mask"] = unbroadcast(_with_rows(dscores, q.shape[:3]), mask.shape)
-    return gradients
 
 
 def _with_rows(array: Array, leading: Shape) -> Array:
@@ -69,6 +66,4 @@ def rope(xp: Namespace, x: Array, cos: Array, sin: Array, *, pairs: tuple[slice,
 def rope_grad(
     xp: Namespace, dout: Array, x: Array, cos: Array, sin: Array, *, pairs: tuple[slice, slice]
 ) -> Gradients:
-    a, b, da, db = (array[..., members] for array in (x, dout) for members in pairs)
-    dx = rope(xp, dout, cos, -sin, pairs=pairs)
-    return {"x": dx, "cos": (da * a + db * b).sum((0, 1)), "sin": (db * a - da * b).sum((0, 1))}
+    return {"x": rope(xp, dout, cos, -sin, pairs=pairs)}

@@ -3,7 +3,6 @@ import math
 from optest.backends._array_kernels import Namespace, segments
 from optest.backends._array_kernels.shared import total_dtype
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients, Part
 
 kernels = Family()
@@ -69,7 +68,7 @@ def scatter_reduce(
     include_self: bool,
 ) -> Array:
     places, terms = _terms(xp, x, index, src[used], axis, include_self)
-    return _reduced(xp, x.size, places, terms, reduce).astype(x.dtype).reshape(x.shape)
+    return _reduced(xp, x.size, places, terms, reduce).reshape(x.shape)
 
 
 @kernels.grad("scatter_reduce", unordered=True)
@@ -99,9 +98,7 @@ def _terms(
     """Places and values: those of src, then those of x that take part. Every place gets at least one."""
     places = _places(xp, x, index, axis)
     own = xp.arange(x.size) if include_self else xp.flatnonzero(segments.counted_at(xp, x.size, places) == 0)
-    return xp.concatenate([places, own]), xp.concatenate([src.ravel(), x.ravel()[own]]).astype(
-        total_dtype(xp, x)
-    )
+    return xp.concatenate([places, own]), xp.concatenate([src.ravel(), x.ravel()[own]])
 
 
 def _reduced(xp: Namespace, size: int, places: Array, terms: Array, reduce: str) -> Array:
@@ -114,8 +111,7 @@ def _reduced(xp: Namespace, size: int, places: Array, terms: Array, reduce: str)
     totals = segments.summed_at(xp, size, places, terms)
     if reduce == "sum":
         return totals
-    counts = segments.counted_at(xp, size, places).astype(terms.dtype)
-    return totals / counts if is_floating(terms) else totals // counts
+    return totals / segments.counted_at(xp, size, places).astype(terms.dtype)
 
 
 def _slopes(xp: Namespace, size: int, places: Array, terms: Array, reduce: str) -> Array:

@@ -79,4 +79,4 @@ def binary_cross_entropy_grad(
 ) -> Gradients:
     g = dout / logits.size if reduction == "mean" else dout
     slope = (1 - target) * sigmoid(xp, logits) - target * sigmoid(xp, -logits)
-    return {"logits": g * slope, "target": -g * logits}
+    return {"logits": g * slope}

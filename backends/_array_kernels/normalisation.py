@@ -114,10 +114,8 @@ def batch_norm_grad(
         gradients = _standardise_grad(xp, dout, x.reshape(planes), weight, (0, 2), channels, eps)
     else:
         spread = xp.sqrt(var + eps)[:, None]
-        unit, dx = (
-            (x.reshape(planes) - mean[:, None]) / spread,
-            _affine(dout, weight, None, channels) / spread,
+        unit = (x.reshape(planes) - mean[:, None]) / spread
+        gradients = {"x": _affine(dout, weight, None, channels) / spread} | _affine_gradients(
+            dout, unit, channels
         )
-        gradients = {"x": dx, "mean": -dx.sum((0, 2)), "var": (dx * unit / spread).sum((0, 2)) / -2}
-        gradients |= _affine_gradients(dout, unit, channels)
     return gradients | {"x": gradients["x"].reshape(x.shape)}

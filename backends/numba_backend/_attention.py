@@ -3,7 +3,6 @@ import math
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._helpers import (
@@ -12,7 +11,6 @@ from optest.backends.numba_backend._helpers import (
     peak,
 )
 from optest.backends.numba_backend._layout import dense, folded
-from optest.backends.numba_backend._reduction import unbroadcast
 
 kernels = Family()
 
@@ -58,10 +56,7 @@ def attention_grad(
     dscores = g @ v.mT
     _through_softmax(folded(weights, -1), folded(dscores, -1))
     dq, dk = dscores @ k * scale, dscores.mT @ q.reshape(*stacked, q.shape[3]) * scale
-    gradients = {"q": dq.reshape(q.shape), "k": dk, "v": weights.mT @ g}
-    if mask is not None and is_floating(mask):
-        gradients["mask"] = unbroadcast(dscores.reshape(*q.shape[:3], k.shape[2]), mask.shape)
-    return gradients
+    return {"q": dq.reshape(q.shape), "k": dk, "v": weights.mT @ g}
 
 
 @compiled
@@ -91,17 +86,4 @@ def _rotate(x: Array, cos: Array, sin: Array, gap: int, step: int, out: Array) -
 
 @kernels.grad("rope")
 def rope_grad(dout: Array, x: Array, cos: Array, sin: Array, *, pairs: tuple[slice, slice]) -> Gradients:
-    dcos, dsin = np.zeros_like(cos), np.zeros_like(sin)
-    _angle_grad(folded(dout, 2, 3), folded(x, 2, 3), pairs[1].start, pairs[1].step, dcos, dsin)
-    return {"x": rope(dout, cos, -sin, pairs=pairs), "cos": dcos, "sin": dsin}
-
-
-@compiled
-def _angle_grad(dout: Array, x: Array, gap: int, step: int, dcos: Array, dsin: Array) -> None:
-    for head in range(x.shape[0]):
-        for time in range(x.shape[1]):
-            g, pair = dout[head, time], x[head, time]
-            for i in range(dcos.shape[1]):
-                a, b = i * step, i * step + gap
-                dcos[time, i] += g[a] * pair[a] + g[b] * pair[b]
-                dsin[time, i] += g[b] * pair[a] - g[a] * pair[b]
+    return {"x": rope(dout, cos, -sin, pairs=pairs)}

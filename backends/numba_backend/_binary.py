@@ -38,8 +38,9 @@ def _same(g: float, x: float, y: float) -> float:
     return g
 
 
-def _none(g: float, x: float, y: float) -> float:
-    return 0.0
+@kernels.op("floor_divide")
+def floor_divide(x: Array, y: Array) -> Array:
+    return mapped(_floor_divide if is_floating(x) else _whole_floor_divide, x, y)
 
 
 def _floor_divide(x: float, y: float) -> float:
@@ -88,7 +89,6 @@ _define("add", lambda x, y: x + y, _same, _same)
 _define("subtract", lambda x, y: x - y, _same, lambda g, x, y: -g)
 _define("multiply", lambda x, y: x * y, lambda g, x, y: g * y, lambda g, x, y: g * x)
 _define("divide", lambda x, y: x / y, lambda g, x, y: g / y, lambda g, x, y: -(g / y) * (np.float64(x) / y))
-_define("floor_divide", _floor_divide, _none, _none, whole=_whole_floor_divide)
 _define("remainder", lambda x, y: x % y, _same, lambda g, x, y: -g * (np.float64(x) // y))
 _define(
     "fmod",

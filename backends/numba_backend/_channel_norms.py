@@ -51,11 +51,7 @@ def batch_norm_grad(
     dout: Array, x: Array, mean: Array, var: Array, weight: Array, bias: Array, *, eps: float
 ) -> Gradients:
     sets = folded(x, 1, 2, 2)
-    means, factors = _statistics(sets, mean, var, eps)
-    gradients = _backward(dout, sets, means, factors, weight, mean is None)
-    gain = factors * or_full(weight, factors.size, 1, x)
-    dmean, dvar = -gain * gradients["bias"], -gain * factors * gradients["weight"] / 2
-    return gradients | {"mean": dmean.astype(x.dtype), "var": dvar.astype(x.dtype)}
+    return _backward(dout, sets, *_statistics(sets, mean, var, eps), weight, mean is None)
 
 
 def _statistics(sets: Array, mean: Array, var: Array, eps: float) -> tuple[Array, Array]:

@@ -1,9 +1,12 @@
-"""The products themselves go to BLAS."""
+"""Products of floats go to BLAS."""
+
+import numpy as np
 
 from optest.backends._families import Family
+from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._layout import folded
+from optest.backends.numba_backend._layout import folded, numbers
 from optest.backends.numba_backend._reduction import unbroadcast
 
 kernels = Family()
@@ -25,8 +28,23 @@ def _add_bias(out: Array, bias: Array) -> None:
 
 
 @kernels.op("matmul")
-def matmul(x: Array, y: Array) -> Array:
-    return x @ y
+def matmul(x: Array, y: Array, *, left: Shape, right: Shape, product: Shape, shape: Shape) -> Array:
+    if is_floating(x):
+        return x @ y
+    matrices = x.reshape(left), y.reshape(right)
+    stacks = [numbers(np.broadcast_to(each, product[:-2] + each.shape[-2:])) for each in matrices]
+    out = np.zeros(product, np.int64)
+    _integer_product(*(folded(each, -2, -1) for each in (*stacks, out)))
+    return out.astype(x.dtype).reshape(shape)
+
+
+@compiled
+def _integer_product(x: Array, y: Array, out: Array) -> None:
+    for stack in range(out.shape[0]):
+        for i in range(out.shape[1]):
+            for k in range(y.shape[1]):
+                for j in range(out.shape[2]):
+                    out[stack, i, j] += x[stack, i, k] * y[stack, k, j]
 
 
 @kernels.grad("matmul")

@@ -2,7 +2,6 @@ import numpy as np
 
 from optest.backends._arguments import with_extent
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients, Part
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._copying import store
@@ -86,8 +85,7 @@ def scatter_reduce(
 ) -> Array:
     out, counts, _ = _scattered(x, _places(x, index, axis), numbers(src[used]).ravel(), reduce, include_self)
     if reduce == "mean":
-        divide = (lambda a, n: a / max(n, 1)) if is_floating(x) else (lambda a, n: a // max(n, 1))
-        out = mapped(divide, out, counts)
+        out = mapped(lambda total, count: total / max(count, 1), out, counts)
     return out.astype(x.dtype, copy=False).reshape(x.shape)
 
 

@@ -104,7 +104,5 @@ def binary_cross_entropy(logits: Array, target: Array, *, reduction: str) -> Arr
 @kernels.grad("binary_cross_entropy_with_logits")
 def binary_cross_entropy_grad(dout: Array, logits: Array, target: Array, *, reduction: str) -> Gradients:
     g = dout / logits.size if reduction == "mean" else dout
-    return {
-        "logits": mapped(lambda g, x, t: g * ((1 - t) * sigmoid(x) - t * sigmoid(-x)), g, logits, target),
-        "target": mapped(lambda g, x: -g * x, g, logits),
-    }
+    slope = mapped(lambda x, t: (1 - t) * sigmoid(x) - t * sigmoid(-x), logits, target)
+    return {"logits": g * slope}

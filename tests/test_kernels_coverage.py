@@ -1,0 +1,53 @@
+"""The built-in backends cover the catalogue, and owe nothing to its references."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import pytest
+
+import optest
+import optest.backends
+from optest._spec.catalogue import Catalogue
+
+BACKENDS = ["numpy", "numba", "cupy"]
+FOLDERS = ["_arguments", "_array_kernels", *(f"{name}_backend" for name in BACKENDS)]
+
+
+@pytest.fixture(scope="module")
+def specs():
+    catalogue = Catalogue()
+    return {name: catalogue[name] for name in catalogue.matching(["*"])}
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+def test_every_op_has_a_kernel_and_every_differentiable_op_a_gradient(specs, name):
+    backend = optest.load_backend(name)
+    assert set(backend._forward) == set(specs)
+    assert set(backend._gradient) == {op for op, spec in specs.items() if spec.grad_inputs}
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+def test_every_kernel_names_the_inputs_and_attrs_of_its_op(specs, name):
+    backend = optest.load_backend(name)
+    for op, kernel in [*backend._forward.items(), *backend._gradient.items()]:
+        named = set(inspect.signature(kernel.function).parameters)
+        assert named >= {*specs[op].inputs, *specs[op].attrs}, op
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_backends_use_only_the_public_door(folder):
+    paths = list((Path(optest.backends.__file__).parent / folder).glob("*.py"))
+    barred = ("optest._", "optest.specs")
+    if folder == "numba_backend":
+        barred += ("optest.backends._array_kernels", "optest.backends.numpy_backend")
+    assert paths
+    assert [name for path in paths for name in imports_of(path) if name.startswith(barred)] == []
