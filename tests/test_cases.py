@@ -30,6 +30,7 @@ SPEC = """
     cases:
       - {name: général, inputs: {x: [..., n], weight: [n], ids: [4]}}
 """
+WITH_CONDITION = "op: a\ninputs: [x]\nreference: ref.py:a\ncases:\n- {name: c, inputs: {x: [n]}, where: %s}"
 
 
 def catalogue_of(folder, spec, code="def affine(x, weight, ids): return x"):
@@ -132,7 +133,7 @@ def test_data_keeps_to_its_ranges_and_has_no_subnormals(recipes, dtype):
 
 
 def test_a_narrow_condition_is_met(tmp_path):
-    spec = "op: a\ninputs: [x]\nreference: ref.py:a\ncases: [{name: c, inputs: {x: [n]}, where: n % 64 == 0 < n}]"
+    spec = WITH_CONDITION % "n % 64 == 0 < n"
     recipes = plan(catalogue_of(tmp_path, spec, "def a(x): return x")["a"], "float32", "standard", 0)
     lengths = {recipe.extents["n"] for recipe in recipes}
     assert all(n % 64 == 0 for n in lengths)
@@ -140,7 +141,7 @@ def test_a_narrow_condition_is_met(tmp_path):
 
 
 def test_a_condition_that_nothing_meets_is_located(tmp_path):
-    spec = "op: a\ninputs: [x]\nreference: ref.py:a\ncases:\n- {name: c, inputs: {x: [n]}, where: n < 0}"
+    spec = WITH_CONDITION % "n < 0"
     with pytest.raises(UsageError, match=r"op.yaml:5: .*n < 0"):
         plan(catalogue_of(tmp_path, spec, "def a(x): return x")["a"], "float32", "standard", 0)
 

@@ -12,6 +12,7 @@ from optest._backend.attempt import Attempt, plain_arrays
 from optest._backend.buffers import POISONS, differing, poisoned, same_bits, whereabouts
 from optest._backend.messages import Call, Coverage, KernelInfo, Reply
 from optest._backend.tiling import run_tiled
+from optest._bench.stopwatch import run_timed
 from optest._errors import Unsupported, UsageError, describe_exception
 from optest._parameters import Parameters
 from optest._result import Decided, failure, unsupported
@@ -77,6 +78,8 @@ class Driver:
     def _run(self, call: Call) -> Reply:
         if call.tiling:
             return run_tiled(self.backend, call)
+        if call.time_for:
+            return run_timed(self.backend, call)
         earlier = None
         if call.decoy is not None:
             # Whatever is wrong with this call will show again in the next, on the case's own data.

@@ -34,6 +34,11 @@ class Tiling(NamedTuple):
     copies: int
 
 
+class Timing(NamedTuple):
+    seconds: list[float]  # Of each call.
+    operand_bytes: int
+
+
 @dataclass
 class Call:
     signature: Signature
@@ -48,6 +53,7 @@ class Call:
     decoy: dict[str, Any] | None = None  # Other inputs of the same shapes, to run first.
     repeat: bool = False
     tiling: Tiling | None = None
+    time_for: float = 0  # Seconds for which to repeat the call, answering with its times alone.
     more_seeds: range = range(0)
     raises: tuple[str, ...] = ()  # For an error case: the exceptions that the spec names.
 
@@ -58,6 +64,7 @@ class Reply:
     inputs_after: dict[str, Any] = field(default_factory=dict)  # The mutated ones.
     gradients: dict[str, Any] = field(default_factory=dict)
     more_outputs: list[dict[str, Any]] = field(default_factory=list)  # One for each of `more_seeds`.
+    timing: Timing | None = None
 
 
 class KernelInfo(NamedTuple):

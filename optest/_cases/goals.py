@@ -30,6 +30,7 @@ Choice = tuple[Factor, Any]
 class Goal(NamedTuple):
     choices: Row
     alone: bool = False  # Every other choice keeps its default, so that nothing hides a fault.
+    default_options: bool = False  # Attrs keep theirs: another axis would make the long one a mere batch.
     per_entry: bool = False  # Another entry's case does not meet it.
 
 
@@ -111,10 +112,9 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     for size, classes in anchors:
         if not space.spec.elementwise or is_first:
             yield from (Goal({SIZE: size, VALUES: name}, alone=True) for _, name in classes)
-            others = options + [
-                c for c in layouts if size.length < _VAST or c[1] in ("transposed", "stepped")
-            ]
-            yield from (Goal({SIZE: size, factor: level}) for factor, level in others)
+            views = [c for c in layouts if size.length < _VAST or c[1] in ("transposed", "stepped")]
+            yield from (Goal(dict([(SIZE, size), view]), default_options=True) for view in views)
+            yield from (Goal(dict([(SIZE, size), option])) for option in options)
     degenerate = [ONES, *(Size(extent, 0) for extent in space.extents)] if space.extents else []
     degenerate += [Size(RANK, 0)] if LEADING in space.extents else []
     first_layout = next((factor for factor in space.levels if factor[0] == "layout"), None)
@@ -153,6 +153,9 @@ def _deep(sizer: Sizer, seed: int) -> Iterator[Goal]:
         row = {factor: rng.choice(levels) for factor, levels in space.levels.items()}
         if space.extents:
             row[SIZE] = Size(rng.choice(space.extents), int(2 ** rng.uniform(0, 13)))
-        yield Goal(
-            {f: level for f, level in row.items() if [level] != space.levels.get(f, [])[:1]}, True, True
-        )
+        chosen = {
+            factor: level
+            for factor, level in row.items()
+            if factor == SIZE or level != space.levels[factor][0]
+        }
+        yield Goal(chosen, alone=True, per_entry=True)

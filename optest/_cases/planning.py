@@ -109,7 +109,7 @@ def _cover(sizer: Sizer, wanted: list[Goal], met: set[Key]) -> Iterator[Recipe]:
 def _rows(space: Space, goal: Goal, pending: set[Key]) -> Iterator[Row]:
     """Ways to meet a goal, best first."""
     if not goal.alone:
-        row = _filled(space, goal.choices, pending)
+        row = _filled(space, goal, pending)
         yield row
         yield {
             factor: level for factor, level in row.items() if factor in goal.choices or factor[0] != "attr"
@@ -124,17 +124,17 @@ def _rows(space: Space, goal: Goal, pending: set[Key]) -> Iterator[Row]:
             yield row | goal.choices
 
 
-def _filled(space: Space, choices: Row, pending: set[Key]) -> Row:
-    row = dict(choices)
+def _filled(space: Space, goal: Goal, pending: set[Key]) -> Row:
+    row = dict(goal.choices)
     if row.get(SIZE, SMALL).length > LONG and "same_sign" in space.levels[VALUES][1:]:
         row.setdefault(VALUES, "same_sign")
     hiding = _hiding(row)
     for factor, levels in space.levels.items():
-        if factor in row or factor == VALUES:
+        if factor in row or factor == VALUES or (goal.default_options and factor[0] == "attr"):
             continue
         partners = [choice for choice in row.items() if not hiding or choice[0] in hiding]
         best, most = None, 0
-        for level in levels[1:]:
+        for level in (level for level in levels[1:] if not (goal.default_options and level == ABSENT)):
             gain = sum(frozenset([(factor, level), other]) in pending for other in partners)
             gain += not hiding and frozenset([(factor, level)]) in pending
             if gain > most:

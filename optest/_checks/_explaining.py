@@ -120,6 +120,8 @@ def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: 
     for name, unit in (("float32", 2.0**-24), ("float16", 2.0**-11), ("bfloat16", 2.0**-8)):
         if closeness / 2 < unit and unit / 16 < relative <= 2 * unit:
             return f"errors the size of {name} rounding"
+    if np.abs(bad - due).max() <= closeness / 8 and np.abs(due).max() < 0.1:
+        return "small results with errors of one rounding of 1, as when terms of that size cancel"
     return None
 
 

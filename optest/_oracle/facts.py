@@ -28,7 +28,17 @@ class Facts:
         return self._value(getattr(spec.accuracy, key) if own is None else own, name)
 
     def grad_floor(self, label: str) -> Any:
-        return magnitude(self._value(self.case.spec.accuracy.grad_floor, operand_name(label)))
+        accuracy = self.case.spec.accuracy
+        if accuracy.grad_floor is not None or accuracy.exact is True:
+            return magnitude(self._value(accuracy.grad_floor, operand_name(label)))
+        # Unstated, so allow for formulas such as y·(1 - y), which cancel terms the size of the outputs.
+        named = {name: self.outputs[name] for name in self.case.spec.grad_outputs}
+        sizes = [np.minimum(magnitude(plain(output)), 1) for output in arrays_of(named).values()]
+        array, count = self.case.arrays[label], sum(size.size for size in sizes)
+        typical = (sum(np.sum(size**2) for size in sizes) / max(count, 1)) ** 0.5 * min(
+            1, count / max(array.size, 1)
+        )
+        return np.maximum(sizes[0], typical) if sizes and sizes[0].shape == array.shape else typical
 
     def terms(self, label: str) -> float:
         if (
