@@ -42,6 +42,14 @@ def unsupported_if(condition: bool, reason: str) -> None:
         raise optest.Unsupported(reason)
 
 
+def require_output_padding_below_stride(output_padding: Pair, stride: Pair, dilation: Pair) -> None:
+    """For libraries that lack the other valid case, where only the dilation is larger."""
+    axes = zip(pair(output_padding), pair(stride), pair(dilation), strict=False)
+    unsupported_if(
+        any(step <= extra < gap for extra, step, gap in axes), "output_padding must be below stride"
+    )
+
+
 class Adapter(optest.Backend):
     """A backend whose kernels are a library's own ops."""
 

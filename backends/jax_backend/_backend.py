@@ -12,7 +12,7 @@ from optest.backends._adapter import Adapter, Kernel
 from optest.backends._trees import leaves, with_leaves
 from optest.backends.jax_backend import _arrays, _initialisers, _layers
 
-_REFUSALS = (ValueError, TypeError, IndexError, ZeroDivisionError)
+_REFUSALS = (ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
 
 
 class JaxBackend(Adapter):

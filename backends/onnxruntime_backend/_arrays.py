@@ -66,6 +66,8 @@ def reshaped(x: Any, shape: Any) -> Output:
 
 
 def _clip(x: Array, *, min: float | None, max: float | None) -> Output:
+    if x.dtype.kind not in "iu":  # An absent bound would stand for the largest finite value.
+        min, max = -np.inf if min is None else min, np.inf if max is None else max
     return node("Clip", x, *(None if bound is None else full((), bound, x.dtype) for bound in (min, max)))
 
 
@@ -81,6 +83,8 @@ def _scatter(x: Array, index: Array, src: Array, *, axis: int, reduce: str) -> O
 
 
 def _slice(x: Array, *, axis: int, start: int | None, stop: int | None, step: int) -> Output:
+    if step < 0 and start is not None and -x.ndim <= axis < x.ndim and start < -x.shape[axis]:
+        start = stop = 0  # Nothing is selected, where Slice would move the start to the first element.
     first, last = (0, _FAR) if step > 0 else (-1, -_FAR)
     bounds = (first if start is None else start, last if stop is None else stop)
     return node("Slice", x, *(ints([value]) for value in (*bounds, axis, step)))

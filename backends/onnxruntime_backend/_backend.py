@@ -26,8 +26,9 @@ class OnnxRuntimeBackend(Adapter):
     _kernels = _arrays.KERNELS | _layers.KERNELS
     _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
     _gaps = re.compile(
-        r"Could not find an implementation for \S+"
+        r"(Could not find an implementation|Failed to find kernel) for \S+"
         r"|Type 'tensor\(\w+\)' of input parameter \(\w+\) of operator \(\w+\)(?= .* is invalid)"
+        r"|Dilation not supported for AutoPadType::SAME_UPPER"
         r"|fallback to CPU EP has been explicitly disabled"
     )
 

@@ -9,6 +9,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 OPSET = 28
+# ONNX Runtime has kernels for these under an earlier opset only.
+_EARLIER_OPSETS = {"RandomUniformLike": 21, "RandomNormalLike": 21}
 
 
 @dataclass(eq=False)
@@ -78,5 +80,6 @@ def build(outputs: Sequence[Output]) -> tuple[bytes, dict[str, np.ndarray]]:
         return names[id(value)]
 
     graph.output.extend([helper.make_empty_tensor_value_info(name_of(output)) for output in outputs])
-    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+    opset = min(_EARLIER_OPSETS.get(each.op_type, OPSET) for each in graph.node)
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", opset)])
     return model.SerializeToString(), feeds

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.backends._adapter import Pair, Table, pair, unsupported_if
+from optest.backends._adapter import Pair, Table, pair, require_output_padding_below_stride, unsupported_if
 from optest.backends._types import Array
 from optest.backends.onnxruntime_backend._arrays import reshaped
 from optest.backends.onnxruntime_backend._graph import Constant, Output, full, ints, node, several, type_code
@@ -52,6 +52,22 @@ def _window(stride: Pair, padding: Pair | str, dilation: Pair = 1) -> dict[str, 
     if isinstance(padding, str):
         return steps | {"auto_pad": {"same": "SAME_UPPER"}.get(padding, padding.upper())}
     return steps | {"pads": 2 * pair(padding)}
+
+
+def _conv_transpose2d(
+    x: Array,
+    weight: Array,
+    bias: Any,
+    *,
+    stride: Pair,
+    padding: Pair,
+    output_padding: Pair,
+    dilation: Pair,
+    groups: int,
+) -> Output:
+    require_output_padding_below_stride(output_padding, stride, dilation)
+    window = _window(stride, padding, dilation)
+    return node("ConvTranspose", x, weight, bias, group=groups, output_padding=pair(output_padding), **window)
 
 
 def _pool(
@@ -107,13 +123,7 @@ KERNELS: Table = {
     "conv2d": lambda x, weight, bias, *, stride, padding, dilation, groups: node(
         "Conv", x, weight, bias, group=groups, **_window(stride, padding, dilation)
     ),
-    "conv_transpose2d": lambda x, weight, bias, *, stride, padding, output_padding, dilation, groups: node(
-        "ConvTranspose",
-        *(x, weight, bias),
-        group=groups,
-        output_padding=pair(output_padding),
-        **_window(stride, padding, dilation),
-    ),
+    "conv_transpose2d": _conv_transpose2d,
     "max_pool2d": lambda x, *, kernel_size, stride, padding, dilation, ceil_mode: _pool(
         "MaxPool", x, kernel_size, stride, padding, dilation, ceil_mode=ceil_mode
     ),

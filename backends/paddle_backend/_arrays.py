@@ -66,7 +66,7 @@ KERNELS: Table = {
         paddle.var, x, axis, keepdims, correction=correction
     ),
     "cumsum": lambda x, *, axis: paddle.cumsum(x, axis, _widened(x)),
-    "cumprod": lambda x, *, axis: paddle.cumprod(x, axis, _widened(x)),
+    "cumprod": lambda x, *, axis: paddle.cumprod(x, axis, dtype=_widened(x)),
     "logcumsumexp": lambda x, *, axis: paddle.logcumsumexp(x, axis),
     "sort": _sort,
     "topk": lambda x, *, k, axis, largest: tuple(paddle.topk(x, k, axis, largest)),
@@ -74,7 +74,7 @@ KERNELS: Table = {
     "index_select": lambda x, index, *, axis: paddle.index_select(x, index, axis),
     "scatter_add": lambda x, index, src, *, axis: paddle.scatter_add(x, axis, index, src),
     "scatter_reduce": lambda x, index, src, *, axis, reduce, include_self: paddle.scatter_reduce(
-        x, axis, index, src, reduce, include_self
+        x, axis, index, src, reduce, include_self=include_self
     ),
     "reshape": lambda x, *, shape: paddle.reshape(x, list(shape)),
     "transpose": lambda x, *, perm: paddle.transpose(x, list(perm)),

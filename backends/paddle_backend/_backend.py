@@ -15,16 +15,28 @@ from optest.backends._trees import leaves, map_leaves
 from optest.backends.paddle_backend import _arrays, _initialisers, _layers, _sequences
 
 # Paddle's C++ checks arrive as ValueError, IndexError, RuntimeError or NotImplementedError.
-_REFUSALS = (ValueError, TypeError, IndexError, RuntimeError, AssertionError, AttributeError)
+_REFUSALS = (
+    ValueError,
+    TypeError,
+    IndexError,
+    RuntimeError,
+    AssertionError,
+    AttributeError,
+    ZeroDivisionError,
+)
 
 
 class PaddleBackend(Adapter):
     """Paddle on `device`. With `ops="none"` it has no kernels, and passes Paddle tensors to yours."""
 
     _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS | _sequences.KERNELS
-    _random_kernels = _layers.RANDOM_KERNELS | _initialisers.RANDOM_KERNELS
+    _random_kernels = _initialisers.RANDOM_KERNELS
     _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
-    _gaps = re.compile(r"The kernel with key \(.*?\) of kernel `\w+` is not registered")
+    _gaps = re.compile(
+        r"The kernel (with key \(.*?\) of kernel )?`\w+` is not registered"
+        r"|'epsilon' in Op\(LayerNorm\) should be between0.0 and 0.001"
+        r"|the attribute of k in the topk must >= 1"
+    )
 
     def __init__(
         self, name: str, *, device: str = "cpu", ops: Literal["all", "none"] = "all", **options: Any
@@ -37,6 +49,7 @@ class PaddleBackend(Adapter):
             self._place = paddle.set_device(self._device)
         except (ValueError, RuntimeError) as error:
             raise optest.Unsupported(f"Paddle cannot use the device {self._device}: {error}") from error
+        paddle.disable_signal_handler()  # A crash is in the report; this would print it for every case.
         # Remarks on empty tensors and the like would be repeated for every case that asks for one.
         warnings.filterwarnings("ignore", category=UserWarning, module=r"optest\.backends\.|paddle\.")
 
@@ -72,6 +85,8 @@ class PaddleBackend(Adapter):
         outputs = leaves(forward(*{**inputs, **tracked}.values()))
         pairs = [(y, dy) for y, dy in zip(outputs, leaves(cotangents), strict=True) if not y.stop_gradient]
         unsupported_if(not pairs, "no gradient kernel")
+        if any(y.shape != dy.shape for y, dy in pairs):  # Paddle would read past the cotangent's end.
+            raise ValueError("an output does not have the shape of its cotangent")
         with self._gaps_as_unsupported():
             paddle.autograd.backward(*map(list, zip(*pairs, strict=True)))
         return {name: map_leaves(_gradient, operand) for name, operand in tracked.items()}

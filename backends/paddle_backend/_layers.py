@@ -1,12 +1,21 @@
 """The ops of neural networks."""
 
+import math
 from typing import Any
 
 import paddle
 from paddle import Tensor, _C_ops
 from paddle.nn import functional
 
-from optest.backends._adapter import Pair, Table, binary, pair, unary, unsupported_if
+from optest.backends._adapter import (
+    Pair,
+    Table,
+    binary,
+    pair,
+    require_output_padding_below_stride,
+    unary,
+    unsupported_if,
+)
 
 
 def _batch_norm(x: Tensor, mean: Any, var: Any, weight: Any, bias: Any, *, eps: float) -> Tensor:
@@ -26,6 +35,46 @@ def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Any, *, causal: bool, scal
     )
 
 
+def _cross_entropy(
+    logits: Tensor, target: Tensor, weight: Any, *, ignore_index: int, label_smoothing: float, reduction: str
+) -> Tensor:
+    out = functional.cross_entropy(
+        logits, target, weight, ignore_index, reduction, label_smoothing=label_smoothing
+    )
+    return out.squeeze(1) if out.ndim == 2 else out  # Smoothed losses come as a column.
+
+
+def _conv_transpose2d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Any,
+    *,
+    stride: Pair,
+    padding: Pair,
+    output_padding: Pair,
+    dilation: Pair,
+    groups: int,
+) -> Tensor:
+    require_output_padding_below_stride(output_padding, stride, dilation)
+    return functional.conv2d_transpose(x, weight, bias, stride, padding, output_padding, dilation, groups)
+
+
+def _without_idle_windows(out: Tensor, x: Tensor, stride: Pair, padding: Pair) -> Tensor:
+    """Under ceil_mode, Paddle keeps a last window that starts in the padding."""
+    rows, columns = (
+        math.ceil((extent + margin) / step)
+        for extent, margin, step in zip(x.shape[2:], pair(padding), pair(stride), strict=True)
+    )
+    return out[:, :, :rows, :columns] if out.shape[2] > rows or out.shape[3] > columns else out
+
+
+def _max_pool2d(
+    x: Tensor, *, kernel_size: Pair, stride: Pair | None, padding: Pair, ceil_mode: bool
+) -> Tensor:
+    out = functional.max_pool2d(x, kernel_size, stride, padding, ceil_mode=ceil_mode)
+    return _without_idle_windows(out, x, stride or kernel_size, padding)
+
+
 def _avg_pool2d(
     x: Tensor,
     *,
@@ -37,7 +86,8 @@ def _avg_pool2d(
     divisor_override: int | None,
 ) -> Tensor:
     exclusive = not count_include_pad
-    return functional.avg_pool2d(x, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override)
+    out = functional.avg_pool2d(x, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override)
+    return _without_idle_windows(out, x, stride or kernel_size, padding)
 
 
 def _adamw(
@@ -60,12 +110,13 @@ def _adamw(
     return param, m, v
 
 
-def _dropout(x: Tensor, *, p: float) -> tuple[Tensor, Tensor]:
-    # functional.dropout would check p, make this call and drop the mask.
-    if not 0 <= p <= 1:
-        return functional.dropout(x, p)
-    out, mask = _C_ops.dropout(x, None, p, False, "upscale_in_train", 0, False)
-    return out, mask.astype("bool")
+def _dropout(x: Tensor, *, p: float, seed: int) -> tuple[Tensor, Tensor]:
+    # Paddle keeps the mask to itself, so it is read from the same draw on ones.
+    out, ones = (
+        _C_ops.dropout(each, None, p, False, "upscale_in_train", seed, True)
+        for each in (x, paddle.ones_like(x))
+    )
+    return out, ones.astype("bool")
 
 
 KERNELS: Table = {
@@ -85,11 +136,7 @@ KERNELS: Table = {
     "rms_norm": lambda x, weight, *, eps: functional.rms_norm(x, [x.shape[-1]], weight, eps)[0],
     "group_norm": lambda x, weight, bias, *, groups, eps: functional.group_norm(x, groups, eps, weight, bias),
     "batch_norm": _batch_norm,
-    "cross_entropy": lambda logits, target, weight, *, ignore_index, label_smoothing, reduction: (
-        functional.cross_entropy(
-            logits, target, weight, ignore_index, reduction, label_smoothing=label_smoothing
-        )
-    ),
+    "cross_entropy": _cross_entropy,
     "binary_cross_entropy_with_logits": lambda logits, target, *, reduction: (
         functional.binary_cross_entropy_with_logits(logits, target, reduction=reduction)
     ),
@@ -98,12 +145,8 @@ KERNELS: Table = {
     "conv2d": lambda x, weight, bias, *, stride, padding, dilation, groups: functional.conv2d(
         x, weight, bias, stride, padding, dilation, groups
     ),
-    "conv_transpose2d": lambda x, weight, bias, *, stride, padding, output_padding, dilation, groups: (
-        functional.conv2d_transpose(x, weight, bias, stride, padding, output_padding, dilation, groups)
-    ),
-    "max_pool2d": lambda x, *, kernel_size, stride, padding, ceil_mode: functional.max_pool2d(
-        x, kernel_size, stride, padding, ceil_mode=ceil_mode
-    ),
+    "conv_transpose2d": _conv_transpose2d,
+    "max_pool2d": _max_pool2d,
     "avg_pool2d": _avg_pool2d,
     "adaptive_avg_pool2d": lambda x, *, output_size: functional.adaptive_avg_pool2d(x, output_size),
     "interpolate": lambda x, *, size, mode, align_corners: functional.interpolate(
@@ -116,6 +159,5 @@ KERNELS: Table = {
         x, weight, max_norm, norm_type
     ),
     "adamw_": _adamw,
+    "dropout": _dropout,
 }
-
-RANDOM_KERNELS: Table = {"dropout": _dropout}

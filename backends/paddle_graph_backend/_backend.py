@@ -25,6 +25,10 @@ class GraphBackend(PaddleBackend):
         r"|can not find kerenl for \[\S+\]"
     )
 
+    def setup(self) -> None:
+        super().setup()
+        paddle.set_flags({"FLAGS_call_stack_level": 0})  # Or a stack trace comes before each error's cause.
+
     def vjp(
         self,
         forward: Callable[..., tuple[Any, ...]],

@@ -24,6 +24,7 @@ class TorchBackend(Adapter):
     _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS
     _random_kernels = _layers.RANDOM_KERNELS | _initialisers.RANDOM_KERNELS
     _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
+    _op_options: ClassVar = {"cross_entropy": {"index_dtypes": ["int64"]}}
     _gaps = re.compile(
         r"\S+ not implemented for '\w+'"
         r"|derivative for \S+ is not implemented"
