@@ -6,7 +6,7 @@ doc: >
 reference: gelu.py:gelu
 attrs:
   approximate: {type: str, default: none, choices: [none, tanh]}
-accuracy: {floor: x, grad_floor: 1}  # 1 + erf cancels below 0.
+accuracy: {floor: x, grad_floor: gelu.py:grad_floor}  # 1 + erf cancels below 0.
 errors:
   - {name: unknown_approximation, inputs: {x: [3]}, attrs: {approximate: cubic}}
 bench:

@@ -2,3 +2,4 @@ extends: _binary.yaml
 inputs:
   x: {grad: true}
   y: {grad: true}
+accuracy: {grad_floor: 0}

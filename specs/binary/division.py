@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 
 from optest import AnyOf
-from optest.specs._rounding import SINGLE, roundoff
+from optest.specs._rounding import roundoff
 
 Gradients = dict[str, np.ndarray]
 
@@ -12,7 +12,7 @@ Gradients = dict[str, np.ndarray]
 def floor_divide(x: np.ndarray, y: np.ndarray, *, case_dtype: np.dtype) -> np.ndarray | AnyOf:
     if x.dtype.kind != "f":
         return _where_defined(x // y, y)
-    accumulator = case_dtype if case_dtype.itemsize > SINGLE.itemsize else SINGLE
+    accumulator = np.promote_types(case_dtype, np.float32)
     return AnyOf(x // y, *(np.floor(_quotient_in(dtype, x, y)) for dtype in (case_dtype, accumulator)))
 
 
