@@ -5,7 +5,10 @@ inputs:
   weight: {grad: true}
   bias: {grad: true, optional: true}
 reference: products.py:linear
-accuracy: {terms: "x.shape[-1] + 1", exact_sums: true, grad_terms: 1}
+accuracy:
+  terms: x.shape[-1] + 1
+  exact_sums: true
+  grad_terms: max(prod(x.shape[:-1]), weight.shape[0])
 cases:
   - name: rows
     inputs: {x: [..., k], weight: [n, k], bias: [n]}

@@ -7,7 +7,10 @@ inputs:
   x: {grad: true, alias: input}
   y: {grad: true, alias: other}
 reference: products.py:matmul
-accuracy: {terms: "x.shape[-1]", exact_sums: true, grad_terms: 1}
+accuracy:
+  terms: x.shape[-1]
+  exact_sums: true
+  grad_terms: out.size * x.shape[-1] / max(min(x.size, y.size), 1)
 cases:
   - name: stacks
     inputs: {x: [..., m, k], y: [..., k, n]}

@@ -1,7 +1,7 @@
 inputs:
   x: {}
   scale: {range: [2 ** -8, 2 ** -3]}
-  zero_point: {}
+  zero_point: {dtype: int8}
 attrs:
   axis: {type: int, default: null}
 cases:

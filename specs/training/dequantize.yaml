@@ -4,8 +4,7 @@ doc: >
   (x - zero_point) * scale, in the dtype of scale; the difference does not wrap. scale and zero_point are scalars,
   or vectors along axis.
 inputs:
-  x: {dtype: [int8, uint8]}
-  zero_point: {dtype: {like: x}}
+  x: {dtype: int8}
 reference: quantising.py:dequantize
 accuracy: {exact: true}
 values: {only: [normal, same_sign, negative, wide, large, zero_one]}

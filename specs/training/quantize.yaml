@@ -4,8 +4,6 @@ doc: >
   x / scale, rounded with ties to even, plus zero_point, and clamped to int8. scale and zero_point are scalars, or
   vectors along axis. Where the quotient is within rounding of a midpoint, either neighbour is right, unless scale
   is a power of two, which makes it exact. NaN is unspecified.
-inputs:
-  zero_point: {dtype: int8}
 outputs:
   out: {dtype: int8}
 reference: quantising.py:quantize

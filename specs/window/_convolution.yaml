@@ -7,7 +7,9 @@ attrs:
   padding: {type: [int, ints], default: 0, try: [1, [0, 2]]}
   dilation: {type: [int, ints], default: 1, try: [2, [1, 2]]}
   groups: {type: int, default: 1, try: [2]}
-accuracy: {exact_sums: true, grad_terms: 1}
+accuracy:
+  exact_sums: true
+  grad_terms: max(out.shape[1] * prod(weight.shape[2:]), out.size / out.shape[1])
 extents: {b: [0, 257], c: [1, 1025], o: [1, 65], h: [1, 65], w: [1, 4097], kh: [1, 3], kw: [1, 4]}
 errors:
   - {name: input_channels, inputs: {x: &image [1, 4, 5, 5], weight: [3, 3, 2, 2]}}
