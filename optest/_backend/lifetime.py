@@ -9,7 +9,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 def die_with_parent(parent: int) -> None:
-    """Have Linux kill this process when `parent` ends, even in a hang. Elsewhere it ends when its pipe does."""
+    """Have Linux kill this process when `parent` ends, even in a hang. Elsewhere its pipe ends it."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:

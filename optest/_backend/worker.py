@@ -7,8 +7,8 @@ import sys
 from multiprocessing.connection import Connection
 from typing import Any
 
-from optest._backend.lifetime import die_with_parent
 from optest._backend.driver import Driver
+from optest._backend.lifetime import die_with_parent
 from optest._backend.loading import load_backend
 from optest._errors import UsageError, describe_exception
 from optest._result import Decided

@@ -1,0 +1,72 @@
+"""A job summary in Markdown: what needs attention first, and the rest folded away."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from optest._report.matrix import SEVERITY, Column, total, worst
+from optest._report.text import printable
+from optest._run.outcome import Complaint
+
+_MOST_BYTES = 900_000  # GitHub drops a summary over 1 MiB.
+_MOST_FINDINGS, _MOST_MESSAGE = 50, 2000
+_MARKS = {"pass": "✅", "waived": "🟡", "not_run": "⚠️", "inconclusive": "❔"}
+
+
+def markdown(columns: Sequence[Column], complaints: Iterable[Complaint]) -> str:
+    blocks = ["## optest", *(f"> **{_text(complaint.text)}**" for complaint in complaints)]
+    counts = {column.title: column.counts for column in columns}
+    statuses = [status for status in SEVERITY if any(own[status] for own in counts.values())]
+    rows = [[_text(title), *(f"{own[status]:,}" for status in statuses)] for title, own in counts.items()]
+    blocks += [_table(["backend", *statuses], rows), *_findings(columns)]
+    room = _MOST_BYTES - sum(len(block.encode()) for block in blocks)
+    for column in columns:
+        block = _matrix(column)
+        room -= len(block.encode())
+        blocks.append(block if room > 0 else f"No room for the matrix of {_text(column.title)}.")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _findings(columns: Sequence[Column]) -> Iterator[str]:
+    failures = [(c.title, f) for c in columns for f in c.findings if f.results[0].status != "waived"]
+    for title, finding in failures[:_MOST_FINDINGS]:
+        example, count = finding.example, len(finding.results)
+        yield f"### ❌ {_text(f'{example.op} {example.check} on {title}: {example.symptom}')}"
+        yield _text(f"{example.status} in {count:,} case{'s' * (count > 1)}; {finding.needs}")
+        lines = [example.case, (example.message or "")[:_MOST_MESSAGE], example.pattern, example.repro]
+        yield _fenced("\n".join(filter(None, lines)))
+    if len(failures) > _MOST_FINDINGS:
+        yield f"{len(failures) - _MOST_FINDINGS} more findings are on the HTML page."
+
+
+def _matrix(column: Column) -> str:
+    dtypes = column.dtypes
+    rows = [
+        [_text(op), *(_cell(column, op, dtype) for dtype in dtypes)]
+        for op in sorted({op for op, _ in column.cells})
+    ]
+    table = _table(["op", *map(_text, dtypes)], [row for row in rows if any(row[1:])])
+    return f"**{_text(column.title)}**\n\n<details><summary>Ops by dtype</summary>\n\n{table}\n\n</details>"
+
+
+def _cell(column: Column, op: str, dtype: str) -> str:
+    counts = total(column.cells.get((op, dtype), {}))
+    if not counts or (status := worst(counts)) == "unsupported":
+        return ""
+    return f"{_MARKS.get(status, '❌')} {counts[status]:,}" + f" {status}" * (status != "pass")
+
+
+def _table(head: list[str], rows: list[list[str]]) -> str:
+    rule = [":--", *["--:"] * (len(head) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
+
+
+def _text(text: str) -> str:
+    """On one line, with nothing that Markdown or HTML would act on."""
+    line = " ".join(printable(text).split())
+    line = re.sub(r"[\\`*\[\]|~#!$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|@(?=\S)", r"\\\g<0>", line)
+    return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{printable(text)}\n{fence}"
