@@ -1,0 +1,1 @@
+dtypes: [bf16, FLOAT32]

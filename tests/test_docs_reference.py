@@ -1,0 +1,50 @@
+"""The reference pages say what the code does today."""
+
+import pkgutil
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import typer
+
+import optest._cli
+from optest._authoring.op_reference import op_reference
+from optest._authoring.schema import spec_schema
+
+DOCS = Path(__file__).parents[1] / "docs"
+COMMANDS = [m.name for m in pkgutil.iter_modules(optest._cli.__path__) if not m.name.startswith("_")]
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def test_the_op_reference_is_current():
+    is_current = page("ops.md") == op_reference()
+    assert is_current, "run: python -m optest._authoring.op_reference > docs/ops.md"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_command_reference_has_every_option_and_no_other(name):
+    app = typer.Typer(add_completion=False)
+    app.command()(import_module(f"optest._cli.{name}").command)
+    parameters = [p for p in typer.main.get_command(app).params if not getattr(p, "hidden", False)]
+    options = {word for parameter in parameters for word in parameter.opts if word.startswith("-")}
+    section = page("commands.md").partition(f"\n## optest {name}\n")[2].partition("\n## ")[0]
+    assert section, f"docs/commands.md has no section for optest {name}"
+    first_cells = " ".join(re.findall(r"^\| (`.*?`) \|", section, re.MULTILINE))
+    assert set(re.findall(r"`(-[\w-]+)", first_cells)) == options
+
+
+def test_the_format_reference_has_every_key():
+    def keys(schema):
+        if isinstance(schema, dict):
+            yield from schema["properties"] if schema.get("additionalProperties") is False else ()
+        for part in (
+            schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
+        ):
+            yield from keys(part)
+
+    text = page("spec-format.md") + page("budgets.md")
+    assert [key for key in keys(spec_schema()) if not re.search(rf"`{{?{key}\b", text)] == []
