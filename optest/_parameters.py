@@ -36,9 +36,12 @@ class Parameters:
 
     def keywords(self, arguments: int, attrs: Mapping[str, Any], extras: Mapping[str, Any]) -> dict[str, Any]:
         """The attrs that it takes and the extras that it names, after so many positional arguments."""
-        taken = {name: value for name, value in attrs.items() if self.takes(name)}
-        named = self.by_keyword.difference(self.positional[:arguments])
-        return taken | {name: value for name, value in extras.items() if name in named}
+        named = self.by_keyword
+        taken = {name: value for name, value in attrs.items() if self.any_keyword or name in named}
+        for name in named.intersection(extras):
+            if name not in self.positional[:arguments]:
+                taken[name] = extras[name]
+        return taken
 
     def mismatch(self, arguments: Sequence[str], keywords: Collection[str]) -> str | None:
         """Why it cannot be called with these arguments by position and any of these keywords."""

@@ -1,6 +1,6 @@
 """What crosses the boundary to a kernel or a reference, besides plain arrays."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,15 +41,16 @@ class AnyOf:
         self.answers = (first, *others)
 
 
+_NOT_PLAIN = (type(None), Ragged, list)
+
+
 def map_arrays(function: Callable[[Any], Any], operand: Any) -> Any:
     """Apply `function` to each array of an operand: None, an array, a Ragged or a list of arrays."""
-    if operand is None:
-        return None
+    if not isinstance(operand, _NOT_PLAIN):
+        return function(operand)
     if isinstance(operand, Ragged):
         return Ragged(function(operand.data), operand.lengths)
-    if isinstance(operand, list):
-        return [map_arrays(function, item) for item in operand]
-    return function(operand)
+    return operand and [map_arrays(function, item) for item in operand]
 
 
 def map_operands(function: Callable[[Any], Any], operands: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,7 +59,15 @@ def map_operands(function: Callable[[Any], Any], operands: Mapping[str, Any]) ->
 
 def arrays_of(operands: Mapping[str, Any]) -> dict[str, Any]:
     """Every array among named operands, by label: `x`, or `xs[1]` for an item of a list."""
-    return {label: array for name, operand in operands.items() for label, array in _labelled(name, operand)}
+    arrays = {}
+    for name, operand in operands.items():
+        if not isinstance(operand, _NOT_PLAIN):
+            arrays[name] = operand
+        elif isinstance(operand, Ragged):
+            arrays[name] = operand.data
+        elif operand:
+            arrays |= arrays_of({f"{name}[{position}]": item for position, item in enumerate(operand)})
+    return arrays
 
 
 def with_arrays(operands: Mapping[str, Any], arrays: Iterable[Any]) -> dict[str, Any]:
@@ -75,11 +84,3 @@ def packed(values: Iterable[Any]) -> Any:
 
 def operand_name(label: str) -> str:
     return label.partition("[")[0]
-
-
-def _labelled(name: str, operand: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(operand, list):
-        for position, item in enumerate(operand):
-            yield from _labelled(f"{name}[{position}]", item)
-    elif operand is not None:
-        yield name, operand.data if isinstance(operand, Ragged) else operand

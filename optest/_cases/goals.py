@@ -12,7 +12,7 @@ from optest._spec.model import LEADING
 
 EFFORTS = ("quick", "standard", "deep")
 
-_TAILS = (1, 7, 8, 9, 17, 33, 257, 768)
+_TAILS = (1, 7, 8, 9, 15, 17, 33, 127, 257, 768)  # 15 and 127 leave the longest tail after a vector body.
 _TAIL, _LONG, _VAST = 65, 8193, 70_001  # The lengths that are paired with other choices.
 # Kernels switch algorithm past each of these. Long sums are of data that shows a narrow accumulator.
 _THRESHOLDS = {1025: "normal", 2049: "integers", 4097: "same_sign", 32_769: "normal"}
@@ -134,6 +134,10 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     for pair, name in itertools.product(itertools.combinations(modes, 2), _MODE_VALUES * is_first):
         if pair[0][0] != pair[1][0] and name in space.levels[VALUES]:
             yield Goal({**dict(pair), VALUES: name}, alone=True)
+    # Such a kernel may also read one input with another's strides, which shows only if the other is plain.
+    transposes = [choice for choice in layouts if choice[1] == "transposed"]
+    for pair in itertools.product(modes, transposes) if is_first and len(transposes) > 1 else ():
+        yield Goal(dict(pair), alone=True)
     # Each choice also runs with every other at its default: those pairs matter too.
     yield from (Goal(dict([choice]), alone=True) for choice in options + layouts)
 

@@ -52,6 +52,8 @@ class Sizer:
     def solve(self, row: Row, patient: bool = False) -> Recipe | None:
         """A valid case for these choices, with shapes that show its layouts if any do."""
         size = row.get(SIZE, SMALL)
+        if size.extent in self.space.extents and size.length < self.space.bounds(size.extent)[0]:
+            return None
         views = [name for (kind, name), level in row.items() if kind == "layout" and level != CONTIGUOUS]
         best: Recipe | None = None
         tried: list[dict[str, Any]] = []
@@ -140,8 +142,12 @@ class Sizer:
 
     def _wide(self, rng: random.Random, bits: int) -> dict[str, Any]:
         def length() -> int:
-            scale = 2 ** rng.randint(0, bits)
-            return rng.choice([scale, rng.randint(1, scale), rng.randint(1, 8)])
+            scale = 2 ** int(rng.random() * (bits + 1))
+            return (
+                scale
+                if (kind := rng.random()) < 1 / 3
+                else 1 + int(rng.random() * (scale if kind < 2 / 3 else 8))
+            )
 
         return {
             name: tuple(rng.choices((2, 3), k=rng.randint(0, 4)))

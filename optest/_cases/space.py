@@ -61,6 +61,7 @@ class Space:
         self.spec, self.entry = spec, entry
         self.is_error = isinstance(entry, ErrorSpec)
         self.extents = extent_names(spec, entry)
+        self._bounds = spec.extents | entry.extents
         self.caps: dict[str, int] = {}  # For extents that the spec leaves unbounded but should not.
         self.tensors = {
             name: tensors_of(t) for name in spec.inputs if (t := entry.inputs.get(name)) is not None
@@ -83,7 +84,7 @@ class Space:
 
     def bounds(self, name: str) -> tuple[int, float]:
         """The least and most of an extent; for `...`, of the number of elements that it spans."""
-        least, most = (self.spec.extents | self.entry.extents).get(name, (0, None))
+        least, most = self._bounds.get(name, (0, None))
         return least, self.caps.get(name, math.inf) if most is None else most
 
     def level(self, row: Row, factor: Factor) -> Any:
@@ -129,8 +130,8 @@ class Space:
     def _resolve(self, row: Row, scope: dict[str, Any]) -> tuple[dict[str, Any], dict[str, list[Shape]]]:
         """Attrs may use extents, shapes may use attrs, and the remaining attrs may use shapes."""
         spec, shapes = self.spec, {}
-        written = {name: self.level(row, ("attr", name)).value for name in spec.attrs}
-        late = [name for name, value in written.items() if any(n in spec.inputs for n in names_in(value))]
+        written = {name: self.level(row, ("attr", name)) for name in spec.attrs}
+        late = [name for name, level in written.items() if not spec.inputs.keys().isdisjoint(level.names)]
         for name in (name for name in written if name not in late):
             scope[name] = self._attr(name, written[name], scope)
         scope |= dict.fromkeys(spec.inputs)
@@ -148,8 +149,10 @@ class Space:
                 self._check_contents(name, tensor, shape, scope)
         return {name: scope[name] for name in spec.attrs}, shapes
 
-    def _attr(self, name: str, written: Any, scope: Mapping[str, Any]) -> Any:
-        return coerce_attr(self.spec.attrs[name], evaluate(written, scope)) if names_in(written) else written
+    def _attr(self, name: str, level: Level, scope: Mapping[str, Any]) -> Any:
+        return (
+            coerce_attr(self.spec.attrs[name], evaluate(level.value, scope)) if level.names else level.value
+        )
 
     def _shape(self, tensor: Tensor, scope: Mapping[str, Any]) -> Shape:
         if tensor.shape is None:

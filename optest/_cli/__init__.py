@@ -7,6 +7,7 @@ from importlib import import_module
 
 from optest import __version__
 from optest._errors import UsageError
+from optest._memory import keep_memory_warm
 
 
 def main() -> None:
@@ -15,6 +16,7 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(f"optest {__version__}")
         return
+    keep_memory_warm()
     import typer
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)

@@ -19,6 +19,7 @@ class Facts:
     def __init__(self, case: Case, outputs: Mapping[str, Any]) -> None:
         self.case, self.outputs = case, outputs
         self._values: dict[int, Any] = {}
+        self._grad_floors: dict[str, Any] = {}
 
     def of_output(self, key: str, label: str) -> Any:
         """A fact for one output: its own if it states one, else the op's."""
@@ -28,6 +29,11 @@ class Facts:
         return self._value(getattr(spec.accuracy, key) if own is None else own, name)
 
     def grad_floor(self, label: str) -> Any:
+        if label not in self._grad_floors:
+            self._grad_floors[label] = self._grad_floor(label)
+        return self._grad_floors[label]
+
+    def _grad_floor(self, label: str) -> Any:
         accuracy = self.case.spec.accuracy
         if accuracy.grad_floor is not None or accuracy.exact is True:
             return magnitude(self._value(accuracy.grad_floor, operand_name(label)))
@@ -64,6 +70,19 @@ class Facts:
         return max((max(1, *a.shape, a.size / max(fewest, 1)) for a in self.case.arrays.values()), default=1)
 
     @cached_property
+    def has_random_signs(self) -> bool:
+        """Whether the rounding errors of a sum cancel. They drift where views or indices repeat its terms."""
+        if not self.case.is_zero_mean or "broadcast" in self.case.layouts.values():
+            return False
+        arrays = [*self.case.arrays.values(), *map(plain, arrays_of(self.outputs).values())]
+        return all(
+            any(is_float(other.dtype) and other.shape[: index.ndim] == index.shape for other in arrays)
+            or any(plain(output).size >= index.size for output in arrays_of(self.outputs).values())
+            for index in self.case.arrays.values()
+            if index.dtype.kind in "iu"
+        )
+
+    @cached_property
     def _are_small_integers(self) -> bool:
         floats = [widen(array) for array in self.case.arrays.values() if is_float(array.dtype)]
         return all(((array % 1 == 0) & (np.abs(array) <= 3)).all() for array in floats)
@@ -91,15 +110,15 @@ class Facts:
 
 def magnitude(fact: Any) -> Any:
     """A floor as a size: absent or not finite counts as 0."""
-    if fact is None:
-        return 0.0
+    if fact is None or isinstance(fact, int):
+        return np.float64(abs(fact or 0))
     size = np.abs(np.asarray(fact, float))
     return np.where(np.isfinite(size), size, 0.0)
 
 
 def fitted(fact: Any, shape: tuple[int, ...], key: str, case: Case) -> np.ndarray:
     try:
-        return np.broadcast_to(fact, shape)
+        return fact if np.shape(fact) == shape else np.broadcast_to(fact, shape)
     except ValueError:
         message = f"accuracy: {key} has the shape {list(np.shape(fact))}, which does not fit {list(shape)}"
         raise SpecFault(f"{case.spec.place}: {message}") from None

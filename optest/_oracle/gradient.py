@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from optest._cases.recipe import PLAIN_VALUES
+from optest._dtypes import FLOATS
 from optest._oracle.arithmetic import Precision
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import Directions, Lines, Pointwise, Probes, root_mean_square
@@ -17,6 +18,7 @@ from optest._oracle.surface import Surface
 _TIED_VALUES = ("ties", "constant", "zeros", "zero_one", "halves", "integers")
 _LARGE = 4096  # Elements, past which a case gets fewer lines.
 _EXHAUSTIVE = 96  # Elements, up to which all are probed to explain a failure or check a caller's own arrays.
+_STRIDES = np.concatenate([np.arange(-256, -128), np.arange(128, 256)]) / 256
 
 
 @dataclass
@@ -31,6 +33,11 @@ class Finding:
     @property
     def judged(self) -> bool:
         return not np.isnan(self.comparison.wanted).all()
+
+
+def _scrambled(values: np.ndarray) -> np.ndarray:
+    """Anything in [-1, 1] that equal values share and others hardly do."""
+    return np.nan_to_num(np.sin(values.astype(np.float32)), copy=False).astype(float)
 
 
 class GradientJudge:
@@ -77,10 +84,13 @@ class GradientJudge:
         )
 
     def _spots(self, label: str, got: np.ndarray, suspects: np.ndarray) -> np.ndarray:
-        if got.size <= (_EXHAUSTIVE if self.is_thorough else 4):
+        # Directions barely see one wrong element of a half type, so probe all of a short plain vector.
+        is_plain = self.case.is_zero_mean and not self.case.layouts
+        is_half_vector = is_plain and self.case.dtype in FLOATS[:2] and got.shape[-1:] > (8,)
+        if got.size <= (_EXHAUSTIVE if self.is_thorough or is_half_vector else 4):
             return np.arange(got.size)
         non_finite = np.flatnonzero(~np.isfinite(got))
-        return np.unique([0, got.size - 1, *suspects, *non_finite[:: max(1, len(non_finite) // 4)]])
+        return np.array(sorted({0, got.size - 1, *suspects, *non_finite[:: max(1, len(non_finite) // 4)]}))
 
     def _probe(self, label: str, got: np.ndarray, elements: np.ndarray) -> Finding:
         lines, guess = self._lines(
@@ -121,8 +131,8 @@ class GradientJudge:
         rng, array = self.case.rng(f"directions {label}"), self.surface.point[label]
         count = 4 if self.is_thorough else 1 if max(array.size, self.surface.values.size) > _LARGE else 2
         # Few bits, so that a step adds without rounding.
-        draws = rng.integers(-128, 128, (count, *array.shape)) / 256
-        parts = (draws + np.copysign(0.5, draws)) * usable
+        draws = np.frombuffer(rng.bytes(count * array.size), np.uint8).reshape(count, *array.shape)
+        parts = _STRIDES.take(draws) * usable
         typical = root_mean_square(array)
         if count > 1 and self.case.values in ("wide", "large"):
             parts[-1] *= np.abs(array) / np.abs(array).max()  # In proportion, so that none crosses zero.
@@ -134,7 +144,7 @@ class GradientJudge:
         def build() -> Directions:
             phase, point = self.case.rng("ties").uniform(0, 6), self.surface.point
             typical = max(root_mean_square(point[label]) for label in gradients)
-            parts = {label: np.nan_to_num(np.sin(37 * point[label] / typical + phase)) for label in gradients}
+            parts = {label: _scrambled(point[label] * (37 / typical) + phase) for label in gradients}
             return Directions(self.surface, [parts], [1.0, typical], is_coherent=True)
 
         lines, guess = self._lines(("ties", *gradients), build)

@@ -17,20 +17,26 @@ from optest._oracle.surface import Surface
 Point = Mapping[str, np.ndarray]
 
 
+def row_sums(rows: np.ndarray) -> np.ndarray:
+    return rows[:, 0] if rows.shape[1] == 1 else np.add.reduce(rows, 1)
+
+
 def row_norms(rows: np.ndarray) -> np.ndarray:
     if rows.shape[1] == 1:
         return np.abs(rows[:, 0])
-    norms = np.sqrt(np.einsum("km,km->k", rows, rows))
-    if not 1e-150 < norms.min(initial=1) <= norms.max(initial=1) < 1e150:  # The squares left float64's range.
-        largest = np.abs(rows).max(axis=1, keepdims=True, initial=1e-300)
-        norms = largest[:, 0] * np.linalg.norm(rows / largest, axis=1)
+    norms = np.sqrt(np.vecdot(rows, rows))
+    for row in np.flatnonzero(~((norms > 1e-150) & (norms < 1e150))):  # The squares may have left the range.
+        if largest := np.abs(rows[row]).max(initial=0):
+            norms[row] = largest * np.linalg.norm(rows[row] / largest)
     return norms
 
 
 def root_mean_square(array: np.ndarray) -> float:
-    is_finite = np.isfinite(array)
-    finite = array.reshape(-1) if is_finite.all() else array[is_finite]
-    return float(row_norms(finite[None])[0]) / math.sqrt(max(finite.size, 1)) or 1.0
+    flat = array.reshape(-1)
+    if not 1e-300 < (squares := float(flat @ flat)) < 1e300:
+        flat = flat[np.isfinite(flat)]
+        return float(row_norms(flat[None])[0]) / math.sqrt(max(flat.size, 1)) or 1.0
+    return math.sqrt(squares / flat.size)
 
 
 class Lines(ABC):
@@ -62,7 +68,7 @@ class Lines(ABC):
         return self.surface.values.size / max(self.surface.point[self.label].size, 1)
 
     def norm(self, rows: np.ndarray) -> np.ndarray:
-        return np.abs(rows).sum(axis=1) if self.is_coherent else row_norms(rows)
+        return row_sums(np.abs(rows)) if self.is_coherent else row_norms(rows)
 
 
 def _input_floor(surface: Surface, label: str) -> np.ndarray:
@@ -77,7 +83,9 @@ class Probes(Lines):
         self.surface, self.label, self.elements, self.point = surface, label, elements, surface.point
         sizes, typical = np.abs(self.point[label].flat[elements]), root_mean_square(self.point[label])
         own = np.where(sizes > 0, sizes, min(typical, 1))
-        self.scales = np.maximum(np.sort(np.broadcast_arrays(own, 1.0, typical), axis=0), 2.0**-27 * sizes)
+        low, high = sorted([1.0, typical])
+        ascending = [np.minimum(own, low), np.minimum(np.maximum(own, low), high), np.maximum(own, high)]
+        self.scales = np.maximum(ascending, 2.0**-27 * sizes)
         self.floor = _input_floor(surface, label).flat[elements]
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
@@ -99,7 +107,7 @@ class Probes(Lines):
         return moved | np.isnan(self.walk(self.point, np.full(len(moved), np.nan))) if careful else moved
 
     def fan_out(self, moved: np.ndarray) -> Any:
-        return moved.sum(axis=1)
+        return np.array([np.count_nonzero(row) for row in moved])
 
 
 class Pointwise(Lines):
@@ -146,7 +154,7 @@ class Directions(Lines):
     ) -> None:
         self.surface, self.directions, self.point = surface, directions, surface.point
         self.label, self.is_coherent = next(iter(directions[0])), is_coherent
-        self.scales = np.repeat(np.unique(scales)[:, None], len(directions), axis=1)
+        self.scales = np.array([[scale] * len(directions) for scale in sorted(set(scales))])
         self.spread = self.norm(self.weighted(dict.fromkeys(directions[0], 1.0)))
         if surface.case.spec.elementwise:
             floors = {

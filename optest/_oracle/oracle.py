@@ -72,7 +72,9 @@ class Oracle:
             accumulation = rounding.accumulation(max(self.facts.grad_terms(expected.label), fan_out), False)
             return Budget(expected, rounding, accumulation, self.facts.grad_floor(expected.label), 0, False)
         if (key := (expected.label, precision)) not in self._budgets:
-            accumulation = rounding.accumulation(self.facts.terms(expected.label), self.case.is_zero_mean)
+            accumulation = rounding.accumulation(
+                self.facts.terms(expected.label), self.facts.has_random_signs
+            )
             floor, underflow, exact = (self._fact(name, expected) for name in ("floor", "underflow", "exact"))
             self._budgets[key] = Budget(expected, rounding, accumulation, floor, underflow, exact)
         return self._budgets[key]

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from optest._cases.recipe import COTANGENT
 from optest._oracle.arithmetic import SAFETY, Precision, arithmetic, share_of_budget
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import Lines, Pointwise
@@ -30,6 +29,8 @@ def compare_slopes(
     allowed, share = shares(lines, guess, got, precision, norms)
     share = np.where(excused, 0.0, np.where(np.isnan(guess.value), np.inf, share))
     doubtful = np.flatnonzero(share > _COMFORTABLE)
+    if not doubtful.size:
+        return Comparison(got, wanted, allowed, share)
     doubtful = doubtful[np.argsort(np.where(np.isnan(wanted[doubtful]), 0, -share[doubtful]), kind="stable")]
     is_cheap = isinstance(lines, Pointwise) and len(doubtful) <= _ALL_AT_ONCE
     for batch in filter(len, [doubtful] if is_cheap else [doubtful[:2], doubtful[2:]]):
@@ -61,14 +62,15 @@ def shares(
     """The budget of each line, and how much of it `got` uses."""
     case = lines.surface.case
     rounding = arithmetic(case.arrays[lines.label].dtype, case.dtype, precision)
-    is_zero_mean = case.is_zero_mean and case.layouts.get(COTANGENT) != "broadcast"
-    sums = (lines.surface.oracle.facts.grad_terms(lines.label), slopes.fan_out)
-    unit = rounding.unit + sum(rounding.accumulation(terms, is_zero_mean) for terms in sums)
+    facts = lines.surface.oracle.facts
+    sums = (facts.grad_terms(lines.label), slopes.fan_out)
+    unit = rounding.unit + sum(rounding.accumulation(terms, facts.has_random_signs) for terms in sums)
     size = np.abs(slopes.value)
     scale = (size if norms is None else norms) + slopes.scale + slopes.sensitivity + lines.floor
     tiny = rounding.tiny * lines.spread * np.sqrt(np.maximum(slopes.fan_out, 1))
     allowed = SAFETY * (unit * scale + slopes.error + tiny)
-    beyond_kink = got - np.clip(got - slopes.value, -slopes.kink / 2, slopes.kink / 2)
+    leeway = slopes.kink * 0.5
+    beyond_kink = got - np.clip(got - slopes.value, -leeway, leeway) if leeway.any() else got
     share = share_of_budget(beyond_kink, slopes.value, allowed, rounding.largest)
     overflows = ~np.isfinite(got) & (size + slopes.scale + allowed >= rounding.largest)
-    return allowed + slopes.kink / 2, np.where(np.isnan(slopes.value) | overflows, 0.0, share)
+    return allowed + leeway, np.where(np.isnan(slopes.value) | overflows, 0.0, share)

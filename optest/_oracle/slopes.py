@@ -8,7 +8,7 @@ import numpy as np
 
 from optest._dtypes import is_float
 from optest._oracle.arithmetic import SAFETY
-from optest._oracle.lines import Lines, Point
+from optest._oracle.lines import Lines, Point, row_sums
 
 _STEP = 2.0**-17  # About the cube root of float64's roundoff, where truncation and rounding balance.
 _LEAP = 128
@@ -77,23 +77,24 @@ def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
     surface, careful = lines.surface, reach is not None
     weights, noise = lines.along(surface.weights), lines.along(surface.noise(careful))
     ahead, behind = lines.walk(lines.point, steps), lines.walk(lines.point, -steps)
-    slope = (ahead - behind) / 2
+    slope = (ahead - behind) * 0.5
     terms, moved = weights * slope, slope != 0
-    value, kink, zeros = terms.sum(axis=1), np.zeros(len(steps)), np.zeros(len(steps))
+    value, kink, zeros = row_sums(terms), np.zeros(len(steps)), np.zeros(len(steps))
     if careful:
         centre = lines.along(surface.values)
         far_ahead, far_behind = lines.walk(lines.point, 2 * steps), lines.walk(lines.point, -2 * steps)
         # Outputs a step away may be far larger than at the centre, and their rounding with them.
         noise = noise + surface.roundoff * (np.abs(ahead - centre) + np.abs(behind - centre))
         error = lines.norm(weights * noise * (moved | reach))
-        truncation = np.abs(weights * (slope - (far_ahead - far_behind) / 4)).sum(axis=1)
+        truncation = row_sums(np.abs(weights * (slope - (far_ahead - far_behind) / 4)))
         bend = 2 * (ahead + behind - 2 * centre) - (far_ahead + far_behind - 2 * centre) / 2
-        kink = np.abs(weights * bend).sum(axis=1)
-        tolerable = 0.05 * np.abs(terms).sum(axis=1) + kink / 64 + SAFETY * error * terms.shape[1] ** 0.5
+        kink = row_sums(np.abs(weights * bend))
+        tolerable = 0.05 * row_sums(np.abs(terms)) + kink / 64 + SAFETY * error * terms.shape[1] ** 0.5
         value = np.where((truncation <= tolerable) & np.isfinite(kink), value, np.nan)
         error = error + truncation
     else:
-        error = zeros + lines.norm(weights * noise * lines.reach(moved, careful=False))
+        reached = lines.reach(moved, careful=False)
+        error = zeros + lines.norm(weights * noise if reached is True else weights * noise * reached)
     value = np.where(np.isfinite(value), value, np.nan)
     fan_out = zeros + lines.fan_out(moved)
     return Slopes(

@@ -79,6 +79,11 @@ def distribution_flaws(low: np.ndarray, high: np.ndarray) -> Iterator[Flaw]:
     count = low.size
     if min(high.min(), 1 - low.max()) < ALARM / count / 10:
         yield Flaw("outlier", f"one of {count} draws lies where the law puts next to none")
+    if (reach := min(high.max(), 1 - low.min())) ** count < ALARM:
+        yield Flaw(
+            "distribution",
+            f"none of {count} draws lies in the last {1 - reach:.2g} of one of the law's tails",
+        )
     lowest, highest = (special.ndtri(np.clip(end, 1e-16, 1 - 1e-16)) for end in (low, high))
     scores = (lowest + highest) / 2
     if max(lowest.sum(), -highest.sum()) > _SIGMAS * math.sqrt(count):

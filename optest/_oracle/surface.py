@@ -14,7 +14,7 @@ from optest._oracle.expected import SAMPLE_STAGES, Expected
 from optest._oracle.facts import magnitude
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import call_reference, plain
-from optest._values import arrays_of, map_operands, operand_name, with_arrays
+from optest._values import arrays_of, operand_name, with_arrays
 
 
 def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> Any:
@@ -36,17 +36,23 @@ class Surface:
         self.values = _flat(tensor.values for tensor in self.expected)
         # No derivative is due through an output that overflows or is left open, so it gets no weight.
         self.is_lost = _flat(map(_lost, self.expected), bool)
-        self.cotangents = cotangents or with_arrays(named, self._draw_cotangents(outputs))
-        self.weights = np.where(self.is_lost, 0.0, _flat(arrays_of(self.cotangents).values()))
         self.any_lost = bool(self.is_lost.any())
-        self.values = np.where(self.is_lost, 0.0, self.values)
+        self.cotangents = cotangents or with_arrays(named, self._draw_cotangents(outputs))
+        self.weights = self._kept(_flat(arrays_of(self.cotangents).values()))
+        self.values = self._kept(self.values)
+
+    def _kept(self, flat: np.ndarray) -> np.ndarray:
+        return np.where(self.is_lost, 0.0, flat) if self.any_lost else flat
 
     def _draw_cotangents(self, outputs: Collection[str]) -> Iterator[np.ndarray]:
         rng = self.case.rng("cotangent")
         for tensor in self.expected:
-            is_weighted = ~_lost(tensor) & (operand_name(tensor.label) in outputs)
             cotangent = draw_cotangent(self.oracle, rng, tensor.shape, tensor.dtype)
-            yield np.where(is_weighted, cotangent, np.zeros((), tensor.dtype))
+            if operand_name(tensor.label) not in outputs:
+                cotangent[...] = 0
+            elif self.any_lost:
+                cotangent[_lost(tensor)] = 0
+            yield cotangent
 
     def outputs_at(self, point: Mapping[str, np.ndarray], size: int) -> np.ndarray:
         """The `size` differentiable outputs, flat; NaN if the point is outside the op's domain."""
@@ -56,13 +62,11 @@ class Surface:
             )
         except SpecFault:
             return np.full(size, np.nan)
-        named = {name: answers[name] for name in self.case.spec.grad_outputs}
-        flat = _flat(arrays_of(map_operands(plain, named)).values())
+        flat = _flat(map(plain, arrays_of({n: answers[n] for n in self.case.spec.grad_outputs}).values()))
         return flat if flat.size == size else np.full(size, np.nan)
 
     def at(self, point: Mapping[str, np.ndarray]) -> np.ndarray:
-        flat = self.outputs_at(point, self.values.size)
-        return np.where(self.is_lost, 0.0, flat) if self.any_lost else flat
+        return self._kept(self.outputs_at(point, self.values.size))
 
     def noise(self, careful: bool) -> np.ndarray:
         """The reference's own rounding error, per output. Float64 gradients always need the careful one."""
@@ -72,7 +76,7 @@ class Surface:
     def _plain_noise(self) -> np.ndarray:
         facts = self.oracle.facts
         sizes = (tensor.size + magnitude(facts.of_output("floor", tensor.label)) for tensor in self.expected)
-        return np.where(self.is_lost, 0.0, self.roundoff * _flat(sizes))
+        return self._kept(self.roundoff * _flat(sizes))
 
     @cached_property
     def _careful_noise(self) -> np.ndarray:

@@ -49,6 +49,7 @@ class Runner:
         with ExitStack() as stack:
             sources = list(dict.fromkeys(settings.backends))
             started = list(executors) or [self._start(source, stack) for source in sources]
+            _read_ahead(settings.ops)
             own_specs = [path for executor in started for path in executor.coverage.specs]
             self.catalogue = Catalogue([*settings.specs, *own_specs])
             self.targets = [
@@ -85,6 +86,7 @@ class Runner:
                     result = self._complete(planned, target, oracle, crashes[target].is_hopeless)
                 crashes[target].note(recipe, result)
                 yield result
+            oracle.release()
 
     def run_one(self, recipe: Recipe, dtype: str, target: Target, check: str) -> Result:
         """Any case, whether or not it is in the plan."""
@@ -185,6 +187,11 @@ class _LazyOracle:
         self._oracle = self._oracle or Oracle(draw_case(self.recipe, self.dtype, self.seed))
         return self._oracle
 
+    def release(self) -> None:
+        """The checks' work refers back to the oracle, so its arrays would wait for the garbage collector."""
+        if self._oracle:
+            self._oracle.shared.clear()
+
 
 class _Crashes:
     def __init__(self) -> None:
@@ -208,6 +215,12 @@ def _pending(recipe: Recipe, dtype: str, target: Target, check: str) -> Result:
 def _first_recipe(spec: Spec, dtype: str) -> Recipe | None:
     entries = [entry for entry in spec.cases if dtype in (entry.dtypes or spec.dtypes)]
     return literal_recipes(spec, entries[0], dtype)[0] if entries else None
+
+
+def _read_ahead(ops: Sequence[str]) -> None:
+    """The first spec takes as long to read as a backend takes to start, so do both at once."""
+    catalogue = Catalogue()
+    catalogue.find(next((op for op in ops if op in catalogue.names), catalogue.names[0]))
 
 
 def _chosen_checks(settings: Settings) -> list[str]:
