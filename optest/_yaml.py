@@ -17,6 +17,7 @@ MAX_DEPTH = 32
 MAX_VALUES = 200_000  # With aliases expanded.
 MAX_MISTAKES = 200  # Past this many, a file is not what it was taken for, and the search stops.
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL", "None"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -99,8 +100,10 @@ def read_yaml(path: Path) -> tuple[Any, Found]:
 
 def _syntax_mistake(error: yaml.MarkedYAMLError, path: Path, content: bytes) -> tuple[Place, str]:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
+    if "nesting depth" in str(error.problem):  # The scanner looks ahead, and may meet its own limit first.
+        return Place(path, line), _TOO_DEEP
     context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-    text = b"".join(content.splitlines()[line - 1 : line])
+    text = b"".join(content.splitlines()[line - 1 : line])[:200]  # The patterns backtrack.
     advice = next((f"; {words}" for pattern, words in _ADVICE.items() if re.search(pattern, text)), "")
     return Place(path, line), f"not valid YAML: {error.problem}{context}{advice}"
 
@@ -197,7 +200,7 @@ class _Reader:
     def _spend(self, event: Any, count: int, depth: int) -> None:
         self.count, self.deepest = self.count + count, max(self.deepest, depth)
         if depth > MAX_DEPTH:
-            raise self._stop(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+            raise self._stop(event, _TOO_DEEP)
         if self.count > MAX_VALUES:
             raise self._stop(event, f"more than the limit of {MAX_VALUES:,} values, with aliases expanded")
 

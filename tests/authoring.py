@@ -1,6 +1,8 @@
 """Shared by the tests of specs and of the commands around them."""
 
+import gc
 import io
+import signal
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from textwrap import dedent
@@ -37,6 +39,9 @@ def optest_command(*words):
                 main()
         except SystemExit as end:
             status = end.code
+        finally:  # What commands set for the life of their process.
+            gc.enable()
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
     assert "Traceback" not in printed.getvalue(), printed.getvalue()
     return Done(status, printed.getvalue())
 

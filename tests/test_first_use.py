@@ -110,7 +110,14 @@ def test_the_schema_accepts_real_specs(schema):
 
 @pytest.mark.parametrize(
     "edit",
-    [("grad:", "gard:"), ("float,", "real,"), ("[3, 4]", "12"), ("cases:", "x-cases:"), ("op:", "name:")],
+    [
+        ("grad:", "gard:"),
+        ("grad: true", "dtype: {lik: x}"),
+        ("float,", "real,"),
+        ("[3, 4]", "12"),
+        ("cases:", "x-cases:"),
+        ("op:", "name:"),
+    ],
 )
 def test_the_schema_rejects_mistakes(schema, tmp_path, edit):
     document = read_yaml(write_spec(tmp_path, changed(*edit)))[0]

@@ -79,7 +79,7 @@ def rewrite(path, change):
         ("split", "float32"),  # A list out.
         ("dropout", "float32"),  # Its gradient follows its own mask.
         ("tdm_sampler", "int32"),  # Masks, seeds and a dtype attr.
-        ("greater", "int8"),
+        ("less", "int8"),
     ],
 )
 def test_right_answers_pass(tmp_path, op, dtype):

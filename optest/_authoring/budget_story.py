@@ -58,8 +58,8 @@ def _terms(oracle: Oracle, budget: Budget, at: tuple[int, ...]) -> tuple[str, li
     ]
     if np.broadcast_to(budget.exact, tensor.shape)[at]:
         return "the op is exact: budget = 0 where the dtype holds y, else 2u * |y| + tiny", terms
-    count, is_zero_mean = oracle.facts.terms(tensor.label), oracle.case.is_zero_mean
-    growth = f"sqrt(k){'' if is_zero_mean else ' + k/16'}"
+    count = oracle.facts.terms(tensor.label)
+    growth = f"sqrt(k){'' if oracle.facts.has_random_signs else ' + k/16'}"
     return f"budget = {SAFETY} * ((u + a) * (|y| + s + floor) + tiny) + 2 * underflow * normal", [
         *terms,
         ("a", budget.accumulation, f"{rounding.accumulator_unit:.3g} * ({growth}), for k = {count:g} terms"),

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from optest._spec.model import Spec
+from optest._spec.model import Count, Like, Spec
 
 
 class _Untitled(GenerateJsonSchema):
@@ -15,6 +15,12 @@ class _Untitled(GenerateJsonSchema):
 def spec_schema() -> dict[str, Any]:
     schema = Spec.model_json_schema(schema_generator=_Untitled)
     sections = schema["$defs"]
+    # Validators read these mappings, so pydantic does not know of them.
+    for model, key, owners in (Like, "dtype", ("Input", "Output", "Tensor")), (Count, "lengths", ("Tensor",)):
+        sections[model.__name__] = model.model_json_schema(schema_generator=_Untitled)
+        for owner in owners:
+            mapping = {"if": {"type": "object"}, "then": {"$ref": f"#/$defs/{model.__name__}"}}
+            sections[owner]["properties"][key] |= mapping
     for section in (schema, *sections.values()):
         section["patternProperties"] = {"^x-": {"description": "Free for your own use, such as anchors."}}
         for key in section["properties"].values():

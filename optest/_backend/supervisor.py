@@ -1,18 +1,18 @@
 """A backend in a child process, which is timed, killed and replaced so that a crash costs one case."""
 
 import os
-import pickle
 import select
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
 from functools import cached_property
-from multiprocessing import Pipe
 from typing import Any
 
+from optest._backend.channel import Channel
 from optest._backend.driver import DEVICE_ERROR
 from optest._backend.messages import Call, Coverage, Reply
 from optest._errors import UsageError, is_harness
@@ -66,7 +66,8 @@ class Supervisor:
 class _Child:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.connection, theirs = Pipe()
+        ours, theirs = socket.socketpair()
+        self.channel = Channel(ours)
         self.stack_file = tempfile.TemporaryFile()  # noqa: SIM115 - closed in stop()
         shared = (theirs.fileno(), self.stack_file.fileno())
         self.process = subprocess.Popen(
@@ -86,7 +87,7 @@ class _Child:
         )
         theirs.close()
         self._poller = select.poll()
-        self._poller.register(self.connection, select.POLLIN)
+        self._poller.register(ours, select.POLLIN)
 
     @cached_property
     def coverage(self) -> Coverage:
@@ -100,11 +101,11 @@ class _Child:
 
     def ask(self, call: Call, timeout: float) -> Reply | Verdict:
         with suppress(OSError):  # Its death is reported below.
-            self.connection.send_bytes(pickle.dumps(call, protocol=5))
+            self.channel.send(call)
         return self._receive(timeout)
 
     def stop(self, grace: float) -> None:
-        self.connection.close()
+        self.channel.close()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(grace)
         with suppress(ProcessLookupError, PermissionError):
@@ -122,8 +123,8 @@ class _Child:
                 self._wait_briefly()
                 raise Decided(Verdict("timeout", "timeout", f"no answer within {timeout:g} s{self._stack()}"))
         try:
-            return self.connection.recv()
-        except (EOFError, OSError):
+            return self.channel.receive()
+        except EOFError:
             raise self._crash() from None
 
     def _crash(self) -> Decided:

@@ -61,7 +61,7 @@ def _not_started() -> Iterator[list[str]]:
     for name in (name for name in builtin_names() if name not in _QUICK_TO_START):
         extra = name.partition("-")[0]
         installed = f"installed; see optest list --backend {name}"
-        yield [name, installed if find_spec(extra) else f"not installed: pip install 'optest[{extra}]'"]
+        yield [name, installed if find_spec(extra) else f"not installed: it needs the extra [{extra}]"]
     for point in entry_points(group="optest.backends"):
         package = point.dist.name if point.dist else point.module
         yield [point.name, f"installed by {package}; see optest list --backend {point.name}"]

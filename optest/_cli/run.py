@@ -88,7 +88,7 @@ def command(
     check_outputs([json, junit], [*settings.backends, *settings.specs, *(waivers or ())])
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # How CI systems cancel a job.
     if settings.in_process:
-        faulthandler.enable()
+        faulthandler.enable(2)  # A crash now ends the run, so let it say where.
 
     with Runner(settings) as runner:
         if not runner.units:

@@ -14,6 +14,7 @@ import pytest
 from optest import __version__
 from optest._backend.lifetime import die_with_parent
 from optest._errors import UsageError
+from optest._memory import keep_memory_warm
 from optest._result import Result
 from optest._run.job import Job
 from optest._run.remote import find_files
@@ -28,6 +29,7 @@ def pytest_configure(config: pytest.Config) -> None:
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the controller to act on.
         if briefing["version"] != __version__:
             raise pytest.UsageError(f"a worker has optest {__version__}, not {briefing['version']}")
+        keep_memory_warm()
         config.pluginmanager.register(_Worker(briefing))
 
 

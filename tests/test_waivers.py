@@ -1,0 +1,195 @@
+"""Known failures: waiver files, their drafts, and --require."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from authoring import optest_command, write
+from fates import fate_of, read, write_backend
+
+from optest._result import Result
+from optest._run.waivers import Waivers
+
+SAMPLE = Path(__file__).parent / "formats" / "waivers-1.yaml"
+RUN = ("run", "--backend", "fated.py", "--op", "op*", "--effort", "quick", "--in-process")
+PROPERTIES = {"n": 2049, "values": "nan_last", "keepdim": True, "eps": 1e-5, "p": "inf", "axis": None}
+FAILURE = Result("mine", "sum", "sum/rows/float16/n=2049", "float16", "grad", "fail", PROPERTIES)
+FAILURE.symptom, FAILURE.budget_used = "values", 3.0
+NARROW_SUM = """\
+import numpy as np, optest
+backend = optest.Backend("mine", dtypes=["float32"])
+
+@backend.op("cumsum")
+def cumsum(x, *, axis):
+    if x.size == 0:
+        raise IndexError("empty")
+    return np.cumsum(x, axis, dtype=x.dtype) * x.dtype.type(1.5 if x.size > 60 else 1)
+"""
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def waivers(text):
+    return Waivers([write(Path("known.yaml"), text)])
+
+
+def run(waiver_text, *options):
+    write(Path("known.yaml"), waiver_text)
+    return optest_command(*RUN, "--waivers", "known.yaml", "--json", "out.json", *options)
+
+
+@pytest.mark.parametrize(
+    ("matching", "other"),
+    [
+        ("backend: m*", "backend: min"),
+        ("op: [mean, sum]", "op: [mean, cumsum]"),
+        ("case: '*/rows/*'", "case: rows"),
+        ("dtype: FP16", "dtype: bf16"),
+        ("dtype: '*16'", "dtype: '*32'"),
+        ("check: grad", "check: output"),
+        ("symptom: values", "symptom: SIG*"),
+        ("max_budget: 3", "max_budget: 2.9"),
+        ("properties: {n: 2049}", "properties: {m: 2049}"),
+        ("properties: {n: '>2048, <=4096'}", "properties: {n: '>2049'}"),
+        ("properties: {values: [ties, nan_*]}", "properties: {values: '>0'}"),
+        ("properties: {keepdim: True}", "properties: {keepdim: 1}"),
+        ("properties: {eps: 1e-5, p: inf}", "properties: {eps: 1e-5, p: -inf}"),
+        ("properties: {axis: None}", "properties: {axis: 0}"),
+    ],
+)
+def test_each_key_narrows_a_waiver(matching, other):
+    statuses = [
+        waivers(f"- {{{keys}, reason: r}}").applied(replace(FAILURE)).status for keys in (matching, other)
+    ]
+    assert statuses == ["waived", "fail"]
+
+
+def test_no_waiver_hides_a_fault_in_a_spec_or_an_error_beyond_measure():
+    assert waivers("- reason: all").applied(replace(FAILURE, status="error")).status == "error"
+    beyond = waivers("- {reason: r, max_budget: 9}").applied(replace(FAILURE, budget_used=None))
+    assert (beyond.status, "past the max_budget of 9 that known.yaml:1" in beyond.message) == ("fail", True)
+
+
+def test_modes(tmp_path):
+    write_backend(tmp_path, op="fine, wrong, raise, segfault")
+    text = """\
+        - {properties: {fate: wrong}, reason: off by one}
+        - {properties: {fate: [raise, fine]}, mode: flaky, reason: a race}
+        - {properties: {fate: segfault}, mode: skip, reason: it takes the machine down}
+    """
+    done = run(text, "--dtype", "f32", "--strict-waivers")
+    assert done.status == 0, done.text
+    outcomes = {fate_of(r): (r["status"], r.get("waived_status")) for r in read("out.json")["results"]}
+    assert outcomes == {
+        "fine": ("pass", None),
+        "wrong": ("waived", "fail"),
+        "raise": ("waived", "fail"),
+        "segfault": ("waived", None),
+    }
+    assert "segfault" not in Path("calls").read_text()
+    done = run("- {mode: skip, reason: everything}")
+    assert (done.status, "nothing was checked on fated" in done.text) == (2, True)
+
+
+def test_stale_waivers_are_reported_and_fail_a_strict_run(tmp_path):
+    write_backend(tmp_path, op="fine", other="wrong")
+    text = """\
+        - {op: op, reason: fixed}
+        - {op: op, properties: {fate: gone}, reason: renamed}
+        - {op: no_such_op, reason: misspelt}
+        - {op: op, mode: flaky, reason: may pass}
+        - {op: other, reason: not selected}
+        - {backend: theirs, reason: not run}
+    """
+    done = run(text)
+    assert (done.status, run(text, "--strict-waivers").status) == (0, 1)
+    assert [line for line in done.text.splitlines() if "stale" in line] == [
+        "known.yaml:1: stale waiver, no longer fails: 2 pass (fixed)",
+        "known.yaml:2: stale waiver, matches nothing (renamed)",
+        "known.yaml:3: stale waiver, matches nothing (misspelt)",
+    ]
+
+
+def test_require_fails_what_is_not_checked(tmp_path):
+    write_backend(tmp_path, op1="fine, unsupported", op2="unsupported")
+    assert optest_command(*RUN, "--require", "op1", "--require", "op1/f64/output").status == 0
+    for glob, missing in [("op*", "op2"), ("op2/f32", "op2/float32")]:
+        done = optest_command(*RUN, "--require", glob)
+        assert (done.status, done.text.splitlines()[-1]) == (
+            1,
+            f"required, but not checked on fated: {missing}",
+        )
+    done = run("- {op: op1, dtype: f64, mode: skip, reason: slow}", "--require", "op1/*")
+    assert (done.status, "op1/float64" in done.text) == (1, True)
+    for glob in ("opp1", "op1/flaot32", "op1/*/gard"):
+        done = optest_command(*RUN, "--require", glob)
+        assert (done.status, "did you mean" in done.text) == (2, True)
+
+
+def test_a_draft_needs_reasons_and_then_covers_the_failures_and_no_pass():
+    write(Path("mine.py"), NARROW_SUM)
+    command = ("run", "--backend", "mine.py", "--op", "cumsum", "--effort", "quick", "--in-process")
+    assert optest_command(*command, "--json", "before.json").status == 1
+    assert optest_command("waive", "before.json", "--output", "known.yaml").status == 0
+    draft = Path("known.yaml").read_text()
+    assert optest_command("waive", "before.json", "--output", "known.yaml").status == 2
+    done = optest_command(*command, "--waivers", "known.yaml")
+    assert (done.status, done.text.count("reason: this key is required")) == (2, draft.count("reason:"))
+
+    write(Path("known.yaml"), draft.replace("reason:", "reason: known"))
+    done = optest_command(*command, "--waivers", "known.yaml", "--strict-waivers", "--json", "after.json")
+    assert done.status == 0, done.text
+    before, after = (Counter(r["status"] for r in read(f)["results"]) for f in ("before.json", "after.json"))
+    assert (after["waived"], after["pass"]) == (before["fail"], before["pass"])
+    assert all(use["failing"] and not use["passed"] for use in read("after.json")["waivers"])
+
+
+def test_all_mistakes_come_at_once_with_their_lines():
+    text = """\
+        - op: sum
+        - {opp: sum, reason: r}
+        - {dtype: flaot16, reason: r}
+        - {mode: xfial, check: gard, reason: r}
+        - {mode: skip, max_budget: 2, reason: r}
+        - {properties: {n: '>big'}, max_budget: -1, reason: r}
+    """
+    done = run(text)
+    assert done.status == 2
+    for line, words in [
+        (1, "reason: this key is required"),
+        (2, "did you mean 'op'?"),
+        (3, "did you mean 'float16'?"),
+        (4, "did you mean 'xfail'?"),
+        (4, "did you mean 'grad'?"),
+        (5, "has no max_budget"),
+        (6, "write a comparison with a number"),
+        (6, "greater than 0"),
+    ]:
+        assert any(f"known.yaml:{line}: " in own and words in own for own in done.text.splitlines()), words
+    assert "start each entry with '- '" in run("op: sum\nreason: r").text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_format_1_opens_whole_however_it_was_saved(encoding, newline):
+    path = Path("my waivers.yml")
+    path.write_text(SAMPLE.read_text(encoding="utf-8"), encoding=encoding, newline=newline)
+    assert [waiver.model_dump(exclude_defaults=True) for waiver in Waivers([path]).entries] == [
+        {
+            "backend": ["mine"],
+            "op": ["sum", "mean"],
+            "dtype": ["float16"],
+            "check": ["output"],
+            "symptom": ["values"],
+            "properties": {"n": [">2048, <=70001"], "values": ["same_sign", "nan_*"], "keepdim": [True]},
+            "max_budget": 50.0,
+            "reason": "accumulates in float16 — see café/README",
+        },
+        {"backend": ["mine"], "op": ["scatter_*"], "mode": "flaky", "reason": "atomics"},
+        {"case": ["sort/*/n=70001*"], "mode": "skip", "reason": "hangs the device"},
+    ]
