@@ -87,3 +87,9 @@ def test_trunc_normal_in_the_tails(backend, a, b, mean):
     draws = backend.call("trunc_normal_", np.empty(20_000), a=a, b=b, seed=1)
     assert abs(draws.mean() - mean) < 5e-4 + 5 * draws.std() / math.sqrt(draws.size)
     assert len(set(draws)) == draws.size
+
+
+def test_a_max_norm_of_zero_is_a_limit_like_any_other(backend):
+    assert backend.call("embedding", np.array([0]), single(3, 4).reshape(1, 2), max_norm=0).tolist() == [
+        [0, 0]
+    ]

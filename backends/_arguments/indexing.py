@@ -45,7 +45,8 @@ def scatter_add(x: Array, index: Array, src: Array, *, axis: int) -> Plan:
 
 @checks("scatter_reduce")
 def scatter_reduce(x: Array, index: Array, src: Array, *, axis: int, reduce: str, include_self: bool) -> Plan:
-    floating(x=x, src=src)
+    if reduce == "mean":
+        floating(x=x, src=src)
     one_of("reduce", reduce, "sum", "prod", "mean", "amax", "amin")
     return scatter_add(x, index, src, axis=axis)
 

@@ -18,6 +18,13 @@ class Sweep(NamedTuple):
     dilation: int
     padding: int
 
+    @property
+    def padded_size(self) -> int:
+        """Room for the padding in front, every place, and all that the last stop reads."""
+        return max(
+            (self.stops - 1) * self.stride + (self.taps - 1) * self.dilation + 1, self.padding + self.size
+        )
+
 
 Window: TypeAlias = tuple[Sweep, ...]
 

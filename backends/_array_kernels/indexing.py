@@ -68,7 +68,8 @@ def scatter_reduce(
     include_self: bool,
 ) -> Array:
     places, terms = _terms(xp, x, index, src[used], axis, include_self)
-    return _reduced(xp, x.size, places, terms, reduce).reshape(x.shape)
+    wide = terms.astype(total_dtype(xp, x), copy=False)  # CuPy has no atomics on bytes.
+    return _reduced(xp, x.size, places, wide, reduce).astype(x.dtype, copy=False).reshape(x.shape)
 
 
 @kernels.grad("scatter_reduce", unordered=True)

@@ -4,6 +4,7 @@ import math
 
 from optest.backends._arguments import with_extent
 from optest.backends._array_kernels import Namespace
+from optest.backends._precision import is_floating
 from optest.backends._types import Array
 
 
@@ -24,6 +25,7 @@ def extreme_at(xp: Namespace, ufunc: Array, size: int, places: Array, values: Ar
     if values.size:
         best[places] = values
         ufunc.at(best, places, values)
+    if is_floating(values):
         best[places[xp.isnan(values)]] = math.nan  # A GPU's atomic maximum may drop NaN.
     return best
 

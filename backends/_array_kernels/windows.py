@@ -6,7 +6,7 @@ from optest.backends._types import Array
 
 
 def patches_of(xp: Namespace, image: Array, window: Window, fill: float = 0) -> Array:
-    padded = xp.full((*image.shape[:2], *map(_padded_size, window)), fill, image.dtype)
+    padded = xp.full((*image.shape[:2], *(axis.padded_size for axis in window)), fill, image.dtype)
     padded[(..., *map(_unpadded, window))] = image
     batch, channel, row, column = padded.strides
     down, across = window
@@ -31,7 +31,7 @@ def image_of(xp: Namespace, patches: Array, window: Window) -> Array:
 
 def _overlapped(xp: Namespace, pieces: Array, axis: Sweep) -> Array:
     """[taps, stops, ...] added into [size, ...], looping over whichever of the two is shorter."""
-    total = xp.zeros((_padded_size(axis), *pieces.shape[2:]), pieces.dtype)
+    total = xp.zeros((axis.padded_size, *pieces.shape[2:]), pieces.dtype)
     jump, step = axis.dilation, axis.stride
     if axis.taps > axis.stops:
         pieces, jump, step = pieces.swapaxes(0, 1), step, jump
@@ -39,10 +39,6 @@ def _overlapped(xp: Namespace, pieces: Array, axis: Sweep) -> Array:
         reached = total[number * jump :: step][: pieces.shape[1]]
         reached += pieces[number]
     return total[_unpadded(axis)]
-
-
-def _padded_size(axis: Sweep) -> int:
-    return max((axis.stops - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1, axis.padding + axis.size)
 
 
 def _unpadded(axis: Sweep) -> slice:
