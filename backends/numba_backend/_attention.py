@@ -5,12 +5,10 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import (
-    dot,
-    exponentiate,
-    peak,
-)
-from optest.backends.numba_backend._layout import dense, folded
+from optest.backends.numba_backend._helpers import exponentiate
+from optest.backends.numba_backend._layout import along, dense, folded
+from optest.backends.numba_backend._softmax import through_softmax
+from optest.backends.numba_backend._vectorising import peak
 
 kernels = Family()
 
@@ -29,12 +27,14 @@ def _weights(q: Array, k: Array, mask: Array, causal: bool, scale: float, stacke
     else:
         added = np.where(mask, 0, -np.inf) if mask.dtype == bool else mask
         bias = folded(dense(np.broadcast_to(added, (*q.shape[:3], k.shape[2])), q.dtype), -1)
-    _masked_softmax(folded(weights, -1), bias, scale, bool(causal), q.shape[2])
+    _masked_softmax(folded(weights, -1), bias, scale, bool(causal), q.shape[2], np.empty(k.shape[2], q.dtype))
     return weights
 
 
 @compiled
-def _masked_softmax(scores: Array, bias: Array, scale: float, causal: bool, queries: int) -> None:
+def _masked_softmax(
+    scores: Array, bias: Array, scale: float, causal: bool, queries: int, powers: Array
+) -> None:
     """In place. A query with no key gets zero weights, so that it spoils no other."""
     for row in range(scores.shape[0]):
         line, added = scores[row], bias[row % bias.shape[0]]
@@ -43,9 +43,9 @@ def _masked_softmax(scores: Array, bias: Array, scale: float, causal: bool, quer
             hidden = added[key] == -math.inf or (causal and key > row % queries)
             line[key] = -math.inf if hidden else line[key] * scale + added[key]
             visible += not hidden
-        factor = 1 / exponentiate(line, peak(line), line)
+        factor = 1 / exponentiate(line, peak(line), powers)
         for key in range(line.size):
-            line[key] = line[key] * factor if visible else 0.0
+            line[key] = powers[key] * factor if visible else 0.0
 
 
 @kernels.grad("attention")
@@ -53,18 +53,9 @@ def attention_grad(
     dout: Array, q: Array, k: Array, v: Array, mask: Array, *, causal: bool, scale: float, stacked: Shape
 ) -> Gradients:
     weights, g = _weights(q, k, mask, causal, scale, stacked), dout.reshape(*stacked, v.shape[3])
-    dscores = g @ v.mT
-    _through_softmax(folded(weights, -1), folded(dscores, -1))
+    dscores = along(weights.ndim - 1, through_softmax, g @ v.mT, weights)
     dq, dk = dscores @ k * scale, dscores.mT @ q.reshape(*stacked, q.shape[3]) * scale
     return {"q": dq.reshape(q.shape), "k": dk, "v": weights.mT @ g}
-
-
-@compiled
-def _through_softmax(weights: Array, cotangent: Array) -> None:
-    for row in range(weights.shape[0]):
-        average = dot(weights[row], cotangent[row])
-        for key in range(weights.shape[1]):
-            cotangent[row, key] = weights[row, key] * (cotangent[row, key] - average)
 
 
 @kernels.op("rope")

@@ -8,10 +8,7 @@ from optest.backends._families import Family
 from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._elementwise import Formula, mapped
-from optest.backends.numba_backend._helpers import (
-    sigmoid,
-    softplus,
-)
+from optest.backends.numba_backend._helpers import sigmoid, softplus
 from optest.backends.numba_backend._reduction import unbroadcast
 
 kernels = Family()

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from functools import cache
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,13 @@ import numpy as np
 from optest.backends._types import Array
 from optest.backends.numba_backend._compiling import compiled, helper, renamed
 from optest.backends.numba_backend._layout import numbers
+from optest.backends.numba_backend._threads import Loop, threaded
 
 Formula = Callable[..., Any]
 
 # Each op's copy of a loop has its own value for this global. A closure would never hit Numba's cache.
 _formula: Any = None
+_loops: dict[tuple[str, CodeType], Loop] = {}  # By code, since a lambda in a kernel is new with each call.
 
 
 def _one(out: Array, a: Array, attrs: tuple[float, ...]) -> None:
@@ -37,12 +39,13 @@ def mapped(formula: Formula, *arrays: Array, attrs: tuple[float, ...] = (), dtyp
     shape = np.broadcast(*arrays).shape
     operands = [numbers(a if a.shape == shape else np.broadcast_to(a, shape)).ravel() for a in arrays]
     out = np.empty(shape, dtype or operands[0].dtype)
-    _loop(formula, len(arrays))(out.ravel(), *operands, attrs)
+    if (key := (formula.__module__, formula.__code__)) not in _loops:
+        _loops[key] = _loop(formula, len(arrays))
+    _loops[key](out.ravel(), *operands, attrs)
     return out.astype(dtype or arrays[0].dtype, copy=False)
 
 
-@cache
-def _loop(formula: Formula, arity: int) -> Callable[..., None]:
+def _loop(formula: Formula, arity: int) -> Loop:
     code = formula.__code__
     # Lambdas share a name, and sometimes a line, so what they compute has to tell them apart.
     body = repr((code.co_code, code.co_names, code.co_consts)).encode()
@@ -51,4 +54,4 @@ def _loop(formula: Formula, arity: int) -> Callable[..., None]:
     loop = renamed(
         (_one, _two, _three)[arity - 1], f"{name}_loop", {"__name__": __name__, "_formula": scalar}
     )
-    return compiled(loop, draws_on=(code.co_filename,))
+    return threaded("out", *"abc"[:arity])(compiled(loop, draws_on=(code.co_filename,)))

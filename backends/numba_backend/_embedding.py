@@ -8,6 +8,7 @@ from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled, helper
 from optest.backends.numba_backend._helpers import beats
 from optest.backends.numba_backend._layout import bits, dense, folded, indices, offsets
+from optest.backends.numba_backend._threads import threaded
 
 kernels = Family()
 
@@ -16,20 +17,21 @@ kernels = Family()
 def embedding(
     x: Array, weight: Array, *, padding_idx: int, max_norm: float | None, norm_type: float
 ) -> Array:
-    if max_norm:
+    if max_norm is not None:
         embedding_renorm(x, weight, max_norm=max_norm, norm_type=norm_type)
     out = np.empty((*x.shape, weight.shape[1]), weight.dtype)
     _look_up(indices(x), dense(bits(weight)), padding_idx, bits(folded(out, -1)))
     return out
 
 
+@threaded("ids", "out")
 @compiled
 def _look_up(ids: Array, table: Array, padding: int, out: Array) -> None:
     for i in range(ids.size):
-        row = ids[i]
+        row = table[ids[i]]
         for j in range(out.shape[1]):
-            out[i, j] = table[row, j]
-        if row == padding:
+            out[i, j] = row[j]
+        if ids[i] == padding:
             for j in range(out.shape[1]):
                 out[i, j] = 0
 
@@ -42,7 +44,8 @@ def embedding_grad(
     shares = _shares(ids, len(weight), scale_grad_by_freq)
     shares[ids == padding_idx] = 0
     total = np.zeros(values.shape if sparse else weight.shape, values.dtype)
-    _add_rows(np.arange(ids.size) if sparse else ids, shares.astype(values.dtype), values, total)
+    places = np.arange(ids.size) if sparse else ids
+    _add_rows(places, shares.astype(values.dtype), values, np.arange(len(total)), total)
     return {"weight": RowSparse(ids.copy(), total, weight.shape) if sparse else total}
 
 
@@ -51,11 +54,13 @@ def _shares(ids: Array, rows: int, by_frequency: bool) -> Array:
     return 1 / np.bincount(ids, minlength=rows)[ids] if by_frequency else np.ones(ids.size)
 
 
+@threaded("row_ids", "total")
 @compiled
-def _add_rows(rows: Array, shares: Array, values: Array, total: Array) -> None:
-    for i in range(rows.size):
-        row, share = rows[i], shares[i]
-        if share != 0:
+def _add_rows(ids: Array, shares: Array, values: Array, row_ids: Array, total: Array) -> None:
+    """Every thread reads all the ids, and adds those of its own rows. So the order of a sum is fixed."""
+    for i in range(ids.size):
+        row, share = ids[i] - row_ids[0], shares[i]
+        if share != 0 and 0 <= row < row_ids.size:
             for j in range(values.shape[1]):
                 total[row, j] += share * values[i, j]
 
@@ -136,5 +141,5 @@ def embedding_bag_grad(
         _bag_maxima(ids, offsets(x.lengths), weight, np.empty_like(dout), winners)
         values[winners[bags] != np.arange(ids.size)[:, None]] = 0
     total = np.zeros_like(weight)
-    _add_rows(ids, shares.astype(values.dtype), values, total)
+    _add_rows(ids, shares.astype(values.dtype), values, np.arange(len(total)), total)
     return {"weight": total}

@@ -3,8 +3,9 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import sigmoid, sigmoid_slope
+from optest.backends.numba_backend._helpers import sigmoid, sigmoid_and_slope
 from optest.backends.numba_backend._layout import folded
+from optest.backends.numba_backend._threads import threaded
 
 kernels = Family()
 
@@ -16,12 +17,14 @@ def glu(x: Array, *, axis: int, shape: tuple[int, ...]) -> Array:
     return out
 
 
+@threaded("x", "out")
 @compiled
 def _glu(x: Array, out: Array) -> None:
     rows, half = out.shape
     for row in range(rows):
+        values, gates = x[row, :half], x[row, half:]
         for i in range(half):
-            out[row, i] = x[row, i] * sigmoid(x[row, half + i])
+            out[row, i] = values[i] * sigmoid(gates[i])
 
 
 @kernels.grad("glu")
@@ -31,14 +34,15 @@ def glu_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
     return {"x": dx}
 
 
+@threaded("dout", "x", "dx")
 @compiled
 def _glu_grad(dout: Array, x: Array, dx: Array) -> None:
     rows, half = dout.shape
     for row in range(rows):
+        values, gates, dvalues, dgates = x[row, :half], x[row, half:], dx[row, :half], dx[row, half:]
         for i in range(half):
-            gate = x[row, half + i]
-            dx[row, i] = dout[row, i] * sigmoid(gate)
-            dx[row, half + i] = x[row, i] * sigmoid_slope(gate) * dout[row, i]
+            g, (gate, slope) = dout[row, i], sigmoid_and_slope(gates[i])
+            dvalues[i], dgates[i] = g * gate, values[i] * slope * g
 
 
 @kernels.op("swiglu")
@@ -48,6 +52,7 @@ def swiglu(x: Array, y: Array) -> Array:
     return out
 
 
+@threaded("x", "y", "out")
 @compiled
 def _swiglu(x: Array, y: Array, out: Array) -> None:
     for i in range(x.size):
@@ -61,9 +66,9 @@ def swiglu_grad(dout: Array, x: Array, y: Array) -> Gradients:
     return {"x": dx, "y": dy}
 
 
+@threaded("dout", "x", "y", "dx", "dy")
 @compiled
 def _swiglu_grad(dout: Array, x: Array, y: Array, dx: Array, dy: Array) -> None:
     for i in range(x.size):
-        gate = sigmoid(x[i])
-        dx[i] = (gate + x[i] * sigmoid_slope(x[i])) * y[i] * dout[i]
-        dy[i] = x[i] * gate * dout[i]
+        gate, slope = sigmoid_and_slope(x[i])
+        dx[i], dy[i] = (gate + x[i] * slope) * y[i] * dout[i], x[i] * gate * dout[i]

@@ -6,17 +6,28 @@ import numpy as np
 
 from optest.backends._types import Array
 from optest.backends.numba_backend._compiling import ANY_ORDER, helper
+from optest.backends.numba_backend._vectorising import exp
+
+_ONE = np.float32(1)  # A plain 1 would widen float32 to float64, and halve the lanes.
 
 
-@helper
+@helper(forceinline=True)
 def sigmoid(x: float) -> float:
-    return 1 / (1 + math.exp(-x))
+    return _ONE / (_ONE + exp(-x))
 
 
-@helper
+@helper(forceinline=True)
+def sigmoid_and_slope(x: float) -> tuple[float, float]:
+    """By way of exp(-|x|), which neither overflows nor cancels in a saturated gate."""
+    decay = exp(-abs(x))
+    larger = _ONE / (_ONE + decay)
+    smaller = decay * larger
+    return (smaller if x < 0 else larger), smaller * larger
+
+
+@helper(forceinline=True)
 def sigmoid_slope(x: float) -> float:
-    decay = math.exp(-abs(x))
-    return decay / ((1 + decay) * (1 + decay))
+    return sigmoid_and_slope(x)[1]
 
 
 @helper
@@ -25,28 +36,15 @@ def softplus(x: float) -> float:
 
 
 @helper
-def beats(value: float, best: float, largest: bool) -> bool:
-    """Whether `value` replaces `best` as the extreme. The first NaN wins."""
-    return best == best and not (value <= best if largest else value >= best)
+def clear(row: Array) -> None:
+    for i in range(row.size):  # Assigning to a slice is far slower to compile.
+        row[i] = 0
 
 
 @helper
-def peak(row: Array) -> float:
-    """The largest element that is not NaN."""
-    top = row.dtype.type(-math.inf)
-    for i in range(row.size):
-        top = row[i] if row[i] > top else top
-    return top
-
-
-@helper(fastmath=ANY_ORDER)
-def exponentiate(row: Array, shift: float, out: Array) -> float:
-    """Fill `out` with exp(row - shift), and return its sum."""
-    total = 0.0
-    for i in range(row.size):
-        out[i] = math.exp(row[i] - shift)
-        total += out[i]
-    return total
+def beats(value: float, best: float, largest: bool) -> bool:
+    """Whether `value` replaces `best` as the extreme. The first NaN wins."""
+    return best == best and not (value <= best if largest else value >= best)
 
 
 @helper(fastmath=ANY_ORDER)
@@ -73,6 +71,14 @@ def squares_about(row: Array, origin: float) -> float:
         deviation = row[i] - origin
         total += deviation * deviation
     return total
+
+
+@helper
+def exponentiate(row: Array, shift: float, out: Array) -> float:
+    """Fill `out` with exp(row - shift), and return its sum."""
+    for i in range(row.size):
+        out[i] = exp(row[i] - shift)
+    return sum_about(out, 0.0)  # In the same loop, a sum in float64 would halve the lanes of exp.
 
 
 @helper

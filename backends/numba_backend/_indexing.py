@@ -6,9 +6,7 @@ from optest.backends._types import Array, Gradients, Part
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._copying import store
 from optest.backends.numba_backend._elementwise import mapped
-from optest.backends.numba_backend._helpers import (
-    beats,
-)
+from optest.backends.numba_backend._helpers import beats
 from optest.backends.numba_backend._layout import bits, dense, folded, indices, numbers
 
 kernels = Family()

@@ -7,18 +7,16 @@ from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._elementwise import mapped
 from optest.backends.numba_backend._helpers import (
+    clear,
     exponentiate,
-    peak,
     sigmoid,
     softplus,
     sum_about,
 )
-from optest.backends.numba_backend._layout import (
-    dense,
-    indices,
-    or_full,
-)
+from optest.backends.numba_backend._layout import dense, indices, or_full
 from optest.backends.numba_backend._reduction import total
+from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._vectorising import peak
 
 kernels = Family()
 
@@ -45,6 +43,7 @@ def _counted_weight(target: Array, weight: Array, ignore_index: int) -> float:
     return float(total(weight[target[target != ignore_index]], axes=(0,), shape=()))
 
 
+@threaded("logits", "target", "losses", own=["scratch"])
 @compiled
 def _cross_entropy(
     logits: Array, target: Array, weight: Array, ignored: int, smoothing: float, scratch: Array, losses: Array
@@ -72,13 +71,14 @@ def cross_entropy_grad(
     label_smoothing: float,
     reduction: str,
 ) -> Gradients:
-    weight, dlogits = or_full(weight, logits.shape[1], 1, logits), np.zeros(logits.shape, logits.dtype)
+    weight, dlogits = or_full(weight, logits.shape[1], 1, logits), np.empty_like(logits)
     g = dout / _counted_weight(target, weight, ignore_index) if reduction == "mean" else dout
     g = dense(np.broadcast_to(g, target.shape))
     _cross_entropy_grad(g, logits, indices(target), weight, ignore_index, float(label_smoothing), dlogits)
     return {"logits": dlogits}
 
 
+@threaded("dout", "logits", "target", "dlogits")
 @compiled
 def _cross_entropy_grad(
     dout: Array, logits: Array, target: Array, weight: Array, ignored: int, smoothing: float, dlogits: Array
@@ -86,13 +86,16 @@ def _cross_entropy_grad(
     smooth = smoothing / weight.size
     all_smooth = smooth * sum_about(weight, 0.0)
     for row in range(target.size):
-        if target[row] == ignored:
+        g, label, line = dout[row], target[row], dlogits[row]
+        if label == ignored:
+            clear(line)
             continue
-        sharp = (1 - smoothing) * weight[target[row]]
-        factor = (sharp + all_smooth) / exponentiate(logits[row], peak(logits[row]), dlogits[row])
+        sharp = (1 - smoothing) * weight[label]
+        factor = (sharp + all_smooth) / exponentiate(logits[row], peak(logits[row]), line)
+        at_label = g * (line[label] * factor - (smooth * weight[label] + sharp))
         for i in range(weight.size):
-            wanted = smooth * weight[i] + (sharp if i == target[row] else 0.0)
-            dlogits[row, i] = dout[row] * (dlogits[row, i] * factor - wanted)
+            line[i] = g * (line[i] * factor - smooth * weight[i])
+        line[label] = at_label
 
 
 @kernels.op("binary_cross_entropy_with_logits")

@@ -1,4 +1,7 @@
-"""Loops over planes: one channel of one image each."""
+"""A row of windows at a time: a vectorised pass pools their rows into a padded line, which is pooled next.
+
+Places along the line are unsigned, which spares Numba's test for a negative index.
+"""
 
 import math
 
@@ -8,100 +11,153 @@ from optest.backends._arguments.windows import Sweep, Window
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._helpers import (
-    beats,
-)
-from optest.backends.numba_backend._layout import folded
+from optest.backends.numba_backend._helpers import clear
+from optest.backends.numba_backend._layout import dense, folded
+from optest.backends.numba_backend._threads import threaded
 
 kernels = Family()
 
+_NOWHERE = np.iinfo(np.int64).max
+
+
+def _planes(image: Array) -> Array:
+    return folded(image, 2, 3)
+
+
+def _line(window: Window, padding: float, dtype: np.dtype | type) -> Array:
+    return np.full(window[1].padded_size, padding, dtype)
+
 
 @helper
-def _covered(axis: Sweep, stop: int) -> tuple[int, int]:
-    """The first place in the image that a stop's window reads, and the end of those that it reads."""
-    start = stop * axis.stride - axis.padding
-    end = min(start + (axis.taps - 1) * axis.dilation + 1, axis.size)
-    return (start % axis.dilation if start < 0 else start), end
+def _rows_read(down: Sweep, stop: int) -> range:
+    start = stop * down.stride - down.padding
+    end = min(start + (down.taps - 1) * down.dilation + 1, down.size)
+    return range(start % down.dilation if start < 0 else start, end, down.dilation)
 
 
 @helper
-def _first_maximum(plane: Array, down: Sweep, across: Sweep, i: int, j: int) -> tuple[float, int]:
-    """A window's maximum and its flat place, which is -1 if the window holds only padding."""
-    (top, bottom), (left, right) = _covered(down, i), _covered(across, j)
-    best, place = plane.dtype.type(-math.inf), -1
-    for row in range(top, bottom, down.dilation):
-        for column in range(left, right, across.dilation):
-            if place < 0 or beats(plane[row, column], best, True):
-                best, place = plane[row, column], row * across.size + column
-    return best, place
+def _place(across: Sweep, stop: int, tap: int) -> np.uintp:
+    return np.uintp(stop * across.stride + tap * across.dilation)
+
+
+@helper
+def _larger(a: float, b: float) -> float:
+    """NaN wins."""
+    return b if b != b else b if b > a else a
 
 
 @kernels.op("max_pool2d")
 def max_pool2d(x: Array, *, window: Window, shape: Shape) -> Array:
     out = np.empty(shape, x.dtype)
-    _max_pool(folded(x, 2, 3), *window, folded(out, 2, 3))
+    _max_pool(_planes(x), *window, _line(window, -math.inf, x.dtype), _planes(out))
     return out
 
 
+@threaded("x", "out", own=["line"])
 @compiled
-def _max_pool(x: Array, down: Sweep, across: Sweep, out: Array) -> None:
+def _max_pool(x: Array, down: Sweep, across: Sweep, line: Array, out: Array) -> None:
+    inside = line[across.padding :]
     for plane in range(x.shape[0]):
         for i in range(down.stops):
+            for column in range(across.size):
+                inside[column] = -math.inf
+            for row in _rows_read(down, i):
+                pixels = x[plane, row]
+                for column in range(across.size):
+                    inside[column] = _larger(inside[column], pixels[column])
+            best = out[plane, i]
             for j in range(across.stops):
-                out[plane, i, j] = _first_maximum(x[plane], down, across, i, j)[0]
+                best[j] = line[_place(across, j, 0)]
+            for tap in range(1, across.taps):
+                for j in range(across.stops):
+                    best[j] = _larger(best[j], line[_place(across, j, tap)])
 
 
 @kernels.grad("max_pool2d")
-def max_pool2d_grad(dout: Array, x: Array, *, window: Window) -> Gradients:
-    dx = np.zeros_like(x)
-    _max_pool_grad(folded(dout, 2, 3), folded(x, 2, 3), *window, folded(dx, 2))
+def max_pool2d_grad(dout: Array, x: Array, *, window: Window, outputs: Array) -> Gradients:
+    dx, lines = np.empty_like(x), (_line(window, -math.inf, x.dtype), _line(window, _NOWHERE, np.int64))
+    _max_pool_grad(_planes(dout), _planes(x), _planes(dense(outputs)), *window, *lines, folded(dx, 2))
     return {"x": dx}
 
 
+@threaded("dout", "x", "out", "dx", own=["line", "origins"])
 @compiled
-def _max_pool_grad(dout: Array, x: Array, down: Sweep, across: Sweep, dx: Array) -> None:
+def _max_pool_grad(
+    dout: Array, x: Array, out: Array, down: Sweep, across: Sweep, line: Array, origins: Array, dx: Array
+) -> None:
+    """`origins` has the flat place in the plane of each maximum in `line`. The first of a tie wins."""
+    inside, found_at = line[across.padding :], origins[across.padding :]
     for plane in range(x.shape[0]):
+        clear(dx[plane])
         for i in range(down.stops):
+            for column in range(across.size):
+                inside[column], found_at[column] = -math.inf, _NOWHERE
+            for row in _rows_read(down, i):
+                pixels = x[plane, row]
+                for column in range(across.size):
+                    value, best, origin = pixels[column], inside[column], found_at[column]
+                    wins = (origin == _NOWHERE) | ((best == best) & (not value <= best))
+                    inside[column] = value if wins else best
+                    found_at[column] = row * across.size + column if wins else origin
             for j in range(across.stops):
-                place = _first_maximum(x[plane], down, across, i, j)[1]
-                if place >= 0:
-                    dx[plane, place] += dout[plane, i, j]
+                first, best = _NOWHERE, out[plane, i, j]
+                for tap in range(across.taps):
+                    at = _place(across, j, tap)
+                    is_maximum = (line[at] == best) | (line[at] != line[at])
+                    first = min(first, origins[at] | _NOWHERE * (not is_maximum))
+                if first != _NOWHERE:
+                    dx[plane, np.uintp(first)] += dout[plane, i, j]
 
 
 @kernels.op("avg_pool2d")
 def avg_pool2d(x: Array, *, window: Window, shape: Shape, divisors: Array) -> Array:
     out = np.empty(shape, x.dtype)
-    _avg_pool(folded(x, 2, 3), *window, divisors, folded(out, 2, 3))
+    _avg_pool(_planes(x), *window, divisors, _line(window, 0, x.dtype), _planes(out))
     return out
 
 
+@threaded("x", "out", own=["line"])
 @compiled
-def _avg_pool(x: Array, down: Sweep, across: Sweep, divisors: Array, out: Array) -> None:
+def _avg_pool(x: Array, down: Sweep, across: Sweep, divisors: Array, line: Array, out: Array) -> None:
+    inside = line[across.padding :]
     for plane in range(x.shape[0]):
         for i in range(down.stops):
-            top, bottom = _covered(down, i)
+            clear(line)
+            for row in _rows_read(down, i):
+                pixels = x[plane, row]
+                for column in range(across.size):
+                    inside[column] += pixels[column]
+            totals = out[plane, i]
+            clear(totals)
+            for tap in range(across.taps):
+                for j in range(across.stops):
+                    totals[j] += line[_place(across, j, tap)]
             for j in range(across.stops):
-                (left, right), total = _covered(across, j), 0.0
-                for row in range(top, bottom):
-                    for column in range(left, right):
-                        total += x[plane, row, column]
-                out[plane, i, j] = total / divisors[i, j]
+                totals[j] /= divisors[i, j]
 
 
 @kernels.grad("avg_pool2d")
 def avg_pool2d_grad(dout: Array, x: Array, *, window: Window, divisors: Array) -> Gradients:
-    dx = np.zeros_like(x)
-    _avg_pool_grad(folded(dout, 2, 3), *window, divisors, folded(dx, 2, 3))
+    dx, shares = np.zeros_like(x), np.empty(divisors.shape[1], x.dtype)
+    _avg_pool_grad(_planes(dout), *window, divisors, shares, _line(window, 0, x.dtype), _planes(dx))
     return {"x": dx}
 
 
+@threaded("dout", "dx", own=["shares", "line"])
 @compiled
-def _avg_pool_grad(dout: Array, down: Sweep, across: Sweep, divisors: Array, dx: Array) -> None:
+def _avg_pool_grad(
+    dout: Array, down: Sweep, across: Sweep, divisors: Array, shares: Array, line: Array, dx: Array
+) -> None:
+    inside = line[across.padding :]
     for plane in range(dx.shape[0]):
         for i in range(down.stops):
-            top, bottom = _covered(down, i)
             for j in range(across.stops):
-                (left, right), share = _covered(across, j), dout[plane, i, j] / divisors[i, j]
-                for row in range(top, bottom):
-                    for column in range(left, right):
-                        dx[plane, row, column] += share
+                shares[j] = dout[plane, i, j] / divisors[i, j]
+            clear(line)
+            for tap in range(across.taps):
+                for j in range(across.stops):
+                    line[_place(across, j, tap)] += shares[j]
+            for row in _rows_read(down, i):
+                pixels = dx[plane, row]
+                for column in range(across.size):
+                    pixels[column] += inside[column]

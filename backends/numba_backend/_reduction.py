@@ -15,10 +15,11 @@ from optest.backends.numba_backend._helpers import (
     beats,
     exponentiate,
     mean_of,
-    peak,
     squares_about,
 )
 from optest.backends.numba_backend._layout import as_rows, from_rows
+from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._vectorising import peak
 
 kernels = Family()
 
@@ -49,6 +50,7 @@ def total(x: Array, *, axes: Axes, shape: Shape) -> Array:
     return _reduced(_sum, x, axes, shape, 0.0 if is_floating(x) else 0)
 
 
+@threaded("rows", "out")
 @compiled(fastmath=ANY_ORDER)
 def _sum(rows: Array, zero: float, out: Array) -> None:
     for row in range(out.size):
@@ -59,8 +61,19 @@ def _sum(rows: Array, zero: float, out: Array) -> None:
 
 
 @kernels.grad("sum")
-def total_grad(dout: Array, x: Array, *, kept: Shape) -> Gradients:
+def total_grad(dout: Array, x: Array, *, axes: Axes, kept: Shape) -> Gradients:
+    if sorted(axes) == list(range(x.ndim - len(axes), x.ndim)):
+        return _gradient(_spread, dout, x, axes)
     return {"x": store(np.empty_like(x), dout.reshape(kept))}
+
+
+@threaded("dout", "rows", "dx")
+@compiled
+def _spread(dout: Array, rows: Array, dx: Array) -> None:
+    for row in range(dout.size):
+        g = dout[row]
+        for i in range(rows.shape[1]):
+            dx[row, i] = g
 
 
 @kernels.op("mean")
@@ -69,8 +82,8 @@ def mean(x: Array, *, axes: Axes, shape: Shape, count: int) -> Array:
 
 
 @kernels.grad("mean")
-def mean_grad(dout: Array, x: Array, *, kept: Shape, count: int) -> Gradients:
-    return total_grad(_divided(dout, count), x, kept=kept)
+def mean_grad(dout: Array, x: Array, *, axes: Axes, kept: Shape, count: int) -> Gradients:
+    return total_grad(_divided(dout, count), x, axes=axes, kept=kept)
 
 
 def _divided(x: Array, count: int) -> Array:
@@ -82,6 +95,7 @@ def prod(x: Array, *, axes: Axes, shape: Shape) -> Array:
     return _reduced(_prod, x, axes, shape, 1.0 if is_floating(x) else 1)
 
 
+@threaded("rows", "out")
 @compiled
 def _prod(rows: Array, one: float, out: Array) -> None:
     for row in range(out.size):
@@ -96,6 +110,7 @@ def prod_grad(dout: Array, x: Array, *, axes: Axes) -> Gradients:
     return _gradient(_prod_grad, dout, x, axes)
 
 
+@threaded("dout", "rows", "dx")
 @compiled
 def _prod_grad(dout: Array, rows: Array, dx: Array) -> None:
     for row in range(dout.size):
@@ -131,6 +146,7 @@ def _first_extreme(row: Array, largest: bool) -> int:
     return best
 
 
+@threaded("rows", "places", "out")
 @compiled
 def _extreme(rows: Array, largest: bool, places: Array, out: Array) -> None:
     for row in range(out.size):
@@ -138,6 +154,7 @@ def _extreme(rows: Array, largest: bool, places: Array, out: Array) -> None:
         out[row] = rows[row, places[row]]
 
 
+@threaded("dout", "rows", "dx")
 @compiled
 def _extreme_grad(dout: Array, rows: Array, largest: bool, dx: Array) -> None:
     for row in range(dout.size):
@@ -151,6 +168,7 @@ def logsumexp(x: Array, *, axes: Axes, shape: Shape, count: int) -> Array:
     return _reduced(_logsumexp, x, axes, shape, np.empty(count, x.dtype))
 
 
+@threaded("rows", "out", own=["scratch"])
 @compiled
 def _logsumexp(rows: Array, scratch: Array, out: Array) -> None:
     for row in range(out.size):
@@ -164,6 +182,7 @@ def logsumexp_grad(dout: Array, x: Array, *, axes: Axes) -> Gradients:
     return _gradient(_logsumexp_grad, dout, x, axes)
 
 
+@threaded("dout", "rows", "dx")
 @compiled
 def _logsumexp_grad(dout: Array, rows: Array, dx: Array) -> None:
     for row in range(dout.size):
@@ -177,6 +196,7 @@ def var(x: Array, *, axes: Axes, shape: Shape, freedom: float) -> Array:
     return _reduced(_var, x, axes, shape, freedom)
 
 
+@threaded("rows", "out")
 @compiled
 def _var(rows: Array, freedom: float, out: Array) -> None:
     for row in range(out.size):
@@ -188,6 +208,7 @@ def var_grad(dout: Array, x: Array, *, axes: Axes, freedom: float) -> Gradients:
     return _gradient(_var_grad, dout, x, axes, freedom)
 
 
+@threaded("dout", "rows", "dx")
 @compiled
 def _var_grad(dout: Array, rows: Array, freedom: float, dx: Array) -> None:
     for row in range(dout.size):

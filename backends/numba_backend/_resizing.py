@@ -1,40 +1,87 @@
+"""A resizing is one pass down the image and one across it."""
+
 import numpy as np
 
 from optest.backends._arguments.resizing import Blend
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled
+from optest.backends.numba_backend._helpers import clear
 from optest.backends.numba_backend._layout import folded
+from optest.backends.numba_backend._reduction import mean, mean_grad
+from optest.backends.numba_backend._threads import threaded
 
 kernels = Family()
 
 
-@kernels.op("adaptive_avg_pool2d", "interpolate")
+@kernels.op("adaptive_avg_pool2d")
+def adaptive_avg_pool2d(x: Array, *, blends: tuple[Blend, Blend]) -> Array:
+    if _is_global(blends):
+        return mean(x, axes=(2, 3), shape=(*x.shape[:2], 1, 1), count=x.shape[2] * x.shape[3])
+    return resize(x, blends=blends)
+
+
+@kernels.grad("adaptive_avg_pool2d")
+def adaptive_avg_pool2d_grad(dout: Array, x: Array, *, blends: tuple[Blend, Blend]) -> Gradients:
+    if _is_global(blends):
+        return mean_grad(dout, x, axes=(2, 3), kept=dout.shape, count=x.shape[2] * x.shape[3])
+    return resize_grad(dout, x, blends=blends)
+
+
+def _is_global(blends: tuple[Blend, Blend]) -> bool:
+    return all(blend.new == 1 for blend in blends)
+
+
+@kernels.op("interpolate")
 def resize(x: Array, *, blends: tuple[Blend, Blend]) -> Array:
     down, across = blends
-    out = np.zeros((*x.shape[:2], down.new, across.new), x.dtype)
-    terms = [(blend.sources, blend.targets, blend.weights) for blend in blends]
-    _blend(folded(x, 2, 3), *terms, np.empty((down.new, across.old)), folded(out, 2, 3))
-    return out
+    # Only the pass down is vectorised, so the pass across is made on whichever image has fewer rows.
+    return _across(_down(x, down), across) if down.new <= down.old else _down(_across(x, across), down)
 
 
-@kernels.grad("adaptive_avg_pool2d", "interpolate")
+@kernels.grad("interpolate")
 def resize_grad(dout: Array, x: Array, *, blends: tuple[Blend, Blend]) -> Gradients:
     return {"x": resize(dout, blends=(blends[0].transposed(), blends[1].transposed()))}
 
 
+def _down(x: Array, blend: Blend) -> Array:
+    out = np.empty((*x.shape[:2], blend.new, x.shape[3]), x.dtype)
+    _blend_rows(folded(x, 2, 3), *_terms(blend, x.dtype), folded(out, 2, 3))
+    return out
+
+
+def _across(x: Array, blend: Blend) -> Array:
+    out = np.empty((*x.shape[:3], blend.new), x.dtype)
+    _blend_columns(folded(x, 3), *_terms(blend, x.dtype), folded(out, 3))
+    return out
+
+
+def _terms(blend: Blend, dtype: np.dtype) -> tuple[Array, Array, Array]:
+    """Sources and weights in the order of their targets, and where each target's terms begin."""
+    order = blend.targets.argsort(kind="stable")
+    bounds = blend.targets[order].searchsorted(np.arange(blend.new + 1))
+    return blend.sources[order].astype(np.uintp), blend.weights[order].astype(dtype), bounds.astype(np.uintp)
+
+
+@threaded("x", "out")
 @compiled
-def _blend(x: Array, down: tuple[Array, ...], across: tuple[Array, ...], halfway: Array, out: Array) -> None:
+def _blend_rows(x: Array, sources: Array, weights: Array, bounds: Array, out: Array) -> None:
     for plane in range(x.shape[0]):
-        for row in range(halfway.shape[0]):
-            for column in range(halfway.shape[1]):
-                halfway[row, column] = 0
-        sources, targets, weights = down
-        for term in range(weights.size):
-            source, target, weight = sources[term], targets[term], weights[term]
-            for column in range(halfway.shape[1]):
-                halfway[target, column] += weight * x[plane, source, column]
-        sources, targets, weights = across
-        for row in range(halfway.shape[0]):
-            for term in range(weights.size):
-                out[plane, row, targets[term]] += weights[term] * halfway[row, sources[term]]
+        for target in range(out.shape[1]):
+            total = out[plane, target]
+            clear(total)
+            for term in range(bounds[target], bounds[target + 1]):
+                source, weight = x[plane, sources[term]], weights[term]
+                for column in range(total.size):
+                    total[column] += weight * source[column]
+
+
+@threaded("x", "out")
+@compiled
+def _blend_columns(x: Array, sources: Array, weights: Array, bounds: Array, out: Array) -> None:
+    for row in range(x.shape[0]):
+        for target in range(out.shape[1]):
+            total = 0.0
+            for term in range(bounds[target], bounds[target + 1]):
+                total += weights[term] * x[row, sources[term]]
+            out[row, target] = total

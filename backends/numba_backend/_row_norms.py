@@ -6,16 +6,10 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._helpers import (
-    dot,
-    mean_of,
-    squares_about,
-)
-from optest.backends.numba_backend._layout import (
-    folded,
-    or_full,
-)
+from optest.backends.numba_backend._compiling import ANY_ORDER, compiled, helper
+from optest.backends.numba_backend._helpers import mean_of, squares_about
+from optest.backends.numba_backend._layout import folded, or_full
+from optest.backends.numba_backend._threads import threaded
 
 kernels = Family()
 
@@ -62,6 +56,7 @@ def _statistics(row: Array, eps: float, centre: bool) -> tuple[float, float]:
     return mean, 1 / math.sqrt(squares_about(row, mean) / row.size + eps)
 
 
+@threaded("x", "out")
 @compiled
 def _normalise(x: Array, weight: Array, bias: Array, eps: float, centre: bool, out: Array) -> None:
     for row in range(x.shape[0]):
@@ -70,6 +65,7 @@ def _normalise(x: Array, weight: Array, bias: Array, eps: float, centre: bool, o
             out[row, i] = (x[row, i] - mean) * factor * weight[i] + bias[i]
 
 
+@threaded("dout", "x", "dx", summed=("dweight", "dbias"))
 @compiled
 def _normalise_grad(
     dout: Array, x: Array, weight: Array, eps: float, centre: bool, dx: Array, dweight: Array, dbias: Array
@@ -77,14 +73,31 @@ def _normalise_grad(
     width = x.shape[1]
     for row in range(x.shape[0]):
         mean, factor = _statistics(x[row], eps, centre)
-        for i in range(width):
-            unit = (x[row, i] - mean) * factor
-            dweight[i] += dout[row, i] * unit
-            dbias[i] += dout[row, i]
-            dx[row, i] = unit * weight[i]
-        shift = dot(dout[row], weight) / width if centre else 0.0
-        stretch = dot(dout[row], dx[row]) / width * factor
+        shift, stretch = _add_sums(dout[row], x[row], weight, mean, factor, dweight, dbias)
+        shift, stretch = shift / width if centre else 0.0, stretch / width * factor
         for i in range(width):
             dx[row, i] = factor * (
                 np.float64(dout[row, i]) * weight[i] - shift - (x[row, i] - mean) * stretch
             )
+
+
+@helper(fastmath=ANY_ORDER)
+def _add_sums(
+    dout: Array, x: Array, weight: Array, mean: float, factor: float, dweight: Array, dbias: Array
+) -> tuple[float, float]:
+    """Add a row's terms to the sums down the columns. Returns their weighted sums along the row."""
+    plain = scaled = 0.0
+    for i in range(x.size):
+        g, w = np.float64(dout[i]), weight[i]
+        product = g * _unit(x[i], mean, factor)
+        dweight[i] += product
+        dbias[i] += g
+        plain += g * w
+        scaled += product * w
+    return plain, scaled
+
+
+@helper(fastmath=False)
+def _unit(x: float, mean: float, factor: float) -> float:
+    """Apart, so that the subtraction is not reordered along with the sums."""
+    return (x - mean) * factor

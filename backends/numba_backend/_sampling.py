@@ -6,6 +6,7 @@ from optest.backends._types import Array
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._helpers import stream_keys, uniform_draw
 from optest.backends.numba_backend._layout import indices
+from optest.backends.numba_backend._threads import threaded
 
 kernels = Family()
 
@@ -16,38 +17,41 @@ def tdm_sampler(
 ) -> tuple[Array, Array, Array]:
     out, labels, mask = (np.zeros(shape, dtype) for _ in range(3))
     for level, key in zip(levels, stream_keys(seed, len(levels)), strict=True):
-        tree = indices(level.nodes), indices(level.positives), indices(level.slots)
-        _sample_level(
-            *tree, level.negatives, level.columns.start, bool(output_positive), key, out, labels, mask
-        )
+        items = np.arange(shape[0]), indices(level.positives), indices(level.slots)
+        columns = level.columns.start, bool(output_positive), level.negatives
+        deck = np.arange(level.nodes.size - 1)
+        _sample_level(*items, indices(level.nodes), *columns, key, deck, out, labels, mask)
     return out, labels, mask
 
 
+@threaded("items", "positives", "slots", "out", "labels", "mask", own=["deck"])
 @compiled
 def _sample_level(
-    nodes: Array,
+    items: Array,
     positives: Array,
     slots: Array,
-    negatives: int,
+    nodes: Array,
     start: int,
     output_positive: bool,
+    negatives: int,
     key: np.uint64,
+    deck: Array,
     out: Array,
     labels: Array,
     mask: Array,
 ) -> None:
-    first = start + output_positive
-    for item in range(positives.size):
-        if positives[item] == 0:
+    """Each item deals from `deck`, the ranks of the nodes other than its positive, and then restores it."""
+    for row in range(items.size):
+        if positives[row] == 0:
             continue
         if output_positive:
-            out[item, start], labels[item, start], mask[item, start] = positives[item], 1, 1
-        # Each draw is a rank among the places still free, so it steps over every earlier choice.
-        for j in range(negatives - 1, -1, -1):
-            rank = int(uniform_draw(key, item * negatives + j) * (nodes.size - 1 - j))
-            out[item, first + j] = rank
-            for later in range(first + j + 1, first + negatives):
-                out[item, later] += out[item, later] >= rank
-        for column in range(first, first + negatives):
-            slot = out[item, column]
-            out[item, column], mask[item, column] = nodes[slot + (slot >= slots[item])], 1
+            out[row, start], labels[row, start], mask[row, start] = positives[row], 1, 1
+        dealt, valid = out[row, start + output_positive :], mask[row, start + output_positive :]
+        first_draw, slot = items[row] * negatives, slots[row]
+        for j in range(negatives):
+            place = np.uintp(j + int(uniform_draw(key, first_draw + j) * (deck.size - j)))
+            dealt[j], deck[place] = deck[place], deck[j]
+        for j in range(negatives):
+            rank = dealt[j]
+            deck[j], deck[np.uintp(rank)] = j, rank
+            dealt[j], valid[j] = nodes[np.uintp(rank + (rank >= slot))], 1

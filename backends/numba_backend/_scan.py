@@ -6,9 +6,7 @@ from optest.backends._families import Family
 from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._layout import (
-    along,
-)
+from optest.backends.numba_backend._layout import along
 
 kernels = Family()
 

@@ -1,26 +1,24 @@
 import math
 
+from optest import Saved
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import (
-    dot,
-    exponentiate,
-    peak,
-    sum_about,
-)
-from optest.backends.numba_backend._layout import (
-    along,
-)
+from optest.backends.numba_backend._helpers import dot, exponentiate, sum_about
+from optest.backends.numba_backend._layout import along
+from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._vectorising import peak
 
 kernels = Family()
 
 
 @kernels.op("softmax")
-def softmax(x: Array, *, axis: int) -> Array:
-    return along(axis, _softmax, x)
+def softmax(x: Array, *, axis: int) -> Saved:
+    out = along(axis, _softmax, x)
+    return Saved(out, out)  # The state is not rounded to a half type.
 
 
+@threaded("x", "out")
 @compiled
 def _softmax(x: Array, out: Array) -> None:
     for row in range(x.shape[0]):
@@ -30,17 +28,17 @@ def _softmax(x: Array, out: Array) -> None:
 
 
 @kernels.grad("softmax")
-def softmax_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
-    return {"x": along(axis, _softmax_grad, dout, x)}
+def softmax_grad(dout: Array, x: Array, *, axis: int, saved: Array) -> Gradients:
+    return {"x": along(axis, through_softmax, dout, saved)}
 
 
+@threaded("dout", "out", "dx")
 @compiled
-def _softmax_grad(dout: Array, x: Array, dx: Array) -> None:
-    for row in range(x.shape[0]):
-        factor = 1 / exponentiate(x[row], peak(x[row]), dx[row])
-        average = dot(dout[row], dx[row]) * factor
-        for i in range(x.shape[1]):
-            dx[row, i] *= factor * (dout[row, i] - average)
+def through_softmax(dout: Array, out: Array, dx: Array) -> None:
+    for row in range(out.shape[0]):
+        average = dot(dout[row], out[row])
+        for i in range(out.shape[1]):
+            dx[row, i] = out[row, i] * (dout[row, i] - average)
 
 
 @kernels.op("log_softmax")
@@ -48,6 +46,7 @@ def log_softmax(x: Array, *, axis: int) -> Array:
     return along(axis, _log_softmax, x)
 
 
+@threaded("x", "out")
 @compiled
 def _log_softmax(x: Array, out: Array) -> None:
     for row in range(x.shape[0]):
@@ -62,6 +61,7 @@ def log_softmax_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
     return {"x": along(axis, _log_softmax_grad, dout, x)}
 
 
+@threaded("dout", "x", "dx")
 @compiled
 def _log_softmax_grad(dout: Array, x: Array, dx: Array) -> None:
     for row in range(x.shape[0]):

@@ -8,10 +8,7 @@ from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._copying import store
 from optest.backends.numba_backend._elementwise import mapped
-from optest.backends.numba_backend._helpers import (
-    stream_keys,
-    uniform_draw,
-)
+from optest.backends.numba_backend._helpers import stream_keys, uniform_draw
 from optest.backends.numba_backend._layout import dense
 
 kernels = Family()

@@ -9,9 +9,7 @@ from optest.backends._precision import HALVES, is_floating
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._copying import copied
 from optest.backends.numba_backend._elementwise import Formula, mapped
-from optest.backends.numba_backend._helpers import (
-    sigmoid_slope,
-)
+from optest.backends.numba_backend._helpers import sigmoid_slope
 
 kernels = Family()
 
