@@ -18,6 +18,9 @@ class CupyBackend(optest.Backend):
     def __init__(self, name: str, load: Callable[[str], Any] = import_module) -> None:
         super().__init__(name, strided=True, rejects="exact")
         self.xp = Namespace("cupy", "cupyx.scipy.special", load)
+        self._install_kernels()
+
+    def _install_kernels(self) -> None:
         install(self, "optest.backends._array_kernels", self.xp, on_gpu=True)
 
     def setup(self) -> None:

@@ -1,0 +1,11 @@
+from optest.backends._families import install
+from optest.backends.cupy_backend._device import CupyBackend
+from optest.backends.cupy_fused_backend._launching import Gpu
+
+
+class FusedBackend(CupyBackend):
+    def _install_kernels(self) -> None:
+        install(self, __package__, gpu := self._gpu(), prepare=gpu.contiguous)
+
+    def _gpu(self) -> Gpu:
+        return Gpu(self.xp)
