@@ -1,0 +1,1 @@
+"""Timing kernels that have first been shown to be right."""
