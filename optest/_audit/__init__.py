@@ -1,0 +1,1 @@
+"""How sharp a spec is: which faults, injected into a correct kernel, its cases let through."""
