@@ -1,0 +1,78 @@
+"""A twin is a subclass of Kernel. A fault is a subclass of its twin that gets one step wrong."""
+
+from typing import NamedTuple
+
+import optest
+
+# Stands in for 2^31, so that the huge check takes megabytes. No other case of standard effort is this large.
+OFFSET_LIMIT = 2**21
+
+CLASSES = {
+    "strides": "strides ignored",
+    "channels_last": "channels-last kernel",
+    "tail": "vector body and tail disagree",
+    "threshold": "another kernel above some size",
+    "offsets": "32-bit offsets",
+    "narrow": "narrow accumulator, count or index",
+    "cancellation": "cancellation",
+    "overflow": "overflow inside, or a hidden clamp",
+    "nan": "NaN dropped",
+    "infinity": "infinity, wrong identity",
+    "special_point": "gradient wrong at a special point",
+    "duplicates": "duplicate indices",
+    "options": "options interact",
+    "window": "window geometry",
+    "integers": "integer rules",
+    "rounding": "per-dtype path, rounding",
+    "empty": "zero-size shortcut",
+    "output": "output read, unwritten or overrun",
+    "aliasing": "input overwritten or aliased",
+    "random": "random fills",
+    "state": "races, stale state",
+    "compiled": "compiled mode only",
+}
+
+
+class Kernel:
+    """Its methods `forward` and, if it has one, `gradient` are the kernels of `op`."""
+
+    op = ""
+    strided = True
+    out = False
+
+    @classmethod
+    def backend(cls):
+        """A new one, with none of the state that earlier calls left."""
+        kernel, backend = cls(), optest.Backend(cls.__name__, strided=cls.strided, out=cls.out)
+        backend.op(cls.op)(kernel.forward)
+        if hasattr(kernel, "gradient"):
+            backend.grad(cls.op)(kernel.gradient)
+        return backend
+
+
+class Fault(NamedTuple):
+    kernel: type[Kernel]
+    fault_class: str
+    dtype: str
+    check: str
+
+    @property
+    def name(self):
+        return self.kernel.__name__
+
+    @property
+    def twin(self):
+        return self.kernel.__base__
+
+
+FAULTS = []
+
+
+def fault(fault_class, dtype="float32", check="output"):
+    """Enter a kernel in the corpus, with a dtype and a check in which it is wrong."""
+
+    def enter(kernel):
+        FAULTS.append(Fault(kernel, CLASSES[fault_class], dtype, check))
+        return kernel
+
+    return enter

@@ -1,0 +1,88 @@
+"""Arithmetic and addressing as C does them, for the kernels to share."""
+
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+LANES = 8
+
+
+def wide(x):
+    """In the accumulator's type: float32 for the half types."""
+    x = np.asarray(x)
+    return x.astype(np.float32) if x.dtype.name in ("float16", "bfloat16") else x
+
+
+def stored(values, like):
+    return np.array(values, order="C").astype(like.dtype)
+
+
+def total(x, axis=-1, dtype=None):
+    """One running sum, term after term. The axis is kept."""
+    if not x.shape[axis]:
+        return x.sum(axis, dtype or x.dtype, keepdims=True)
+    return np.add.accumulate(x, axis, dtype or x.dtype).take([-1], axis).astype(x.dtype)
+
+
+def blocks(length, size):
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def matrix(x, inner=1):
+    """As [rows, the last `inner` axes together]."""
+    split = x.ndim - inner
+    return x.reshape(math.prod(x.shape[:split]), math.prod(x.shape[split:]))
+
+
+def in_tail(x):
+    """Which elements a flat vector loop leaves to its scalar tail."""
+    return (np.arange(x.size) >= x.size - x.size % LANES).reshape(x.shape)
+
+
+def flat_memory(x, length):
+    """What a pointer to the first element reaches."""
+    return as_strided(x, (length,), (x.itemsize,))
+
+
+def as_if_contiguous(x):
+    return flat_memory(x, x.size).reshape(x.shape)
+
+
+def is_channels_last(x):
+    return x.ndim == 4 and not x.flags.c_contiguous and x.transpose(0, 2, 3, 1).flags.c_contiguous
+
+
+def unbroadcast(gradient, like, dtype=None):
+    """Summed back to an input's shape, in `dtype` if that is given."""
+    gradient = np.asarray(gradient)
+    padded = (1,) * (gradient.ndim - like.ndim) + like.shape
+    for axis in [axis for axis, extent in enumerate(padded) if extent != gradient.shape[axis]]:
+        gradient = total(gradient, axis, dtype)
+    return stored(gradient.reshape(like.shape), like)
+
+
+def welford(rows, lanes=128):
+    """Each row's mean and sum of squared distances: Welford's update in each lane, then a merge."""
+    length = rows.shape[1]
+    counts = np.zeros(min(lanes, length), rows.dtype)
+    means, squares = np.zeros((2, len(rows), len(counts)), rows.dtype)
+    for block in blocks(length, lanes):
+        values, used = rows[:, block], slice(block.stop - block.start)
+        counts[used] += 1
+        step = values - means[:, used]
+        means[:, used] += step / counts[used]
+        squares[:, used] += step * (values - means[:, used])
+    pivot = means[:, :1] if length else np.nan
+    mean = pivot + total(counts * (means - pivot)) / length
+    return mean, total(squares + counts * (means - mean) ** 2)
+
+
+def one_pass_moments(rows):
+    """The same from the sums of x and of x², which cancel when the mean is large."""
+    mean = total(rows) / rows.shape[1]
+    return mean, np.maximum(total(rows * rows) - rows.shape[1] * mean * mean, 0)
+
+
+def pair(value):
+    return (value, value) if isinstance(value, int) else tuple(value)

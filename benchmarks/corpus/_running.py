@@ -1,0 +1,52 @@
+"""Corpus kernels under optest, in this process."""
+
+from collections import defaultdict
+from unittest.mock import patch
+
+from optest._backend.driver import Driver
+from optest._checks import huge
+from optest._run.runner import Runner
+from optest._run.settings import Settings
+
+from ._entries import OFFSET_LIMIT
+
+
+def by_twin(faults):
+    """The faults of each twin in each dtype: kernels that can share one oracle."""
+    groups = defaultdict(list)
+    for fault in faults:
+        groups[fault.twin, fault.dtype].append(fault)
+    return groups
+
+
+def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
+    """By kernel name, the first result that fails. A fault counts only in its own check.
+
+    `cases` are ids, to run in place of the plan of standard effort.
+    """
+    checks = {fault.name: {fault.check} for fault in faults}
+    if with_twin:
+        checks[twin.__name__] = {"output", "grad"}.union(*checks.values())
+    kernels = [twin] * with_twin + [fault.kernel for fault in faults]
+    wanted = tuple(set().union(*checks.values()))
+    settings = Settings(ops=(twin.op,), cases=tuple(cases), dtypes=(dtype,), checks=wanted, seed=seed)
+    failures, passed = {}, set()
+
+    def preempt(planned):
+        is_wanted = planned.backend not in failures and planned.check in checks[planned.backend]
+        return None if is_wanted else planned
+
+    executors = [Driver(kernel.backend()) for kernel in kernels]
+    with patch.object(huge, "ELEMENTS", OFFSET_LIMIT), Runner(settings, executors) as runner:
+        for result in runner.run(*runner.units, preempt):
+            if result.status == "error":
+                raise RuntimeError(f"{result.case}: {result.message}")
+            if result.status == "pass":
+                passed.add(result.backend)
+            if result.status == "fail":
+                failures[result.backend] = result
+            if len(failures) == len(kernels):
+                break
+    if idle := checks.keys() - passed - failures.keys():
+        raise RuntimeError(f"nothing was checked for {', '.join(sorted(idle))} in {dtype}")
+    return failures
