@@ -3,6 +3,10 @@ VENV ?= .venv
 FRAMEWORKS_VENV ?= .venv-frameworks
 BIN := $(VENV)/bin
 EFFORT ?= quick
+EAGER := torch jax paddle onnxruntime
+
+# Every run starts several Python processes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint frameworks gpu
 
@@ -18,6 +22,11 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+frameworks: $(FRAMEWORKS_VENV)/.installed
+	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto \
+		$(foreach name,$(EAGER),--backend $(name) --waivers backends/$(name)_backend/waivers.yaml)
+	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

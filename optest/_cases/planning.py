@@ -24,7 +24,7 @@ def plan(spec: Spec, dtype: str, effort: str, seed: int) -> list[Recipe]:
     """The cases of an op in one dtype, error cases last. Only at deep effort does the seed matter."""
     entries = [entry for entry in spec.cases + spec.errors if dtype in (entry.dtypes or spec.dtypes)]
     return _plan(
-        spec, tuple(entry.name for entry in entries), kind_of(dtype), effort, seed * (effort == "deep")
+        spec, frozenset(entry.name for entry in entries), kind_of(dtype), effort, seed * (effort == "deep")
     )
 
 
@@ -35,7 +35,7 @@ def literal_recipes(spec: Spec, entry: CaseSpec, dtype: str) -> list[Recipe]:
 
 
 @lru_cache(maxsize=8)
-def _plan(spec: Spec, names: tuple[str, ...], kind: str, effort: str, seed: int) -> list[Recipe]:
+def _plan(spec: Spec, names: frozenset[str], kind: str, effort: str, seed: int) -> list[Recipe]:
     sizers = [_started(Space(spec, entry, kind)) for entry in spec.cases + spec.errors if entry.name in names]
     sizers.sort(key=_precedence)
     if BUILTIN_FOLDER not in spec.place.file.parents:

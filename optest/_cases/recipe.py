@@ -97,7 +97,7 @@ def spell(value: Any) -> str:
 def infer_extents(spec: Spec, shapes: dict[str, list[Shape]]) -> dict[str, Any]:
     """Names for the extents of given shapes, from the entries whose patterns have the same rank."""
     extents: dict[str, Any] = {}
-    for entry in spec.cases:
+    for entry in spec.free_cases:
         for name, actual in shapes.items():
             for tensor, shape in zip(tensors_of(entry.inputs.get(name)), actual, strict=False):
                 for pattern, extent in _aligned(tensor.shape or [], shape):

@@ -28,7 +28,7 @@ def calls_wanted(oracle: Oracle) -> int:
         return 1
     outputs = [expected.values for expected in arrays_of(oracle.expected).values()]
     size = max((array.size for array in (*case.arrays.values(), *outputs)), default=1)
-    can_grow = recipe is not None and any(entry.has_free_extents for entry in case.spec.cases)
+    can_grow = recipe is not None and bool(case.spec.free_cases)
     if recipe and (recipe.layouts or case.values != "normal"):
         most = 2
     elif can_grow:

@@ -31,6 +31,8 @@ class Flaw(NamedTuple):
 
 def ranks(samples: np.ndarray, law: Any, dtype: np.dtype, rng: np.random.Generator) -> Ranks | Flaw:
     """`dtype` is what the samples were rounded to."""
+    from scipy import special
+
     values = samples.astype(float)
     least, most = law.support()
     if _is_discrete(law):
@@ -50,6 +52,11 @@ def ranks(samples: np.ndarray, law: Any, dtype: np.dtype, rng: np.random.Generat
             "support",
             f"{stray.size} of {values.size} draws, such as {stray[0]:g}, are impossible on {support}",
         )
+    # A few elements left at zero barely move any statistic. No generator is so coarse as to give this many.
+    if not _is_discrete(law) and (zeros := np.count_nonzero(values == 0)):
+        chance = min(4 * np.max(mass * (values == 0)) + 1 / 64, 1)
+        if special.bdtrc(zeros - 1, values.size, chance) < ALARM:
+            return Flaw("zeros", f"{zeros} of {values.size} draws are exactly 0")
     return Ranks(np.ravel(low), np.ravel(high), float(-np.log(np.clip(mass, 1e-6, 1)).sum()))
 
 

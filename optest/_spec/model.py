@@ -373,6 +373,10 @@ class Spec(Section):
         return list(dict.fromkeys(self.dtypes + [d for case in self.cases for d in case.dtypes or ()]))
 
     @cached_property
+    def free_cases(self) -> list[CaseSpec]:
+        return [case for case in self.cases if case.has_free_extents]
+
+    @cached_property
     def grad_inputs(self) -> tuple[str, ...]:
         return tuple(name for name, declared in self.inputs.items() if declared.grad)
 

@@ -2,3 +2,6 @@ op: equal
 extends: _comparison.yaml
 doc: x == y, broadcast. NaN equals nothing, and -0 equals 0.
 reference: numpy:equal
+cases:
+  # On most data nothing is equal, and so a kernel that reads the wrong element looks right.
+  - {name: often_equal, inputs: {x: [3, j], y: [3, j]}, extents: {j: [2, 1025]}, values: {only: [ties, zero_one]}}

@@ -43,7 +43,7 @@ def norms_in_range(
 def embedding(
     x: np.ndarray, weight: np.ndarray, *, padding_idx: int | None, max_norm: float | None, norm_type: float
 ) -> np.ndarray:
-    if max_norm is not None:
+    if max_norm:
         _renorm(x, weight, max_norm, norm_type)
     if padding_idx is None:
         return weight[x]
@@ -59,7 +59,7 @@ def embedding_grad(
     max_norm: float | None,
     scale_grad_by_freq: bool,
 ) -> dict[str, np.ndarray] | None:
-    if max_norm is None and not scale_grad_by_freq:
+    if not max_norm and not scale_grad_by_freq:
         return None
     total = np.zeros_like(weight)
     np.add.at(total, x, dout)

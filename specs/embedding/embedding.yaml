@@ -1,7 +1,7 @@
 op: embedding
 doc: >
   The rows of weight that x names, and zeros where x is padding_idx (counted from the end if negative).
-  With max_norm, embedding_renorm_ is first applied to weight in place, and the gradient ignores that.
+  With a max_norm other than 0, embedding_renorm_ is first applied to weight in place; the gradient ignores that.
   scale_grad_by_freq divides each row's gradient by the number of times x names it.
   A norm past the range of the dtype is unspecified.
   sparse only lets the gradient be an optest.RowSparse.

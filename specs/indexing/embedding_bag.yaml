@@ -19,6 +19,9 @@ cases:
     extents: {b: [0, 1025], v: [1, null], d: [1, 1025]}
   - name: empty_bags
     inputs: {x: {shape: [9], lengths: [0, 4, 0, 0, 1, 4, 0]}, weight: [5, 3]}
+  - name: mixed_bags
+    inputs: {x: {shape: [40], lengths: [5, 2, 7, 3, 6, 4, 8, 5]}, weight: [9, 7]}
+    sweep: {mode: [mean, sum, max]}
 errors:
   - {name: id_too_large, inputs: {x: {value: [0, 5], lengths: [2]}, weight: &table [5, 3]}}
   - {name: id_negative, inputs: {x: {value: [-1, 2], lengths: [2]}, weight: *table}}

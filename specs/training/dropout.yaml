@@ -15,7 +15,7 @@ grad_reference: dropout.py:gradient
 law: dropout.py:law
 properties: dropout.py:follows_mask
 accuracy: {terms: 1, grad_floor: 0}
-values: {only: [normal, wide, zero_one, nonfinite]}
+values: {only: [normal, wide, zero_one, nan_last, nonfinite]}
 cases:
   - name: any_shape
     inputs: {x: [...]}

@@ -1,0 +1,140 @@
+"""How quick the harness is, beside its peers. Name sections to run only those. docs/speed.md has the figures.
+
+It needs the torch and onnxruntime extras, and an idle machine.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+ONNX = [sys.executable, str(Path(__file__).with_name("onnx_node_tests.py"))]
+OPTEST = [sys.executable, "-m", "optest", "run"]
+SAMPLE = ["--op=[r-s]*"]  # About a fifth of the catalogue.
+SPEC = """
+op: {op}
+inputs: {{x: {{grad: true}}}}
+reference: numpy:tanh
+cases: [{cases}]
+"""
+BACKEND = """
+import numpy as np, optest
+backend = optest.Backend("scaled")
+for op in {ops}:
+    backend.op(op)(lambda x: np.tanh(x))
+    backend.grad(op)(lambda dout, x: {{"x": dout / np.cosh(x) ** 2}})
+"""
+
+Row = tuple[str, str]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float  # Of the process and all of its children.
+    megabytes: float  # Of the largest of them.
+    output: str
+
+
+def cost(*command: str, repeats: int = 1) -> Cost:
+    """The quickest of some runs, each in a new process."""
+    costs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{' '.join(command)} failed:\n{output}")
+        seconds = usage.ru_utime + usage.ru_stime
+        costs.append(Cost(time.perf_counter() - start, seconds, usage.ru_maxrss / 1024, output))
+    return min(costs)
+
+
+def start(folder: Path) -> Iterator[Row]:
+    ours, theirs = cost(*OPTEST, "--op=relu", repeats=5), cost(*ONNX, "test_relu_cpu", repeats=2)
+    yield "ONNX, one node test", f"{theirs.wall:.1f} s"
+    yield "optest run --op relu", f"{ours.wall:.2f} s, {ours.wall / theirs.wall:.2f} of ONNX's"
+    yield "the same at quick effort", f"{cost(*OPTEST, '--op=relu', '--effort=quick', repeats=5).wall:.2f} s"
+
+
+def rate(folder: Path) -> Iterator[Row]:
+    theirs, ours = cost(*ONNX), cost(*OPTEST, "--check=output", f"--json={folder}/outputs.json")
+    tests = int(theirs.output.split()[-1])
+    results = json.loads((folder / "outputs.json").read_text())["results"]
+    checks = sum(result["status"] == "pass" for result in results)
+    yield "ONNX's node tests", f"{tests:,} in {theirs.cpu:.1f} CPU s, {tests / theirs.cpu:.0f} a second"
+    ratio = checks / ours.cpu / (tests / theirs.cpu)
+    yield (
+        "output checks",
+        f"{checks:,} in {ours.cpu:.0f} CPU s, {checks / ours.cpu:.0f} a second, {ratio:.1f}x",
+    )
+
+
+def catalogue(folder: Path) -> Iterator[Row]:
+    for effort in ("quick", "standard"):
+        run = cost(*OPTEST, f"--effort={effort}", "-n2")
+        yield f"the catalogue, {effort}, -n 2", f"{run.wall:.0f} s, at most {run.megabytes:.0f} MB a process"
+
+
+def workers(folder: Path) -> Iterator[Row]:
+    one, two = cost(*OPTEST, *SAMPLE), cost(*OPTEST, *SAMPLE, "-n2")
+    yield "two workers against one", f"{one.wall:.0f} s and {two.wall:.0f} s, {one.wall / two.wall:.2f}x"
+    (folder / "twin.py").write_text(
+        "import copy, optest\nbackend = copy.copy(optest.load_backend('numpy'))\nbackend.name = 'twin'\n"
+    )
+    both = cost(*OPTEST, *SAMPLE, "--backend=numpy", f"--backend={folder}/twin.py")
+    yield "a second backend in the run", f"{both.cpu / one.cpu - 1:.0%} more CPU time"
+
+
+def gradient(folder: Path) -> Iterator[Row]:
+    import numpy as np
+    import torch
+
+    import optest
+
+    torch.set_num_threads(1)
+    x, backend = np.random.default_rng(0).standard_normal((64, 128)), optest.load_backend("numpy")
+    leaf = torch.from_numpy(x).requires_grad_()
+    ours = min(timeit.repeat(lambda: optest.check(backend, "glu", x), number=1, repeat=20))
+    theirs = min(
+        timeit.repeat(lambda: torch.autograd.gradcheck(torch.nn.functional.glu, leaf), number=1, repeat=2)
+    )
+    yield "gradcheck of glu on [64, 128]", f"{theirs:.2f} s"
+    yield "optest.check of the same, outputs too", f"{1000 * ours:.1f} ms, {theirs / ours:.0f}x"
+
+
+def growth(folder: Path) -> Iterator[Row]:
+    def run(specs: int = 1, cases: int = 1, rows: int = 8, chosen: str = "op*") -> Cost:
+        home = Path(tempfile.mkdtemp(dir=folder))
+        entries = ", ".join(f"{{name: c{n}, inputs: {{x: [{rows}, 100]}}}}" for n in range(cases))
+        ops = [f"op{n}" for n in range(specs)]
+        for op in ops:
+            (home / f"{op}.yaml").write_text(SPEC.format(op=op, cases=entries))
+        (home / "scaled.py").write_text(BACKEND.format(ops=ops))
+        options = [f"--backend={home}/scaled.py", f"--specs={home}", f"--op={chosen}"]
+        return cost(*OPTEST, *options, "--dtype=float32", "--effort=quick")
+
+    for noun, key, size in [("specs", "specs", 50), ("cases", "cases", 500), ("elements", "rows", 2000)]:
+        small, large = run(**{key: size}), run(**{key: 10 * size})
+        ratios = (
+            f"{large.wall / small.wall:.1f}x the time, {large.megabytes / small.megabytes:.1f}x the memory"
+        )
+        yield f"ten times the {noun}", ratios
+
+
+SECTIONS = {section.__name__: section for section in (start, gradient, growth, workers, rate, catalogue)}
+
+if __name__ == "__main__":
+    if strangers := set(sys.argv[1:]) - set(SECTIONS):
+        raise SystemExit(f"no section is called {', '.join(strangers)}; choose from {', '.join(SECTIONS)}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or SECTIONS:
+            for subject, figure in SECTIONS[name](Path(scratch)):
+                print(f"| {subject} | {figure} |", flush=True)
