@@ -191,3 +191,18 @@ def test_offsets_that_wrap_in_a_huge_tensor(user_op, monkeypatch, index, status)
     backend = user_op("2 * x")(doubling)
     assert {result.status for result in results(backend, "mine", checks=("huge",))} == {status}
     assert "huge" not in {result.check for result in results(backend, "mine", effort="quick")}
+
+
+@pytest.mark.parametrize(
+    ("case", "seed"),
+    [
+        pytest.param("embedding_bag/bags/float32/n=32769,b=1,v=1,d=1,x.dtype=int64", 0, id="a repeated term"),
+        pytest.param(
+            "attention/grouped_heads/float64/b=3,g=4,h=2,n=4,d=2,s=2,values=wide", 1, id="a steep step"
+        ),
+        pytest.param("add/scalar_y/float32/k=4,values=constant", 0, id="a tie with a scalar"),
+    ],
+)
+def test_hard_cases_raise_no_alarm(case, seed):
+    op, _, dtype, _ = case.split("/")
+    assert_passes(optest.load_backend("numpy"), op, dtype, cases=(case,), seed=seed)

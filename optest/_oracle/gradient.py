@@ -37,7 +37,7 @@ class Finding:
 
 def _scrambled(values: np.ndarray) -> np.ndarray:
     """Anything in [-1, 1] that equal values share and others hardly do."""
-    return np.nan_to_num(np.sin(values.astype(np.float32)), copy=False).astype(float)
+    return np.nan_to_num(np.sin(values.astype(np.float32))).astype(float)
 
 
 class GradientJudge:

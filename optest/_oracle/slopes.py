@@ -27,6 +27,7 @@ class Slopes:
     fan_out: np.ndarray
     error: np.ndarray  # Of the measurement itself.
     kink: np.ndarray  # The gap between the slopes on the two sides.
+    wobble: np.ndarray  # The part of the error that was seen, between this step and its double.
     sensitivity: np.ndarray
 
     def where(self, condition: np.ndarray, other: "Slopes") -> "Slopes":
@@ -79,7 +80,8 @@ def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
     ahead, behind = lines.walk(lines.point, steps), lines.walk(lines.point, -steps)
     slope = (ahead - behind) * 0.5
     terms, moved = weights * slope, slope != 0
-    value, kink, zeros = row_sums(terms), np.zeros(len(steps)), np.zeros(len(steps))
+    value, zeros = row_sums(terms), np.zeros(len(steps))
+    kink = truncation = zeros
     if careful:
         centre = lines.along(surface.values)
         far_ahead, far_behind = lines.walk(lines.point, 2 * steps), lines.walk(lines.point, -2 * steps)
@@ -97,21 +99,23 @@ def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
         error = zeros + lines.norm(weights * noise if reached is True else weights * noise * reached)
     value = np.where(np.isfinite(value), value, np.nan)
     fan_out = zeros + lines.fan_out(moved)
-    return Slopes(
-        value / steps, steps, lines.norm(terms) / steps, fan_out, error / steps, kink / steps, zeros
-    )
+    scale, error, kink, wobble = (part / steps for part in (lines.norm(terms), error, kink, truncation))
+    return Slopes(value / steps, steps, scale, fan_out, error, kink, wobble, zeros)
 
 
 def _best_step(lines: Lines) -> Slopes:
     """Climb from the shortest step for as long as the error falls and the answer stays the same."""
     reach = lines.reach(np.zeros((lines.scales.shape[1], 1), bool), careful=True)
     best = _measure(lines, _steps(lines.scales[0]), reach)
-    is_climbing = np.isfinite(best.value)
+    is_climbing, settled = np.isfinite(best.value), np.full_like(best.value, np.nan)
     for goal in map(_steps, lines.scales[1:]):
         while (is_rising := is_climbing & (best.step < goal)).any():
             # Past the unit scale, a leap could clear a feature such as a period without seeing it.
             steps = np.where(is_rising, np.minimum(goal, np.maximum(_STEP, _LEAP * best.step)), best.step)
             other = _measure(lines, steps, reach)
+            # Where the noise is overrated, only a steady slope stops the climb at a sharp feature.
+            settled = np.where(best.wobble + best.kink < np.abs(best.value) / 1000, best.value, settled)
+            is_climbing &= ~(is_rising & (np.abs(other.value - settled) > np.abs(settled) / 10))
             is_better = SAFETY * other.error + other.kink < SAFETY * best.error + best.kink
             is_climbing &= ~is_rising | (is_better & np.isfinite(other.value) & ~_disagree(best, other))
             best = other.where(is_rising & is_climbing, best)
