@@ -89,7 +89,6 @@ def test_trunc_normal_in_the_tails(backend, a, b, mean):
     assert len(set(draws)) == draws.size
 
 
-def test_a_max_norm_of_zero_is_a_limit_like_any_other(backend):
-    assert backend.call("embedding", np.array([0]), single(3, 4).reshape(1, 2), max_norm=0).tolist() == [
-        [0, 0]
-    ]
+def test_embedding_takes_a_max_norm_of_zero_for_none(backend):
+    table = single(3, 4).reshape(1, 2)
+    assert backend.call("embedding", np.array([0]), table, max_norm=0).tolist() == [[3, 4]]

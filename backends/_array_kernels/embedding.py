@@ -23,7 +23,7 @@ kernels = Family()
 def embedding(
     xp: Namespace, x: Array, weight: Array, *, padding_idx: int, max_norm: float | None, norm_type: float
 ) -> Array:
-    if max_norm is not None:
+    if max_norm:
         embedding_renorm(xp, x, weight, max_norm=max_norm, norm_type=norm_type)
     ids = x.ravel()
     out = weight[ids]

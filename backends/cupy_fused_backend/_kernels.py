@@ -109,7 +109,7 @@ def _normalise_grad(
 def embedding(
     gpu: Gpu, x: Array, weight: Array, *, padding_idx: int, max_norm: float | None, norm_type: float
 ) -> Array:
-    if max_norm is not None:
+    if max_norm:
         unfused.embedding_renorm(gpu.xp, x, weight, max_norm=max_norm, norm_type=norm_type)
     table, width = gpu.contiguous(weight), weight.shape[1]
     out = gpu.empty((*x.shape, width), table.dtype)

@@ -17,7 +17,7 @@ kernels = Family()
 def embedding(
     x: Array, weight: Array, *, padding_idx: int, max_norm: float | None, norm_type: float
 ) -> Array:
-    if max_norm is not None:
+    if max_norm:
         embedding_renorm(x, weight, max_norm=max_norm, norm_type=norm_type)
     out = np.empty((*x.shape, weight.shape[1]), weight.dtype)
     _look_up(indices(x), dense(bits(weight)), padding_idx, bits(folded(out, -1)))
