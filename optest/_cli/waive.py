@@ -24,12 +24,10 @@ def command(
         raise UsageError(f"{output} exists, and may hold reasons: name a new file, or append with >>")
     check_outputs([output])
     entries = draft((result for record in merge(files)[0] for result in record.results), reason)
-    text = "".join(
-        f"\n{entry}" for entry in entries
-    )  # The blank line first suits a file that is appended to.
+    text = "".join(f"\n{entry}" for entry in entries)  # A blank line first suits appending.
     if output:
         write_file(output, [text.lstrip()])
     else:
-        sys.stdout.buffer.write(text.encode())
+        print(text, end="")
     advice = ": fill in each reason" if entries and not reason else ""
     print(f"{len(entries)} waiver{'s' * (len(entries) != 1)} drafted{advice}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import glob
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -41,7 +42,7 @@ def _scopes(failed: list[Result], passed: list[Result]) -> Iterator[tuple[list[R
         for dtype in dtypes:
             yield from _scopes([result for result in failed if result.dtype == dtype], passed)
     else:
-        yield failed, {"case": list(dict.fromkeys(glob.escape(result.case) for result in failed))}
+        yield failed, {"case": list(dict.fromkeys(_exactly(result.case) for result in failed))}
 
 
 def _rule(failed: list[Result], passed: list[Result]) -> dict[str, Any] | None:
@@ -64,7 +65,7 @@ def _conditions(failed: list[Result]) -> Iterator[dict[str, Any]]:
     seen: dict[str, list[Any]] = {key: list(dict.fromkeys(r.properties[key] for r in failed)) for key in keys}
     for key, values in sorted(seen.items(), key=lambda item: (len(item[1]), item[0] == "case_name")):
         if len(values) <= _MOST_ALTERNATIVES:
-            yield {key: [glob.escape(value) if isinstance(value, str) else value for value in values]}
+            yield {key: [_exactly(value) if isinstance(value, str) else value for value in values]}
         elif all(type(value) in (int, float) for value in values):
             low, high = f">={min(values)}", f"<={max(values)}"
             yield from ({key: [bounds]} for bounds in (low, high, f"{low}, {high}"))
@@ -78,17 +79,21 @@ def _selected(condition: dict[str, Any], results: list[Result]) -> list[Result]:
 def _entry(failed: list[Result], scope: dict[str, Any], reason: str | None) -> str:
     example = failed[0]
     names = {key: getattr(example, key) for key in ("backend", "op", "check", "symptom")}
-    keys = {key: [glob.escape(name)] for key, name in names.items() if name} | scope
+    keys = {key: [_exactly(name)] for key, name in names.items() if name} | scope
     lines = [f"{key}: {_yaml(value)}" for key, value in keys.items() if value]
     budgets = [result.budget_used for result in failed if result.budget_used is not None]
-    if (
-        len(budgets) == len(failed) and 1 < max(budgets) < 1e3
-    ):  # Further out, the size of the error is chance.
+    # Further out than this, the size of an error is chance.
+    if len(budgets) == len(failed) and 1 < max(budgets) < 1e3:
         lines.append(f"max_budget: {float(f'{_HEADROOM * max(budgets):.2g}'):g}")
     lines.append(f"reason: {_yaml(reason)}" if reason else "reason:")
     headline = " ".join(printable((example.message or "").partition("\n")[0]).split())[:200]
     count = f"{len(failed):,} case{'s' * (len(failed) > 1)}"
     return f"# {count}, such as: {headline}\n- " + "\n  ".join(lines) + "\n"
+
+
+def _exactly(text: str) -> str:
+    """A glob for this text alone. YAML cannot spell a lone surrogate."""
+    return re.sub("[\ud800-\udfff]", "?", glob.escape(text))
 
 
 def _yaml(value: Any) -> str:

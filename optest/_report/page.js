@@ -21,7 +21,7 @@ function make(tag, properties, ...children) {
 }
 
 const fill = (id, ...children) => document.getElementById(id).replaceChildren(...children.flat().filter(Boolean));
-const number = (count) => count.toLocaleString("en");
+const number = new Intl.NumberFormat("en").format;
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 const shortName = (dtype) => dtype.replace("float", "f").replace("uint", "u").replace("int", "i");
@@ -72,6 +72,7 @@ function cellButton(cell) {
   const level = [0.1, 0.25, 0.5].filter((step) => budget >= step).length;
   const plain = { pass: budget ? percent(budget) : "✓", unsupported: "–", inconclusive: "?" };
   const button = make("button", { className: status === "pass" ? `pass level${level}` : status });
+  button.classList.toggle("partly", status === "pass" && Boolean(SHOWN_IF.gaps(cell)));
   button.textContent = plain[status] ?? `${MARKS[status]} ${counts[status]}`;
   button.title = `${cell.op}, ${cell.dtype}, ${cell.column.title}: ${inWords(counts)}`;
   button.onclick = () => {

@@ -93,7 +93,7 @@ class Evidence:
     def _conditions(self, failing: int) -> Iterator[Condition]:
         for key, column in self.columns.items():
             seen = [value for value, members in column.items() if members & failing]
-            is_extent = len(column) > 6 and all(type(value) is int for value in column)
+            is_extent = all(type(value) is int for value in column) and (len(column) > 6 or max(column) > 16)
             yield from (_thresholds if is_extent else _categories)(key, column, seen, _COSTS.get(key, 1.0))
 
 

@@ -69,7 +69,10 @@ def describe(finding: Finding, results: Sequence[Result], runner: "Runner | None
     title = f"{example.status.upper()} {subject}: {example.symptom}, in {count}"
     dtypes = sorted({result.dtype for result in finding.results}, key=_dtype_order)
     lines = [needs, f"case   {example.case}", *inputs, *(example.message or "").splitlines()]
-    lines += filter(None, [finding.pattern, example.repro and f"rerun  {example.repro}"])
+    pattern = finding.pattern
+    if pattern and not set(pattern.split("; ")) <= set((example.pattern or "").split("; ")):
+        pattern = f"in other cases: {pattern}"
+    lines += filter(None, [pattern, example.repro and f"rerun  {example.repro}"])
     body = "".join(f"\n  {printable(line)}" for line in lines)
     return Text.assemble((printable(f"{title} ({', '.join(dtypes)})"), "bold red"), body)
 

@@ -1,0 +1,166 @@
+"""optest report and compare: merging, Markdown, JUnit, and a backend's words staying text in all of them."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import fields, replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from authoring import optest_command, write
+from fates import read, write_backend
+from markdown_it import MarkdownIt
+
+from optest._result import Result
+from optest._run.record import Record
+from optest._run.storage import read_record, write_record
+from optest._run.waivers import Waived
+
+SAMPLE = Path(__file__).parent / "formats" / "results-1.json"
+HOSTILE = "</script><img src=x onerror=alert(1)> | [a](b) **c** [red]d ]]> &lt; \x1b[2J\x00\udc80\n```\n# e"
+PASS = Result("mine", "sum", "sum/rows/float32", "float32", "output", "pass", budget_used=0.1)
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def save(name, *results, **details):
+    write_record(Path(name), Record(seed=0, effort="quick", complete=True, results=list(results), **details))
+    return name
+
+
+def test_format_1_opens_whole():
+    write_record(Path("again.json"), read_record(SAMPLE))
+    assert read("again.json") == read(SAMPLE)
+    assert read(SAMPLE).keys() == {field.name for field in fields(Record)}
+    assert {key for result in read(SAMPLE)["results"] for key in result} == {f.name for f in fields(Waived)}
+    for command in ("report", SAMPLE), ("waive", SAMPLE), ("compare", SAMPLE, SAMPLE):
+        assert optest_command(*command).status == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not a results file"),
+        ("[1]", "not a results file"),
+        ('{"format": 2, "results": []}', "needs a later optest"),
+        ('{"format": 1, "seed": 0, "effort": "quick", "results": [{"op": "sum"}]}', "results.0.backend"),
+    ],
+)
+def test_a_file_that_holds_no_results_is_refused(text, message):
+    done = optest_command("report", write(Path("other.json"), text))
+    assert (done.status, message in done.text) == (2, True), done.text
+
+
+def test_runs_stand_side_by_side_under_their_labels_or_file_names():
+    failure = replace(PASS, status="fail")
+    files = [save("a.json", PASS, label="x86"), save("b.json", failure, label="arm")]
+    done = optest_command(
+        "report", *files, save("c.json", PASS), save("d.json", failure), "--markdown", "s.md"
+    )
+    titles = ["mine @ x86: 1 pass", "mine @ arm: 1 fail", "mine @ c: 1 pass", "mine @ d: 1 fail"]
+    assert (done.status, done.text.splitlines()) == (0, titles)
+    assert "| mine @ arm | 1 | 0 |" in Path("s.md").read_text()
+    assert optest_command("report", *files, "--json", "one.json").status == 2
+    assert optest_command("report", *files, "--html", "a.json").status == 2
+    assert read("a.json")["label"] == "x86"
+
+
+def test_junit_counts_add_up_and_only_a_pass_is_green():
+    assert optest_command("report", SAMPLE, "--junit", "junit.xml").status == 0
+    root = ElementTree.parse("junit.xml").getroot()
+    tests = root.findall("testsuite/testcase")
+    assert len({(test.get("classname"), test.get("name")) for test in tests}) == len(tests)
+    for element in (root, *root):
+        totals = [int(element.get(name)) for name in ("tests", "failures", "errors")]
+        assert totals == [len(element.findall(f".//{tag}")) for tag in ("testcase", "failure", "error")]
+    outcomes = {test.get("name"): test[0].tag for test in tests}
+    assert outcomes == {
+        "exp float32 output": "failure",
+        "exp float32 grad": "skipped",
+        "glu float32 output": "failure",
+        "relu float32 output": "system-out",
+        "softmax float32 output": "skipped",
+    }
+    assert "optest run --backend" in root.find(".//failure").text
+
+
+def test_a_backends_words_stay_text(tmp_path):
+    folder = tmp_path / "it's $(touch ran); a folder"
+    backend = write_backend(folder, op="fine, raise")
+    code = backend.read_text().replace('"fated"', repr(HOSTILE))
+    write(backend, code.replace('KeyError("no such tile")', f"ValueError({HOSTILE!r})"))
+    options = ("--op", "op", "--effort", "quick", "--dtype", "f32", "--label", HOSTILE, "--in-process")
+    texts = [
+        optest_command("run", "--backend", backend, *options, "--json", "out.json", "--junit", "j.xml").text
+    ]
+    texts += [
+        optest_command(*words).text
+        for words in [
+            ("report", "out.json"),
+            ("report", "out.json", "--markdown", "summary.md"),
+            ("compare", save("old.json", PASS), "out.json"),
+        ]
+    ]
+    for text in texts:
+        assert "[red]d ]]> &lt; \\x1b[2J\\x00" in text and "\x1b" not in text
+    assert "]]> &lt; \\x1b" in ElementTree.parse("j.xml").find(".//failure").get("message")
+
+    html = MarkdownIt("commonmark").enable("table").render(Path("summary.md").read_text())
+    tags = {element.tag for element in ElementTree.fromstring(f"<body>{html}</body>").iter()}
+    ours = {"h2", "h3", "p", "strong", "pre", "code", "details", "summary"}
+    assert tags == {"body", "table", "thead", "tbody", "tr", "th", "td", *ours}
+    assert html.count("<strong>") == html.count("<pre>") == 1
+
+    assert optest_command("waive", "out.json", "--reason", "known", "--output", "known.yaml").status == 0
+    assert optest_command("run", "--backend", backend, *options, "--waivers", "known.yaml").status == 0
+
+    repro = next(result["repro"] for result in read("out.json")["results"] if result["status"] == "fail")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(repro, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path})
+    assert (done.returncode, "1 fail" in done.stdout, Path("ran").exists()) == (1, True, False)
+
+
+def waived(status):
+    return Waived(*PASS.key[:1], "sum", PASS.case, "float32", "output", "waived", waived_status=status)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "heading", "status"),
+    [
+        (PASS, replace(PASS, status="crash"), "New failures: 1", 1),
+        (None, replace(PASS, status="fail"), "New failures: 1", 1),
+        (waived("fail"), replace(PASS, status="fail"), "New failures: 1", 1),
+        (PASS, replace(PASS, status="unsupported"), "Lost coverage: 1", 1),
+        (PASS, None, "Lost coverage: 1", 1),
+        (PASS, waived(None), "Lost coverage: 1", 1),
+        (replace(PASS, status="fail"), replace(PASS, status="not_run"), "Lost coverage: 1", 1),
+        (PASS, replace(PASS, budget_used=0.4), "Worse accuracy: 1", 1),
+        (PASS, replace(PASS, budget_used=0.19), "No regression.", 0),
+        (replace(PASS, status="fail"), replace(PASS, status="fail"), "No regression.", 0),
+        (replace(PASS, status="fail"), waived("fail"), "Newly waived: 1", 0),
+        (replace(PASS, status="timeout"), PASS, "Fixes: 1", 0),
+        (waived("fail"), PASS, "Fixes: 1", 0),
+        (replace(PASS, status="unsupported"), PASS, "New coverage: 1", 0),
+    ],
+)
+def test_compare(old, new, heading, status):
+    steady = replace(PASS, op="mean", case="mean/rows/float32")
+    files = [
+        save(f"{day}.json", steady, *filter(None, [own]), label=day) for day, own in [("1", old), ("2", new)]
+    ]
+    done = optest_command("compare", *files)
+    assert (done.text.splitlines()[0], done.status) == (heading, status)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on PATH")
+def test_the_workflow_in_the_docs_is_valid():
+    page = (Path(__file__).parents[1] / "docs" / "ci.md").read_text(encoding="utf-8")
+    workflow = page.partition('title=".github/workflows/conformance.yml"\n')[2].partition("```")[0]
+    for text, status in (workflow, 0), (workflow.replace("matrix.shard", "matrix.shred"), 1):
+        done = subprocess.run(["actionlint", "-"], input=text, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout
