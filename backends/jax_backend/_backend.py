@@ -45,6 +45,9 @@ class JaxBackend(Adapter):
     def to_device(self, array: np.ndarray) -> jax.Array:
         return jax.device_put(array, self._device)
 
+    def synchronize(self) -> None:
+        jax.block_until_ready(jax.live_arrays())  # JAX waits for arrays, never for a device.
+
     def vjp(
         self,
         forward: Callable[..., tuple[Any, ...]],

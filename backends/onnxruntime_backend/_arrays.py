@@ -51,6 +51,11 @@ def _reduction(operator: str, prepare: Kernel = lambda x: x) -> Kernel:
     return kernel
 
 
+def _mean(x: Array, *, axis: Axis, keepdims: bool) -> Output:
+    unsupported_if(x.size == 0, "ONNX leaves the mean of nothing undefined")
+    return _reduction("ReduceMean")(x, axis=axis, keepdims=keepdims)
+
+
 def _position(operator: str) -> Kernel:
     def kernel(x: Array, *, axis: int | None, keepdims: bool) -> Output:
         if axis is not None:
@@ -123,7 +128,7 @@ KERNELS: Table = {
     "clip": _clip,
     "sum": _reduction("ReduceSum", _widened),
     "prod": _reduction("ReduceProd", _widened),
-    "mean": _reduction("ReduceMean"),
+    "mean": _mean,
     "max": _reduction("ReduceMax"),
     "min": _reduction("ReduceMin"),
     "logsumexp": _reduction("ReduceLogSumExp"),

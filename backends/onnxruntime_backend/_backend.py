@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from functools import lru_cache
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -28,6 +29,7 @@ class OnnxRuntimeBackend(Adapter):
     _gaps = re.compile(
         r"(Could not find an implementation|Failed to find kernel) for \S+"
         r"|Type 'tensor\(\w+\)' of input parameter \(\w+\) of operator \(\w+\)(?= .* is invalid)"
+        r"|\w+ data type is not supported with ScatterElements"
         r"|Dilation not supported for AutoPadType::SAME_UPPER"
         r"|fallback to CPU EP has been explicitly disabled"
     )
@@ -37,6 +39,7 @@ class OnnxRuntimeBackend(Adapter):
     ) -> None:
         super().__init__(name, ops=ops, **options)
         self._provider = provider
+        self._recent_session = lru_cache(1)(self._session)  # A check makes the same call several times.
 
     def setup(self) -> None:
         if self._provider not in (available := onnxruntime.get_available_providers()):
@@ -50,16 +53,16 @@ class OnnxRuntimeBackend(Adapter):
             outputs = kernel(*inputs, **attrs)
             model, feeds = build(leaves(outputs))
             values = {name: _to_value(array) for name, array in feeds.items()}
-            return with_leaves(
-                outputs, map(_to_array, self._session(model).run_with_ort_values(None, values))
-            )
+            # A session's random stream goes on from run to run, so a seed repeats only in a new one.
+            session = self._session(model) if "seed" in attrs else self._recent_session(model)
+            return with_leaves(outputs, map(_to_array, session.run_with_ort_values(None, values)))
 
         return run
 
     def _session(self, model: bytes) -> onnxruntime.InferenceSession:
         settings = onnxruntime.SessionOptions()
         settings.log_severity_level = _FATAL_ONLY
-        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")  # It runs only once.
+        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")  # It runs only briefly.
         if self._provider != _CPU:
             settings.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
         return onnxruntime.InferenceSession(model, settings, [self._provider], enable_fallback=False)

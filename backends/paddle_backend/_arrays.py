@@ -23,7 +23,7 @@ def _reduction(function: Kernel) -> Kernel:
 
 
 def _widened(x: Tensor) -> str | None:
-    """The dtype to ask for, as Paddle keeps int32 where the catalogue has int64."""
+    """The dtype to ask for, as Paddle keeps a narrow integer where the catalogue has int64."""
     return None if x.is_floating_point() else "int64"
 
 
@@ -53,7 +53,7 @@ KERNELS: Table = {
     "less": binary(paddle.less_than),
     "where": lambda condition, x, y: paddle.where(condition, x, y),
     "clip": lambda x, *, min, max: paddle.clip(x, min, max),
-    "sum": _reduction(paddle.sum),
+    "sum": lambda x, *, axis, keepdims: _reduce(paddle.sum, x, axis, keepdims, dtype=_widened(x)),
     "mean": _reduction(paddle.mean),
     "prod": lambda x, *, axis, keepdims: _reduce(paddle.prod, x, axis, keepdims, dtype=_widened(x)),
     # max and min give each tied element the whole cotangent; amax and amin share it out.

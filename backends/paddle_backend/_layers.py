@@ -112,11 +112,12 @@ def _adamw(
 
 def _dropout(x: Tensor, *, p: float, seed: int) -> tuple[Tensor, Tensor]:
     # Paddle keeps the mask to itself, so it is read from the same draw on ones.
-    out, ones = (
-        _C_ops.dropout(each, None, p, False, "upscale_in_train", seed, True)
-        for each in (x, paddle.ones_like(x))
-    )
-    return out, ones.astype("bool")
+    program = paddle.static.default_main_program()  # Its seed, if set, fixes the draw in eager mode too.
+    before, program.random_seed = program.random_seed, seed
+    try:
+        return functional.dropout(x, p), functional.dropout(paddle.ones_like(x), p).astype("bool")
+    finally:
+        program.random_seed = before
 
 
 KERNELS: Table = {

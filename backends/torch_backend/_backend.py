@@ -24,9 +24,15 @@ class TorchBackend(Adapter):
     _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS
     _random_kernels = _layers.RANDOM_KERNELS | _initialisers.RANDOM_KERNELS
     _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
-    _op_options: ClassVar = {"cross_entropy": {"index_dtypes": ["int64"]}}
+    _op_options: ClassVar = {
+        "cross_entropy": {"index_dtypes": ["int64"]},
+        "quantize": {"dtypes": ["float32"]},
+        "dequantize": {"dtypes": ["float32"]},
+    }
     _gaps = re.compile(
         r"\S+ not implemented for '\w+'"
+        r"|\w+\(\): does not support bool input"
+        r"|value cannot be converted to type \S+ without overflow"
         r"|derivative for \S+ is not implemented"
         r"|Could not run '\S+' with arguments from the '\w+' backend"
         r"|operator '\S+' is not currently implemented for the \w+ device"

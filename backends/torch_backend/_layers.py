@@ -59,6 +59,22 @@ def _interpolate(x: Tensor, *, size: Pair, mode: str, align_corners: bool) -> Te
     return functional.interpolate(x, size, mode=mode, align_corners=align_corners or None)
 
 
+def _quantize(x: Tensor, scale: Tensor, zero_point: Tensor, *, axis: int | None) -> Tensor:
+    if axis is None:
+        return torch.quantize_per_tensor(x, scale, zero_point, torch.qint8).int_repr()
+    return torch.quantize_per_channel(x, scale, zero_point, _from_front(x, axis), torch.qint8).int_repr()
+
+
+def _dequantize(x: Tensor, scale: Tensor, zero_point: Tensor, *, axis: int | None) -> Tensor:
+    if axis is None:
+        return torch._make_per_tensor_quantized_tensor(x, scale.item(), zero_point.item()).dequantize()
+    return torch._make_per_channel_quantized_tensor(x, scale, zero_point, _from_front(x, axis)).dequantize()
+
+
+def _from_front(x: Tensor, axis: int) -> int:
+    return axis + x.ndim if axis < 0 else axis
+
+
 def _adamw(
     param: Tensor,
     grad: Tensor,
@@ -131,6 +147,8 @@ KERNELS: Table = {
     ),
     "embedding_bag": _embedding_bag,
     "adamw_": _adamw,
+    "quantize": _quantize,
+    "dequantize": _dequantize,
 }
 
 RANDOM_KERNELS: Table = {"dropout": lambda x, *, p: torch.native_dropout(x, p, True)}
