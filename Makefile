@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 FRAMEWORKS_VENV ?= .venv-frameworks
+GPU_VENV ?= .venv-gpu
 BIN := $(VENV)/bin
 EFFORT ?= quick
 EAGER := torch jax paddle onnxruntime
@@ -8,12 +9,11 @@ EAGER := torch jax paddle onnxruntime
 # Every run starts several Python processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint frameworks gpu
+.PHONY: run test lint frameworks cupy gpu
 
-# CuPy joins in where there is a GPU.
 run: $(VENV)/.installed
-	$(BIN)/optest run --backend numpy --backend numba --effort $(EFFORT) -n auto \
-		$$($(BIN)/python -c "import cupy; cupy.cuda.is_available() and print('--backend cupy')" 2>/dev/null)
+	$(BIN)/optest run --backend numpy --backend numba --effort $(EFFORT) -n auto
+	@if nvidia-smi >/dev/null 2>&1; then $(MAKE) cupy; else echo "cupy: not run, as there is no GPU"; fi
 
 test: $(VENV)/.installed
 	$(BIN)/pytest -q -n auto
@@ -28,12 +28,18 @@ frameworks: $(FRAMEWORKS_VENV)/.installed
 		$(foreach name,$(EAGER),--backend $(name) --waivers backends/$(name)_backend/waivers.yaml)
 	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
 
-$(VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[dev]"
-	touch $@
+cupy: $(GPU_VENV)/.installed
+	$(GPU_VENV)/bin/optest run --backend cupy --backend cupy-fused --effort $(EFFORT)
 
-$(FRAMEWORKS_VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(FRAMEWORKS_VENV)
-	$(FRAMEWORKS_VENV)/bin/pip install --quiet --editable ".[torch,jax,paddle,onnxruntime]"
+gpu: cupy
+	$(GPU_VENV)/bin/optest bench --backend benchmarks/torch_cuda.py --backend cupy --backend cupy-fused \
+		$(addprefix --op ,glu swiglu softmax layer_norm rms_norm embedding)
+
+$(VENV)/.installed: EXTRAS = dev
+$(FRAMEWORKS_VENV)/.installed: EXTRAS = torch,jax,paddle,onnxruntime
+$(GPU_VENV)/.installed: EXTRAS = cupy,torch
+
+%/.installed: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/pip install --quiet --editable ".[$(EXTRAS)]"
 	touch $@
