@@ -246,3 +246,16 @@ def test_saved_state_reaches_the_gradient(planted):
 def test_kernel_for_an_op_without_a_spec():
     with pytest.raises(UsageError, match="did you mean 'glu'"):
         list(results(backend_of("gluu", triple), "glu"))
+
+
+def test_a_call_that_some_libraries_define_may_be_accepted():
+    def greatest(x, *, axis, keepdims):
+        return x.max(None if x.size else axis, keepdims=keepdims, initial=-np.inf)
+
+    backend = backend_of("max", greatest, rejects=ValueError)
+    statuses = {(r.properties["case_name"], r.status) for r in results(backend, "max", checks=("error",))}
+    assert statuses == {
+        ("nothing_to_choose", "inconclusive"),
+        ("axis_out_of_range", "fail"),
+        ("axis_repeated", "fail"),
+    }

@@ -28,7 +28,8 @@ def _stash_type(x: Array) -> int:
 def _batch_norm(x: Array, mean: Any, var: Any, weight: Any, bias: Any, *, eps: float) -> Output:
     is_training = mean is None and var is None
     if is_training:  # Running statistics are required, though they play no part in the output.
-        var, mean = _affine(x, 1, None, None)
+        # They are fed, since they are updated in place, and equal constants would share that memory.
+        var, mean = (constant.array for constant in _affine(x, 1, None, None))
     inputs = (x, *_affine(x, 1, weight, bias), mean, var)
     count = 3 if is_training else 1
     return several(count, "BatchNormalization", *inputs, epsilon=float(eps), training_mode=is_training)[0]

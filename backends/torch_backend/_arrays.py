@@ -58,6 +58,8 @@ def _pad(x: Tensor, *, widths: tuple[int, ...], mode: str, value: float) -> Tens
     unsupported_if(not 1 <= len(pairs) <= 3, f"{mode} padding takes one to three axes")
     split = x.ndim - len(pairs)
     batch = x if split in (1, 2) else x[None] if split == 0 else x.flatten(0, split - 2)
+    if 0 in x.shape[:split]:  # Only the batch may be empty, not the channels.
+        batch = x.reshape(0, 1, *x.shape[split:])
     padded = functional.pad(batch, sum(reversed(pairs), ()), mode)
     return padded.reshape(x.shape[:split] + padded.shape[-len(pairs) :])
 

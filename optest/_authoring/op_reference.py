@@ -36,6 +36,8 @@ def _section(spec: Spec) -> Iterator[str]:
     notes = [f"Dtypes: {', '.join(spec.all_dtypes)}."]
     notes += [f"Also called {_text(' or '.join(spec.alias))}."] * bool(spec.alias)
     notes += [f"Error cases: {_text(', '.join(entry.name for entry in spec.errors))}."] * bool(spec.errors)
+    open_calls = [entry.name for entry in spec.errors if entry.may_accept]
+    notes += [f"A backend may accept {_text(', '.join(open_calls))}."] * bool(open_calls)
     yield " ".join(notes)
     rows = [
         (kind, name, words.removeprefix("the case's dtype").strip("; ")) for kind, name, words in parts(spec)

@@ -3,7 +3,7 @@
 from optest._cases.recipe import Recipe
 from optest._checks._target import Target, blanks_like_input
 from optest._oracle.oracle import Oracle
-from optest._result import Verdict, unsupported
+from optest._result import Decided, Verdict, unsupported
 from optest._spec.model import ErrorSpec
 
 
@@ -17,5 +17,11 @@ def check(oracle: Oracle, target: Target) -> Verdict:
     target.require(case, gradient=False)
     if kernel and not kernel.options.rejects:
         raise unsupported("rejects is not set, so error cases are not sent")
-    target.send(oracle, raises=tuple(case.recipe.entry.raises), blanks=blanks_like_input(case))
+    entry = case.recipe.entry
+    try:
+        target.send(oracle, raises=tuple(entry.raises), blanks=blanks_like_input(case))
+    except Decided as decided:
+        if decided.verdict.symptom != "not refused" or not entry.may_accept:
+            raise
+        return Verdict("inconclusive", message="the call was accepted, which the spec allows")
     return Verdict("pass")

@@ -308,6 +308,9 @@ class ErrorSpec(CaseSpec):
     raises: Several[Annotated[str, AfterValidator(_exception)]] = Field(
         ["ValueError"], description="The exception by which the op refuses this call."
     )
+    may_accept: bool = Field(
+        False, description="Some libraries give this call a meaning, so a backend need not refuse it."
+    )
 
 
 class Spec(Section):

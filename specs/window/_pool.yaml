@@ -21,7 +21,10 @@ cases:
     attrs: {kernel_size: 1, stride: 2, padding: 0}
 errors:
   - {name: no_window, inputs: {x: [1, 2, 2, 5]}, attrs: {kernel_size: 3}}
-  - {name: padding_past_half, inputs: {x: &image [1, 2, 5, 5]}, attrs: {kernel_size: 3, padding: 2}}
+  - name: padding_past_half
+    inputs: {x: &image [1, 2, 5, 5]}
+    attrs: {kernel_size: 3, padding: 2}
+    may_accept: true  # Only PyTorch has this limit.
   - {name: zero_kernel, inputs: {x: *image}, attrs: {kernel_size: 0}}
   - {name: zero_stride, inputs: {x: *image}, attrs: {stride: 0}}
   - {name: rank_2, inputs: {x: [5, 5]}}

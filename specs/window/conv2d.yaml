@@ -29,4 +29,7 @@ cases:
     sweep: {padding: [3, same]}
 errors:
   - {name: no_window, inputs: {x: [1, 2, 3, 3], weight: [2, 2, 5, 2]}}
-  - {name: same_with_stride, inputs: {x: [1, 2, 5, 5], weight: [2, 2, 3, 3]}, attrs: {padding: same, stride: 2}}
+  - name: same_with_stride
+    inputs: {x: [1, 2, 5, 5], weight: [2, 2, 3, 3]}
+    attrs: {padding: same, stride: 2}
+    may_accept: true  # ONNX, JAX and Paddle define it.
