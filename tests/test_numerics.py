@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from planting import assert_passes, backend_of, first_failure, results, write_spec
+from scipy import special
 
 import optest
 from optest._checks import huge
@@ -123,6 +124,27 @@ def test_ties_must_share_out_the_whole_cotangent(user_op, name, dtype):
         assert_passes(backend, "mine", dtype, checks=("grad",))
     else:
         assert first_failure(backend, "mine", dtype, checks=("grad",)).symptom == "values"
+
+
+@pytest.mark.parametrize(("factor", "status"), [(2, "pass"), (2.01, "fail")])
+def test_equal_values_with_no_kink_between_them_may_round(user_op, factor, status):
+    def gradient(dout, x):
+        mean = np.nextafter(x.mean(-1, keepdims=True), np.float32(np.inf))
+        return {"x": factor * dout[..., None] * (x - mean) / x.shape[-1]}
+
+    backend = user_op("x.var(-1)")(lambda x: x.var(-1), gradient)
+    cases = tuple(f"mine/any/float32/lead=2x,n=65,values={values}" for values in ("constant", "ties"))
+    constant, tied = results(backend, "mine", cases=cases, checks=("grad",))
+    assert (constant.status, tied.status) == ("pass", status)
+
+
+def test_a_saturated_erf_may_round_its_exponent():
+    def gradient(dout, x):
+        return {"x": (dout * np.exp(-(x * x).astype(float)) * 2 / np.sqrt(np.pi)).astype(x.dtype)}
+
+    backend = backend_of("erf", lambda x: special.erf(x.astype(float)).astype(x.dtype), gradient)
+    cases = ("erf/any_shape/bfloat16/lead=2x,n=8193,values=wide",)
+    assert_passes(backend, "erf", "bfloat16", cases=cases, checks=("grad",))
 
 
 @pytest.mark.parametrize(

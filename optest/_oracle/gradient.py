@@ -148,11 +148,20 @@ class GradientJudge:
             return Directions(self.surface, [parts], [1.0, typical], is_coherent=True)
 
         lines, guess = self._lines(("ties", *gradients), build)
-        finding = self._along(
-            lines, guess, gradients, excused=not all(np.isfinite(g).all() for g in gradients.values())
-        )
+        is_finite = all(np.isfinite(got).all() for got in gradients.values())
+        finding = self._along(lines, guess, gradients, excused=not is_finite)
+        # An op such as var ignores a common shift, so this line's budget has no room for any rounding.
+        if finding.comparison.worst > 1 and self._parts_smoothly(lines):
+            finding = self._along(lines, guess, gradients, excused=True)
         finding.is_at_ties = True
         return finding
+
+    def _parts_smoothly(self, together: Directions) -> bool:
+        """Whether equal values can move apart with no kink, and so have no cotangent to share out."""
+        rng = self.case.rng("parted ties")
+        parts = {label: rng.choice(_STRIDES, part.shape) for label, part in together.directions[0].items()}
+        apart = next(refinements(Directions(self.surface, [parts], list(together.scales[:, 0]), False)))
+        return bool(np.isfinite(apart.value).all() and apart.is_smooth.all())
 
     def _along(
         self, lines: Directions, guess: Slopes, gradients: Mapping[str, np.ndarray], excused: bool = False

@@ -30,6 +30,10 @@ class Slopes:
     wobble: np.ndarray  # The part of the error that was seen, between this step and its double.
     sensitivity: np.ndarray
 
+    @property
+    def is_smooth(self) -> np.ndarray:
+        return self.kink <= 64 * self.error
+
     def where(self, condition: np.ndarray, other: "Slopes") -> "Slopes":
         return Slopes(
             *(np.where(condition, getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
@@ -46,14 +50,12 @@ def refinements(lines: Lines, is_hopeless: Callable[[Slopes], bool] = lambda _: 
     slopes = _best_step(lines)
     yield slopes
     rng, done = lines.surface.case.rng(f"gradient nudges {lines.label}"), 0
-    is_smooth = slopes.kink <= 64 * slopes.error
     slope = _differences(lines, lines.point, slopes.step)
     for samples in _SAMPLE_STAGES:
         for _ in range(samples - done):
             sample = _sensitivity(lines, slopes.step, slope, rng)
-            slopes.sensitivity = np.where(
-                is_smooth & np.isfinite(sample), np.maximum(slopes.sensitivity, sample), slopes.sensitivity
-            )
+            counts = slopes.is_smooth & np.isfinite(sample)
+            slopes.sensitivity = np.where(counts, np.maximum(slopes.sensitivity, sample), slopes.sensitivity)
         done = samples
         yield slopes
         if is_hopeless(replace(slopes, sensitivity=_UNLUCKY * slopes.sensitivity)):
