@@ -25,6 +25,11 @@ def _stash_type(x: Array) -> int:
     return type_code(np.dtype(np.float64 if x.dtype == np.float64 else np.float32))
 
 
+def _row_norm(operator: str, x: Array, *parameters: Any, eps: float) -> Output:
+    unsupported_if(x.shape[-1:] == (0,), f"{operator} takes rows of at least one element")
+    return node(operator, x, *parameters, epsilon=float(eps), stash_type=_stash_type(x))
+
+
 def _batch_norm(x: Array, mean: Any, var: Any, weight: Any, bias: Any, *, eps: float) -> Output:
     is_training = mean is None and var is None
     if is_training:  # Running statistics are required, though they play no part in the output.
@@ -102,11 +107,11 @@ KERNELS: Table = {
     "celu": lambda x, *, alpha: node("Celu", x, alpha=float(alpha)),
     "softmax": lambda x, *, axis: node("Softmax", x, axis=axis),
     "log_softmax": lambda x, *, axis: node("LogSoftmax", x, axis=axis),
-    "layer_norm": lambda x, weight, bias, *, eps: node(
-        "LayerNormalization", x, *_affine(x, -1, weight, bias), epsilon=float(eps), stash_type=_stash_type(x)
+    "layer_norm": lambda x, weight, bias, *, eps: _row_norm(
+        "LayerNormalization", x, *_affine(x, -1, weight, bias), eps=eps
     ),
-    "rms_norm": lambda x, weight, *, eps: node(
-        "RMSNormalization", x, _affine(x, -1, weight, None)[0], epsilon=float(eps), stash_type=_stash_type(x)
+    "rms_norm": lambda x, weight, *, eps: _row_norm(
+        "RMSNormalization", x, _affine(x, -1, weight, None)[0], eps=eps
     ),
     "group_norm": lambda x, weight, bias, *, groups, eps: node(
         "GroupNormalization",

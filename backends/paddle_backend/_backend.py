@@ -32,12 +32,13 @@ class PaddleBackend(Adapter):
     _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS | _sequences.KERNELS
     _random_kernels = _initialisers.RANDOM_KERNELS
     _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
-    _op_options: ClassVar = {
-        "adamw_": {"rejects": None}
-    }  # A bare kernel: the optimiser class has the checks.
+    # A bare kernel: the optimiser class has the checks.
+    _op_options: ClassVar = {"adamw_": {"rejects": None}}
     _gaps = re.compile(
         r"The kernel (with key \(.*?\) of kernel )?`\w+` is not registered"
         r"|'epsilon' in Op\(LayerNorm\) should be between0.0 and 0.001"
+        r"|'begin_norm_axis' in Op\(LayerNorm\) should be greater than zero"
+        r"|dimensions of logsumexp should be less or equal than 4"
         r"|the attribute of k in the topk must >= 1"
     )
 

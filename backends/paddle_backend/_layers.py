@@ -38,6 +38,8 @@ def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Any, *, causal: bool, scal
 def _cross_entropy(
     logits: Tensor, target: Tensor, weight: Any, *, ignore_index: int, label_smoothing: float, reduction: str
 ) -> Tensor:
+    is_reweighted = label_smoothing > 0 and weight is not None
+    unsupported_if(is_reweighted, "Paddle gives a smoothed loss one weight, not one for each class")
     out = functional.cross_entropy(
         logits, target, weight, ignore_index, reduction, label_smoothing=label_smoothing
     )
