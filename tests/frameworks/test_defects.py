@@ -1,0 +1,83 @@
+"""Each row of docs/defects.md, confirmed with the library alone."""
+
+import multiprocessing
+import re
+import signal
+from functools import cache
+from math import inf, nan
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "defects.md").read_text(encoding="utf-8")
+MODULES = {"PyTorch": "torch", "Paddle": "paddle", "JAX": "jax", "ONNX Runtime": "onnxruntime"}
+SECTIONS = {
+    library: (version, body)
+    for library, version, body in re.findall(r"^## ([^\n]+) ([\d.]+)$(.*?)(?=^## |\Z)", PAGE, re.M | re.S)
+}
+ROWS = [
+    pytest.param(library, what, call, got, right, id=f"{MODULES[library]}: {call}")
+    for library, (_, body) in SECTIONS.items()
+    for what, call, got, right in re.findall(r"^\| (.+?) \| `([^`]+)` \| `([^`]+)` \| `([^`]+)` \|$", body, re.M)
+]
+
+
+@cache
+def preamble(library):
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", SECTIONS[library][1], re.S)[1], names)
+    return names
+
+
+def outcome(library, call):
+    """The call's value as a flat list, or the name of its exception."""
+    try:
+        value = eval(call, preamble(library))
+    except Exception as error:
+        return type(error).__name__
+    return np.ravel(np.array(value.tolist() if hasattr(value, "tolist") else value, object)).tolist()
+
+
+def ending_signal(library, call):
+    child = multiprocessing.get_context("spawn").Process(target=outcome, args=(library, call))
+    child.start()
+    child.join()
+    return signal.Signals(-child.exitcode).name if child.exitcode else None
+
+
+def reads_as(value, text):
+    """Whether a value is what the page prints, to the digits printed."""
+    if not isinstance(value, list) or (text[0].isupper() and text not in ("True", "False")):
+        return value == text
+    words = re.findall(r"[^\[\], ]+", text)
+    return len(words) == len(value) and all(map(rounds_to, value, words))
+
+
+def rounds_to(number, word):
+    printed = eval(word, {"inf": inf, "nan": nan})
+    if not isinstance(printed, float):
+        return number == printed
+    digits = len(re.sub(r"e.*|\D", "", word).lstrip("0")) or 1
+    return f"{number:.{digits - 1}e}" == f"{printed:.{digits - 1}e}"
+
+
+def test_every_row_is_read_and_the_page_counts_them():
+    rows = [line for line in PAGE.splitlines() if line.startswith("| ") and line.endswith("` |")]
+    assert len(rows) == len(ROWS)
+    limits = sum(row.values[1].startswith("Accuracy: ") for row in ROWS)
+    for page in (PAGE, (ROOT / "README.md").read_text(encoding="utf-8")):
+        assert f"{len(ROWS) - limits} defects and {limits} limits of accuracy" in " ".join(page.split())
+
+
+@pytest.mark.parametrize(("library", "what", "call", "got", "right"), ROWS)
+def test_the_library_gives_what_the_page_says(library, what, call, got, right):
+    version = SECTIONS[library][0]
+    if not pytest.importorskip(MODULES[library]).__version__.startswith(version):
+        pytest.skip(f"the page is about {library} {version}")
+    value = ending_signal(library, call) if got.startswith("SIG") else outcome(library, call)
+    if what.endswith("†") and not reads_as(value, got):
+        pytest.skip(f"this processor gives {value}")
+    assert reads_as(value, got), value
+    assert not reads_as(value, right)
