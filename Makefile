@@ -4,7 +4,7 @@ FRAMEWORKS_VENV ?= .venv-frameworks
 GPU_VENV ?= .venv-gpu
 BIN := $(VENV)/bin
 EFFORT ?= quick
-EAGER := torch jax paddle onnxruntime
+with_waivers = --backend $(1) --waivers backends/$(1)_backend/waivers.yaml
 
 # Every run starts several Python processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -23,9 +23,11 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# JAX compiles each primitive for each shape, so every dtype would take half an hour.
 frameworks: $(FRAMEWORKS_VENV)/.installed
 	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto \
-		$(foreach name,$(EAGER),--backend $(name) --waivers backends/$(name)_backend/waivers.yaml)
+		$(foreach name,torch paddle onnxruntime,$(call with_waivers,$(name)))
+	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(call with_waivers,jax) --dtype float32
 	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
 
 cupy: $(GPU_VENV)/.installed

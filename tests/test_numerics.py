@@ -147,6 +147,18 @@ def test_a_saturated_erf_may_round_its_exponent():
     assert_passes(backend, "erf", "bfloat16", cases=cases, checks=("grad",))
 
 
+def test_the_gradient_of_pow_may_flush_its_power():
+    def power(x, y):
+        out = x**y
+        return np.where(np.abs(out) < np.finfo(x.dtype).smallest_normal, 0, out)
+
+    def gradient(dout, x, y):
+        return {"x": dout * y * power(x, y - 1), "y": dout * power(x, y) * np.log(x)}
+
+    x, y = np.float32([0.5]), np.float32([127.5])
+    optest.check(backend_of("pow", power, gradient), "pow", x, y)
+
+
 @pytest.mark.parametrize(
     ("at_zero", "is_valid"), [(0, True), (0.5, True), (1, True), (2, False), (np.nan, False)]
 )

@@ -11,7 +11,7 @@ from optest.backends._adapter import Kernel, Table, binary, unary, unsupported_i
 
 _UNARY = "abs negative sign floor ceil round reciprocal sqrt exp expm1 log log1p sin cos tanh"
 _BINARY = "add subtract multiply divide floor_divide remainder fmod pow maximum minimum logaddexp equal less"
-_REDUCTIONS = "sum mean prod max min argmax argmin"
+_REDUCTIONS = "mean max min argmax argmin"
 _SCATTERS = {"sum": "add", "prod": "multiply", "amax": "max", "amin": "min"}
 _PADDINGS = {"replicate": "edge", "circular": "wrap"}
 
@@ -70,6 +70,8 @@ KERNELS: Table = {
     "matmul": binary(jnp.matmul),
     "where": lambda condition, x, y: jnp.where(condition, x, y),
     "clip": lambda x, *, min, max: jnp.clip(x, min, max),
+    "sum": lambda x, *, axis, keepdims: jnp.sum(x, axis, _widened(x), keepdims=keepdims),
+    "prod": lambda x, *, axis, keepdims: jnp.prod(x, axis, _widened(x), keepdims=keepdims),
     "logsumexp": _reduction(jax.nn.logsumexp),
     "var": lambda x, *, axis, keepdims, correction: jnp.var(
         x, axis, keepdims=keepdims, correction=correction

@@ -12,7 +12,7 @@ from optest.backends._adapter import Adapter, Kernel
 from optest.backends._trees import leaves, with_leaves
 from optest.backends.jax_backend import _arrays, _initialisers, _layers
 
-_REFUSALS = (ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
+_REFUSALS = (ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError, NotImplementedError)
 
 
 class JaxBackend(Adapter):
@@ -20,7 +20,15 @@ class JaxBackend(Adapter):
 
     _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS
     _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
-    _gaps = re.compile(r"Unsupported dtype \w+|Differentiation rule for '\w+' not implemented")
+    # The table works out these ops' arguments, so a bad one need not reach JAX.
+    _op_options: ClassVar = {
+        op: {"rejects": None} for op in ("avg_pool2d", "max_pool2d", "conv_transpose2d", "eye_", "gelu")
+    }
+    _gaps = re.compile(
+        r"Unsupported dtype \w+"
+        r"|Differentiation rule for '\w+' not implemented"
+        r"|VJP not implemented for \w+ \(\w+\) with window dilation"
+    )
 
     def __init__(
         self, name: str, *, device: Any = "cpu", ops: Literal["all", "none"] = "all", **options: Any

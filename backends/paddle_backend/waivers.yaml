@@ -84,6 +84,12 @@
    reason: "Defect: backward raises on stacks that broadcast both ways"}
 - {backend: paddle*, op: [embedding, embedding_renorm_], symptom: ValueError, properties: {max_norm: ">=0"},
    case: ["*[=x]0[x,]*", "*/no_ids/*"], reason: "Defect: renorming raises on an empty matrix of ids"}
+- {backend: paddle-graph, op: embedding, symptom: TypeError, properties: {max_norm: ">=0"},
+   reason: "Defect: max_norm raises in a graph"}
+- {backend: paddle-graph, op: embedding_renorm_, symptom: RuntimeError, properties: {n: 0},
+   reason: "Defect: renorming raises on an empty matrix of ids"}
+- {backend: paddle-graph, op: [scatter_add, scatter_reduce, swiglu], symptom: [RuntimeError, ValueError], check: [output, grad],
+   reason: "Defect: an unknown extent is compared as -1"}
 - {backend: paddle*, op: [kaiming_normal_, kaiming_uniform_], symptom: ZeroDivisionError, properties: {elements: 0},
    reason: "Defect: it raises on an empty weight"}
 
@@ -120,7 +126,7 @@
   check: error
   symptom: not refused
   properties:
-    case_name: [ambiguous, axis_twice, empty_image, floating_index, floating_target, id_negative, negative_size,
-                negative_std, no_permutation, no_window, nothing_to_choose, odd_widths, padding_out_of_range,
-                reversed_bounds, too_many_widths, weight_length, weight_rank, zero_divisor]
+    case_name: [ambiguous, axis_twice, empty_image, floating_index, floating_target, id_negative, index_beyond_x,
+                negative_size, negative_std, no_permutation, no_window, nothing_to_choose, odd_widths,
+                padding_out_of_range, reversed_bounds, too_many_widths, weight_length, weight_rank, zero_divisor]
   reason: "Lenient: the call is accepted"

@@ -22,6 +22,8 @@ class GraphBackend(PaddleBackend):
     _gaps = re.compile(
         rf"{PaddleBackend._gaps.pattern}"
         r"|The data type of '\w+' in \w+ must be \[.*?\], but received \w+"
+        r"|Check data type error for op: \w+, input: \w+, \S+ \w+"
+        r"|op \[\S+\] kernel output args \(0\)"
         r"|can not find kerenl for \[\S+\]"
     )
 

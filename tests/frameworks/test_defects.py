@@ -17,10 +17,11 @@ SECTIONS = {
     library: (version, body)
     for library, version, body in re.findall(r"^## ([^\n]+) ([\d.]+)$(.*?)(?=^## |\Z)", PAGE, re.M | re.S)
 }
+ROW = re.compile(r"^\| (.+?) \| `([^`]+)` \| `([^`]+)` \| `([^`]+)` \|$", re.M)
 ROWS = [
     pytest.param(library, what, call, got, right, id=f"{MODULES[library]}: {call}")
     for library, (_, body) in SECTIONS.items()
-    for what, call, got, right in re.findall(r"^\| (.+?) \| `([^`]+)` \| `([^`]+)` \| `([^`]+)` \|$", body, re.M)
+    for what, call, got, right in ROW.findall(body)
 ]
 
 

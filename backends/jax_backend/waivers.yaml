@@ -1,0 +1,49 @@
+# JAX 0.10.2 on the CPU. docs/defects.md confirms each defect and accuracy limit with JAX alone.
+
+# Wrong results
+- {backend: jax*, op: [max, min, max_pool2d], check: output, symptom: values,
+   properties: {values: [nan_*, nonfinite], elements: ">4000"}, reason: "Defect: a large reduction loses NaN"}
+- {backend: jax*, op: pow, dtype: "*int*", check: output, symptom: values,
+   properties: {values: [same_sign, large, wide, negative, constant]},
+   reason: "Defect: only the exponent's lowest six bits are used"}
+- {backend: jax*, op: pow, check: grad, symptom: values, properties: {values: [zeros, zero_one, few_zeros, halves]},
+   reason: "Defect: 0 to the power 0 has a gradient of NaN"}
+- {backend: jax*, op: trunc_normal_, symptom: not random, case: ["*a=6.0*", "*mean=10.0*"],
+   reason: "Defect: an interval in a far tail gives one of its ends"}
+- {backend: jax*, op: [kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_], symptom: ZeroDivisionError,
+   properties: {elements: 0}, reason: "Defect: it raises on an empty weight"}
+
+# Intermediates that are kept in a half type
+- {backend: jax*, op: [softmax, log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
+   reason: "Defect: a sum over the row overflows float16"}
+- {backend: jax*, op: [max, min], dtype: float16, check: grad, symptom: values, properties: {n: ">65504", values: constant},
+   reason: "Defect: the count of ties overflows float16"}
+- {backend: jax*, op: [conv2d, cumsum], dtype: float16, check: output, symptom: values, properties: {values: large},
+   reason: "Accuracy: partial sums overflow float16"}
+- {backend: jax*, op: [divide, reciprocal], dtype: float16, check: grad, symptom: values,
+   properties: {values: [large, tiny, wide]}, reason: "Accuracy: 1 / y² leaves the range of float16"}
+- {backend: jax*, op: conv2d, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {elements: ">256"},
+   max_budget: 10, reason: "Accuracy: a broadcast's gradient is summed in the half type"}
+- {backend: jax*, op: [embedding, scatter_add, scatter_reduce], dtype: [float16, bfloat16], symptom: values,
+   properties: {elements: ">1024"}, reason: "Accuracy: a scatter adds in the half type"}
+- {backend: jax*, dtype: [float16, bfloat16], symptom: distribution,
+   op: [uniform_, normal_, trunc_normal_, kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_],
+   reason: "Accuracy: a draw has only the dtype's bits, so the tails are cut short"}
+
+# Other limits of accuracy
+- {backend: jax*, op: attention, dtype: float64, symptom: values, reason: "Accuracy: softmax is taken in float32"}
+- {backend: jax*, op: log1p, dtype: float64, check: output, symptom: values, max_budget: 10,
+   reason: "Accuracy: near -0.41 the error is 100 units in the last place"}
+- {backend: jax*, op: [floor_divide, remainder], check: output, symptom: values, properties: {values: extreme},
+   reason: "Accuracy: a subnormal remainder is taken for 0, and so is not corrected"}
+
+# Bad calls that are not refused
+- backend: jax*
+  op: [celu, conv2d, embedding, gather, index_select, kaiming_normal_, kaiming_uniform_, log_softmax, normal_, pad,
+       scatter_add, scatter_reduce, softmax, trunc_normal_, uniform_]
+  check: error
+  symptom: not refused
+  properties:
+    case_name: [id_negative, id_too_large, index_beyond_x, index_rank, index_too_large, integer_input, mirror_too_wide,
+                negative_padding, negative_std, no_window, reversed_bounds, unknown_mode, weight_rank, zero_alpha]
+  reason: "Lenient: the call is accepted"
