@@ -21,12 +21,11 @@ inputs:
 attrs:
   alpha: {type: float, default: 1, try: [0.5]}
 reference: blend.py:blend
-extents: {m: [0, 3], n: [0, 9]}
 cases:
-  - {name: rows, inputs: {x: [m, n], shift: [m, n]}}
+  - {name: rows, inputs: {x: [m, n], shift: [m, n]}, extents: {m: [0, 3], n: [0, 9]}}
 """
 RETURNS = "alpha * np.maximum(x + (0 if shift is None else shift), 0) ** 2"
-ROWS = "{x: [m, n], shift: [m, n]}"
+ROWS = "{x: [m, n], shift: [m, n]}, extents: {m: [0, 3], n: [0, 9]}"
 RANDOM = """\
 op: blend
 random: true
@@ -85,7 +84,7 @@ WEAK = {
     "an attr that never varies": (", try: [0.5]", "", "ignored attr", "alpha", "in every case"),
     "an attr fixed off its default": ("}}\n", "}, attrs: {alpha: 2}}\n", "ignored attr", "alpha", "is 2.0"),
     "an attr that barely varies": ("[0.5]", "[1.0000001]", "ignored attr", "alpha", "where alpha is 0.5"),
-    "an input never given": (ROWS, "{x: [m, n]}", "ignored input", "shift", "no case gives shift"),
+    "an input never given": (", shift: [m, n]", "", "ignored input", "shift", "no case gives shift"),
     "an input that never varies": (
         ROWS,
         "{x: [3, 5], shift: {shape: [3, 5], value: 0}}",
