@@ -16,7 +16,7 @@ run: $(VENV)/.installed
 	@if nvidia-smi >/dev/null 2>&1; then $(MAKE) cupy; else echo "cupy: not run, as there is no GPU"; fi
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
