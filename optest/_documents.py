@@ -1,6 +1,6 @@
 """Validating a YAML document against a pydantic model, with located, readable mistakes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -132,10 +132,8 @@ def mistakes_in_part(model: type[T], document: Any, path: Path) -> Found:
     return []
 
 
-@cache
-def _adapter(model: Any) -> TypeAdapter[Any]:
-    """Building one takes longer than reading several specs."""
-    return TypeAdapter(model)
+# Building one takes longer than reading several specs.
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @cache

@@ -29,7 +29,8 @@ class _HashedSeed(ISeedSequence):
 
 def generator(seed: int, case_id: str, purpose: str) -> np.random.Generator:
     """Random numbers that depend on nothing else that a run does."""
-    return np.random.Generator(np.random.PCG64(_HashedSeed(f"{seed} {case_id} {purpose}")))
+    source: Any = _HashedSeed(f"{seed} {case_id} {purpose}")  # NumPy's stubs name only its own class.
+    return np.random.Generator(np.random.PCG64(source))
 
 
 @dataclass(eq=False)

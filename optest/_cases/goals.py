@@ -139,8 +139,8 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     for pair in itertools.product(modes, transposes) if is_first and len(transposes) > 1 else ():
         yield Goal(dict(pair), alone=True)
     # A few draws cannot show what an attr does to a law, and another attr's value may switch it off.
-    for option in options if space.spec.random and main and is_first else ():
-        yield Goal(dict([(SIZE, Size(main, 1025)), option]), alone=True)
+    if space.spec.random and main and is_first:
+        yield from (Goal(dict([(SIZE, Size(main, 1025)), option]), alone=True) for option in options)
     # Each choice also runs with every other at its default: those pairs matter too.
     yield from (Goal(dict([choice]), alone=True) for choice in options + layouts)
 

@@ -72,7 +72,7 @@ def _conditions(failed: list[Result]) -> Iterator[dict[str, Any]]:
 
 
 def _selected(condition: dict[str, Any], results: list[Result]) -> list[Result]:
-    waiver = Waiver(properties=condition, reason="draft")
+    waiver = Waiver.model_validate({"properties": condition, "reason": "draft"})
     return [result for result in results if waiver.selects(result)]
 
 

@@ -73,7 +73,7 @@ class _Prompt(pdb.Pdb):
         super().set_quit()
         self.has_quit = True
 
-    def interaction(self, *where: Any) -> None:  # type: ignore[override]
+    def interaction(self, *where: Any) -> None:
         self.has_quit = False
         super().interaction(*where)
         if self.has_quit:

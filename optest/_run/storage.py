@@ -68,7 +68,8 @@ def _keys(kind: Any) -> list[str]:
 
 
 def _line(result: Result) -> str:
-    entry = {key: value for key in _keys(result.__class__) if (value := getattr(result, key)) is not None}
+    kind: Any = type(result)
+    entry = {key: value for key in _keys(kind) if (value := getattr(result, key)) is not None}
     used = result.budget_used
     entry["budget_used"] = used if used is not None and math.isfinite(used) else None
     return _encode(entry)

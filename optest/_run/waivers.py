@@ -32,11 +32,11 @@ def unwaived(result: Result) -> Result:
     """The result as the runner gave it."""
     if not isinstance(result, Waived):
         return result
-    return Result(**_parts(result) | {"status": result.waived_status or "not_run"})
+    return Result(**_parts(result, status=result.waived_status or "not_run"))
 
 
-def _parts(result: Result) -> dict[str, Any]:
-    return {field.name: getattr(result, field.name) for field in fields(Result)}
+def _parts(result: Result, **changes: Any) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in fields(Result)} | changes
 
 
 def _text(value: Any) -> str:
@@ -122,8 +122,9 @@ def _holds(wanted: Property, found: Property) -> bool:
         )
     if not wanted.startswith(tuple(_OPERATORS)):
         return fnmatchcase(str(found).lower() if isinstance(found, bool) else str(found), wanted)
-    is_number = type(found) in (int, float)
-    return is_number and all(_OPERATORS[sign](found, float(n)) for sign, n in _COMPARISON.findall(wanted))
+    if isinstance(found, bool) or not isinstance(found, int | float):
+        return False
+    return all(_OPERATORS[sign](found, float(n)) for sign, n in _COMPARISON.findall(wanted))
 
 
 class Waivers:
@@ -154,8 +155,8 @@ class Waivers:
     def skipped(self, planned: Result) -> Result | None:
         for waiver in self.selecting(planned):
             if waiver.mode == "skip":
-                changes = {"status": "waived", "message": f"never sent: {waiver.reason}"}
-                return Waived(**_parts(planned) | changes, reason=waiver.reason)
+                parts = _parts(planned, status="waived", message=f"never sent: {waiver.reason}")
+                return Waived(**parts, reason=waiver.reason)
         return None
 
     def applied(self, result: Result) -> Result:
@@ -164,7 +165,7 @@ class Waivers:
         expecting = [waiver for waiver in self.selecting(result) if waiver.expects(result)]
         for waiver in expecting:
             if waiver.tolerates(result):
-                parts = _parts(result) | {"status": "waived"}
+                parts = _parts(result, status="waived")
                 return Waived(**parts, reason=waiver.reason, waived_status=result.status)
         for waiver in expecting:
             note = f"\npast the max_budget of {waiver.max_budget:g} that {waiver.place} waives"

@@ -20,7 +20,7 @@ def _scores(q: np.ndarray, k: np.ndarray, mask: Mask, causal: bool, scale: float
     scores = q @ _for_each_query_head(k, q).swapaxes(2, 3) * _scale(q, scale)
     if mask is not None:
         scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
-    return np.where(np.tri(*scores.shape[2:], dtype=bool), scores, -np.inf) if causal else scores
+    return np.where(np.tri(*scores.shape[2:], dtype=np.bool), scores, -np.inf) if causal else scores
 
 
 def attention(

@@ -4,7 +4,7 @@ import numpy as np
 def argmax(x: np.ndarray, *, axis: int | None, keepdims: bool) -> np.ndarray:
     """Masked where several places are right, which the properties then judge."""
     places = np.count_nonzero(_is_greatest(x, axis), axis, keepdims=keepdims)
-    return np.ma.masked_array(x.argmax(axis, keepdims=keepdims), places > 1)
+    return np.ma.masked_array(np.argmax(x, axis, keepdims=keepdims), places > 1)
 
 
 def argmin(x: np.ndarray, *, axis: int | None, keepdims: bool) -> np.ndarray:

@@ -42,7 +42,8 @@ def conv2d(
     reach = pair(dilation) * (pair(weight.shape[2:]) - 1)
     added = reach if isinstance(padding, str) else 2 * pair(padding)
     padded = np.zeros((*x.shape[:2], *(added + x.shape[2:])))
-    padded[..., *map(slice, added // 2, added // 2 + x.shape[2:])] = x
+    rows, columns = map(slice, added // 2, added // 2 + x.shape[2:])
+    padded[..., rows, columns] = x
     counts = (padded.shape[2:] - reach - 1) // pair(stride) + 1
     out, matrices = np.zeros((len(x), len(weight), *counts)), _grouped(weight, 0, groups)
     for tap in np.ndindex(weight.shape[2:]):
@@ -67,4 +68,5 @@ def conv_transpose2d(
     matrices = _grouped(weight, 0, groups).swapaxes(1, 2)
     for tap in np.ndindex(weight.shape[2:]):
         padded[_tap(tap, x.shape[2:], stride, dilation)] += _mixed(matrices[..., *tap], x)
-    return _with_bias(padded[..., *map(slice, pair(padding), extents - pair(padding))], bias)
+    rows, columns = map(slice, pair(padding), extents - pair(padding))
+    return _with_bias(padded[..., rows, columns], bias)

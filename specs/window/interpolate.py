@@ -14,7 +14,8 @@ def _nearest_pixels(extent: int, size: int) -> list[np.ndarray]:
     """The exact pixels, then others that a rounded ratio gives, as it straddles a whole coordinate."""
     choices = [np.arange(size) * extent // size]
     for kind in (np.float32, np.float64):
-        places, ratio, zoom = np.arange(size, dtype=kind), kind(extent / size), kind(size / extent)
+        places: np.ndarray = np.arange(size, dtype=kind)
+        ratio, zoom = kind(extent / size), kind(size / extent)
         for coordinates in (places * ratio, places / zoom, places * (1 / zoom)):
             pixels = np.minimum(coordinates.astype(int), extent - 1)
             if all((pixels != known).any() for known in choices):
