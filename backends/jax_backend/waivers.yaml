@@ -8,6 +8,7 @@
    reason: "Defect: only the exponent's lowest six bits are used"}
 - {backend: jax*, op: pow, check: grad, symptom: values, properties: {values: [zeros, zero_one, few_zeros, halves]},
    reason: "Defect: 0 to the power 0 has a gradient of NaN"}
+- {backend: jax-jit, op: attention, symptom: values, properties: {values: wide}, reason: "Defect: large scores give NaN"}
 - {backend: jax*, op: trunc_normal_, symptom: not random, case: ["*a=6.0*", "*mean=10.0*"],
    reason: "Defect: an interval in a far tail gives one of its ends"}
 - {backend: jax*, op: [kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_], symptom: ZeroDivisionError,

@@ -78,6 +78,7 @@
    reason: "Accuracy: backward rounds huge scores unlike forward, and their exponential overflows"}
 
 # Other limits of accuracy
+- {backend: torch-compile, op: remainder, check: output, symptom: values, reason: "Accuracy: it is x - y·floor(x / y)"}
 - {backend: torch*, op: erf, dtype: bfloat16, check: output, symptom: values, properties: {values: [tiny, wide, extreme]},
    reason: "Accuracy: the vector loop has an absolute error of 2e-7 near 0"}
 - {backend: torch*, op: celu, dtype: float64, check: grad, symptom: values, properties: {alpha: "!=1"}, max_budget: 1e4,
