@@ -10,7 +10,7 @@ from planting import write_spec
 from optest._cases.drawing import draw_case
 from optest._cases.ids import parse_id
 from optest._cases.planning import plan
-from optest._cases.values import NON_FINITE
+from optest._cases.values import INDEX_CLASSES, NON_FINITE
 from optest._errors import UsageError
 from optest._layouts import LAYOUTS
 from optest._spec.catalogue import Catalogue
@@ -153,3 +153,9 @@ def test_an_extent_with_quadratic_cost_stays_short(tmp_path):
     )
     assert max(recipe.extents["n"] for recipe in recipes) == 257
     assert max(recipe.extents["d"] for recipe in recipes) > 65536
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (2, 1)])
+def test_indices_at_the_ends_reach_the_highest(shape):
+    draws = [INDEX_CLASSES["ends"](np.random.default_rng(seed), shape, 0, 70_001) for seed in range(20)]
+    assert {draw.max() for draw in draws} == {70_000}

@@ -204,11 +204,18 @@ def _duplicates(rng: Generator, shape: Shape, low: int, high: int) -> Any:
     return rng.choice(rng.integers(low, high, 3), shape, p=[0.6, 0.3, 0.1])
 
 
+def _ends(rng: Generator, shape: Shape, low: int, high: int) -> Any:
+    """Never without the highest, which alone may show an index type that is too narrow."""
+    indices = np.array(rng.choice([low, high - 1], shape))
+    indices.reshape(-1)[-1:] = high - 1
+    return indices
+
+
 INDEX_CLASSES: dict[str, Callable[[Generator, Shape, int, int], Any]] = {
     "random": lambda rng, shape, low, high: rng.integers(low, high, shape),
     "duplicates": _duplicates,
     "equal": lambda rng, shape, low, high: np.full(shape, rng.integers(low, high)),
-    "ends": lambda rng, shape, low, high: rng.choice([low, high - 1], shape),
+    "ends": _ends,
 }
 
 
