@@ -10,7 +10,7 @@ from planting import write_spec
 from optest._cases.drawing import draw_case
 from optest._cases.ids import parse_id
 from optest._cases.planning import plan
-from optest._cases.values import INDEX_CLASSES, NON_FINITE
+from optest._cases.values import INDEX_CLASSES, NON_FINITE, draw_whole
 from optest._errors import UsageError
 from optest._layouts import LAYOUTS
 from optest._spec.catalogue import Catalogue
@@ -159,3 +159,9 @@ def test_an_extent_with_quadratic_cost_stays_short(tmp_path):
 def test_indices_at_the_ends_reach_the_highest(shape):
     draws = [INDEX_CLASSES["ends"](np.random.default_rng(seed), shape, 0, 70_001) for seed in range(20)]
     assert {draw.max() for draw in draws} == {70_000}
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int64"])
+def test_large_integers_hold_both_ends_of_their_type(dtype):
+    draws = [draw_whole(np.random.default_rng(seed), "large", (3,), np.dtype(dtype)) for seed in range(20)]
+    assert {(draw.min(), draw.max()) for draw in draws} == {(np.iinfo(dtype).min, np.iinfo(dtype).max)}

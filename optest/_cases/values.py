@@ -142,7 +142,10 @@ def _edges(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
     low, high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
     beyond_floats = [sign * (2**bits + step) for bits in (24, 31, 53) for step in (1, 3) for sign in (1, -1)]
     edges = [low, low + 1, high, high - 1, -1, 0, 1, 2, *beyond_floats]
-    return rng.choice(np.array([edge for edge in edges if low <= edge <= high], dtype), shape)
+    data = np.array(rng.choice(np.array([edge for edge in edges if low <= edge <= high], dtype), shape))
+    if data.size > 2:  # A small tensor might otherwise lack the two that overflow.
+        data.flat[rng.choice(data.size, 2, replace=False)] = low, high
+    return data
 
 
 def _any_width(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
