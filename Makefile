@@ -24,6 +24,7 @@ lint: $(VENV)/.installed
 	$(BIN)/mypy
 
 # JAX compiles each primitive for each shape, so every dtype would take half an hour.
+frameworks: export OMP_NUM_THREADS = 1
 frameworks: $(FRAMEWORKS_VENV)/.installed
 	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto \
 		$(foreach name,torch paddle onnxruntime,$(call with_waivers,$(name)))

@@ -86,7 +86,7 @@
    case: ["*[=x]0[x,]*", "*/no_ids/*"], reason: "Defect: renorming raises on an empty matrix of ids"}
 - {backend: paddle-graph, op: embedding, symptom: TypeError, properties: {max_norm: ">=0"},
    reason: "Defect: max_norm raises in a graph"}
-- {backend: paddle-graph, op: embedding_renorm_, symptom: RuntimeError, properties: {n: 0},
+- {backend: paddle-graph, op: embedding_renorm_, symptom: RuntimeError, case: "*[=x]0[x,]*",
    reason: "Defect: renorming raises on an empty matrix of ids"}
 - {backend: paddle-graph, op: [scatter_add, scatter_reduce, swiglu], symptom: [RuntimeError, ValueError], check: [output, grad],
    reason: "Defect: an unknown extent is compared as -1"}
