@@ -51,6 +51,9 @@
 - {backend: torch*, op: cross_entropy, dtype: float16, symptom: values,
    properties: {values: [large, offset, constant, same_sign], elements: ">128"},
    reason: "Defect: the sum over classes or rows overflows float16"}
+- {backend: torch*, op: cross_entropy, dtype: float16, check: output, symptom: values,
+   properties: {values: large, reduction: mean, weight.layout: [contiguous, stepped, offset, reversed, broadcast]},
+   reason: "Defect: a loss times its class weight overflows float16, before the mean divides the weight out"}
 - {backend: torch*, op: embedding_bag, dtype: float16, check: output, symptom: values,
    properties: {mode: mean, n: ">8192"}, reason: "Defect: a bag's sum or size overflows float16"}
 - {backend: torch*, op: avg_pool2d, dtype: float16, check: grad, symptom: values, properties: {elements: ">131008"},
