@@ -19,7 +19,7 @@ from optest._errors import Unsupported, UsageError
 from optest._oracle.oracle import Oracle
 from optest._paddle_style import Declaration, check_own_outputs
 from optest._result import Verdict
-from optest._run.judging import verdict_of
+from optest._run.judging import outcome_of, verdict_of
 from optest._spec.binding import bind
 from optest._values import Ragged, map_operands
 
@@ -36,11 +36,11 @@ def check(backend: Backend | str, op: str, /, *inputs: Any, **attrs: Any) -> Non
     spec = catalogue[op]
     target.check_signatures(spec)
     oracle = Oracle(given_case(spec, *bind(spec, inputs, attrs)))
-    verdict = verdict_of(output.check, oracle, target)
+    verdict = verdict_of(output.begin, oracle, target)
     # Inconclusive means that the output is within its budget, and so would zero be.
     _assert(verdict, ("pass", "inconclusive"), target, oracle, "output")
     if oracle.case.differentiable and target.kernel(spec.op, gradient=True):
-        verdict = verdict_of(grad.check, oracle, target)
+        verdict = verdict_of(grad.begin, oracle, target)
         _assert(verdict, ("pass", "inconclusive", "unsupported"), target, oracle, "gradient")
         if verdict.status != "pass":
             warnings.warn(f"the gradient of {op} was not checked: {verdict.message}", stacklevel=2)
@@ -136,7 +136,7 @@ class OpTest(unittest.TestCase):
         __tracebackhide__ = True
 
         def both(oracle: Oracle, target: Target, declaration: Declaration) -> Verdict:
-            verdict = output.check(oracle, target)
+            verdict = output.begin(oracle, target)()
             check_own_outputs(oracle, target, declaration.expected_outputs(unchecked or ()))
             return verdict
 
@@ -148,7 +148,7 @@ class OpTest(unittest.TestCase):
         def gradient(oracle: Oracle, target: Target, declaration: Declaration) -> Verdict:
             needs = declaration.named("differentiable input", inputs, oracle.case.differentiable)
             through = declaration.named("differentiable output", outputs, declaration.spec.grad_outputs)
-            return grad.check(oracle, target, needs, through)
+            return grad.begin(oracle, target, needs, through)()
 
         self._on_each(backends, "gradient", gradient)
 
@@ -160,7 +160,7 @@ class OpTest(unittest.TestCase):
             spec = declaration.spec
             target.check_signatures(spec)
             oracle = Oracle(given_case(spec, *bind(spec, (), declaration.inputs | declaration.attrs)))
-            verdict = verdict_of(checker, oracle, target, declaration=declaration)
+            verdict = outcome_of(checker, oracle, target, declaration)
             _assert(verdict, ("pass", "unsupported", "inconclusive"), target, oracle, what)
             skipped += [f"{target.name}: {verdict.message}"] * (verdict.status != "pass")
         if skipped:

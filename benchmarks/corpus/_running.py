@@ -44,7 +44,7 @@ def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
             if result.status == "pass":
                 passed.add(result.backend)
             if result.status == "fail":
-                failures[result.backend] = result
+                failures.setdefault(result.backend, result)
             if len(failures) == len(kernels):
                 break
     if idle := checks.keys() - passed - failures.keys():

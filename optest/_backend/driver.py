@@ -1,9 +1,10 @@
 """A backend in this process, with the checks that need its tensors rather than the reference."""
 
 import builtins
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -53,6 +54,9 @@ class Driver:
 
     def close(self) -> None:
         pass
+
+    def submit(self, call: Call) -> Callable[[], Reply]:
+        return partial(self.run, call)
 
     def run(self, call: Call) -> Reply:
         try:

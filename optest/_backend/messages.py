@@ -1,5 +1,6 @@
 """What passes between the harness and a backend, in one process or across two."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -88,7 +89,10 @@ class Executor(Protocol):
     @property
     def coverage(self) -> Coverage: ...
 
-    def run(self, call: Call) -> Reply:
-        """Raises Decided where the call alone settles the check."""
+    def submit(self, call: Call) -> Callable[[], Reply]:
+        """Returns what fetches the reply, or raises Decided where the call alone settles the check.
+
+        Calls that are submitted before any reply is fetched travel together, and run in that order.
+        """
 
     def close(self) -> None: ...

@@ -8,8 +8,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 from optest._backend.channel import Channel
@@ -22,36 +25,70 @@ START_UP_SECONDS = 600
 _PATIENCE = 0.25  # Between looks at a silent child, whose own children may hold the pipe open.
 
 
+@dataclass(eq=False)
+class _Order:
+    call: Call
+    answer: Reply | Verdict | None = None
+
+
 class Supervisor:
     def __init__(self, name: str, timeout: float) -> None:
         """Starts the child and returns at once, so that several backends load side by side."""
         self.name, self.timeout = name, timeout
         self._child: _Child | None = _Child(name)
+        self._unsent: list[_Order] = []
+        self._sent: deque[_Order] = deque()  # The child answers these in turn.
 
     @cached_property
     def coverage(self) -> Coverage:
         return self._ready().coverage
 
-    def run(self, call: Call) -> Reply:
-        try:
-            child = self._ready()
-        except UsageError as error:
-            raise Decided(Verdict("not_run", message=f"the backend did not start again: {error}")) from None
-        try:
-            answer = child.ask(call, self.timeout)
-        except BaseException:
-            self.close(grace=0)
-            raise
-        if isinstance(answer, Verdict):
-            if answer.symptom == DEVICE_ERROR:
-                self.close(grace=0)
-            raise Decided(answer)
-        return answer
+    def submit(self, call: Call) -> Callable[[], Reply]:
+        self._unsent.append(_Order(call))
+        return partial(self._reply_to, self._unsent[-1])
 
     def close(self, grace: float = 2) -> None:
-        child, self._child = self._child, None
+        """Calls that are still open run only if their replies are asked for: after a hang, few may be."""
+        child, self._child, self._unsent = self._child, None, []
+        self._sent.clear()
         if child:
             child.stop(grace)
+
+    def _reply_to(self, order: _Order) -> Reply:
+        while order.answer is None:
+            try:
+                child = self._ready()
+            except UsageError as error:
+                message = f"the backend did not start again: {error}"
+                raise Decided(Verdict("not_run", message=message)) from None
+            try:
+                if not self._sent:
+                    self._send(child, order)
+                self._receive(child)
+            except BaseException:
+                self.close(grace=0)
+                raise
+        if isinstance(order.answer, Verdict):
+            raise Decided(order.answer)
+        return order.answer
+
+    def _send(self, child: "_Child", wanted: _Order) -> None:
+        if wanted in self._unsent:
+            self._sent, self._unsent = deque(self._unsent), []
+        else:
+            self._sent.append(wanted)
+        with suppress(OSError):  # Its death shows when the answer is due.
+            child.channel.send([order.call for order in self._sent])
+
+    def _receive(self, child: "_Child") -> None:
+        order = self._sent.popleft()
+        try:
+            order.answer = child.receive(self.timeout)
+        except Decided as death:
+            order.answer = death.verdict
+            self.close(grace=0)
+        if isinstance(order.answer, Verdict) and order.answer.symptom == DEVICE_ERROR:
+            self.close(grace=0)
 
     def _ready(self) -> "_Child":
         child = self._child = self._child or _Child(self.name)
@@ -67,7 +104,7 @@ class _Child:
     def __init__(self, name: str) -> None:
         self.name = name
         ours, theirs = socket.socketpair()
-        self.channel = Channel(ours)
+        self.channel = Channel(ours, self._wait)
         self.stack_file = tempfile.TemporaryFile()  # noqa: SIM115 - closed in stop()
         shared = (theirs.fileno(), self.stack_file.fileno())
         self.process = subprocess.Popen(
@@ -92,17 +129,20 @@ class _Child:
     @cached_property
     def coverage(self) -> Coverage:
         try:
-            greeting = self._receive(START_UP_SECONDS)
+            greeting = self.receive(START_UP_SECONDS)
         except Decided as decided:
             raise UsageError(f"backend {self.name} cannot load: {decided.verdict.message}") from None
         if isinstance(greeting, str):
             raise UsageError(greeting)
         return greeting
 
-    def ask(self, call: Call, timeout: float) -> Reply | Verdict:
-        with suppress(OSError):  # Its death is reported below.
-            self.channel.send(call)
-        return self._receive(timeout)
+    def receive(self, timeout: float) -> Any:
+        """The next message. Raises Decided if the process dies or hangs first."""
+        self._timeout, self._deadline = timeout, time.monotonic() + timeout
+        try:
+            return self.channel.receive()
+        except EOFError:
+            raise self._crash() from None
 
     def stop(self, grace: float) -> None:
         self.channel.close()
@@ -113,19 +153,15 @@ class _Child:
         self.process.wait()
         self.stack_file.close()
 
-    def _receive(self, timeout: float) -> Any:
-        deadline = time.monotonic() + timeout
-        while not self._poller.poll(1000 * min(_PATIENCE, timeout)):
+    def _wait(self) -> None:
+        while not self._poller.poll(1000 * min(_PATIENCE, self._timeout)):
             if self.process.poll() is not None:
-                raise self._crash()
-            if time.monotonic() > deadline:
+                raise EOFError
+            if time.monotonic() > self._deadline:
                 self.process.send_signal(signal.SIGUSR1)
                 self._wait_briefly()
-                raise Decided(Verdict("timeout", "timeout", f"no answer within {timeout:g} s{self._stack()}"))
-        try:
-            return self.channel.receive()
-        except EOFError:
-            raise self._crash() from None
+                message = f"no answer within {self._timeout:g} s{self._stack()}"
+                raise Decided(Verdict("timeout", "timeout", message))
 
     def _crash(self) -> Decided:
         status = self._wait_briefly()

@@ -4,11 +4,13 @@ import faulthandler
 import signal
 import socket
 import sys
+from contextlib import suppress
 
 from optest._backend.channel import Channel
-from optest._backend.driver import Driver
+from optest._backend.driver import DEVICE_ERROR, Driver
 from optest._backend.lifetime import die_with_parent
 from optest._backend.loading import load_backend
+from optest._backend.messages import Call
 from optest._errors import UsageError, describe_exception
 from optest._memory import keep_memory_warm
 from optest._result import Decided
@@ -25,15 +27,20 @@ def serve(name: str, channel: Channel) -> None:
             str(error) if is_clear else f"backend {name} cannot start: {describe_exception(error)}",
         )
         return
-    while True:
-        try:
-            call = channel.receive()
-        except EOFError:
-            return
+    with suppress(EOFError, ConnectionError):
+        while True:
+            _answer(driver, channel.receive(), channel)
+
+
+def _answer(driver: Driver, calls: list[Call], channel: Channel) -> None:
+    """Each answer leaves before the next call starts, so the first one missing is the call that died."""
+    for call in calls:
         try:
             channel.send(driver.run(call))
         except Decided as decided:
             channel.send(decided.verdict)
+            if decided.verdict.symptom == DEVICE_ERROR:
+                return
 
 
 if __name__ == "__main__":

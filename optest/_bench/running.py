@@ -14,7 +14,7 @@ from optest._dtypes import dtype_name
 from optest._errors import UsageError
 from optest._oracle.oracle import Oracle
 from optest._result import Verdict
-from optest._run.judging import verdict_of
+from optest._run.judging import outcome_of
 from optest._run.runner import Runner
 
 SECONDS = 0.25  # Spent on timing each kernel.
@@ -64,7 +64,7 @@ def measure(targets: list[Target], recipe: Recipe, dtype: str, baseline: str) ->
             elif target.name in wrong:
                 row.message = "its forward kernel did not pass"
             elif oracle:
-                verdict = verdict_of(_check_and_time, oracle, target, row=row)
+                verdict = outcome_of(_check_and_time, oracle, target, row)
                 row.status, row.message = verdict.status, verdict.message
             if row.status != "pass":
                 wrong.add(target.name)
@@ -74,7 +74,7 @@ def measure(targets: list[Target], recipe: Recipe, dtype: str, baseline: str) ->
 
 
 def _check_and_time(oracle: Oracle, target: Target, row: Measurement) -> Verdict:
-    verdict = (grad if row.direction == BACKWARD else output).check(oracle, target)
+    verdict = (grad if row.direction == BACKWARD else output).begin(oracle, target)()
     if verdict.status == "pass":
         details: dict[str, Any] = {}
         if row.direction == BACKWARD:

@@ -1,7 +1,8 @@
 """Checks. Each module whose name has no leading underscore is one, with two functions:
 
 `applies(recipe, dtype)` says whether a case has this check, and
-`check(oracle, target)` returns the Verdict, or raises Decided with it.
+`begin(oracle, target)` submits its calls and returns the function that then gives the Verdict.
+Either step may raise Decided with the verdict instead.
 """
 
 import pkgutil

@@ -1,5 +1,6 @@
 """A backend as the checks see it: what it covers, and calls made from a case."""
 
+from collections.abc import Callable
 from typing import Any
 
 from optest._backend.messages import Blank, Call, Executor, KernelInfo, Reply, Signature
@@ -113,7 +114,10 @@ class Target:
         return list(dict.fromkeys(found)) or None
 
     def send(self, oracle: Oracle, **details: Any) -> Reply:
-        return self.executor.run(self.call(oracle, **details))
+        return self.submit(oracle, **details)()
+
+    def submit(self, oracle: Oracle, **details: Any) -> Callable[[], Reply]:
+        return self.executor.submit(self.call(oracle, **details))
 
     def call(self, oracle: Oracle, **details: Any) -> Call:
         case, kernel = oracle.case, self.kernel(oracle.case.spec.op)

@@ -1,19 +1,20 @@
 """The gradient kernel, against the derivative of the reference or the spec's `grad_reference`."""
 
-from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from optest._backend.messages import Reply
+from optest._cases.case import Case
 from optest._cases.recipe import Recipe
 from optest._cases.values import WITHOUT_GRADIENT
 from optest._checks._comparing import check_form, check_values, nearest_to_limit
 from optest._checks._explaining import measured, wrong_values
+from optest._checks._suspects import submit_twin, suspects_in
 from optest._checks._target import Target
-from optest._dtypes import FLOATS, is_float
+from optest._dtypes import FLOATS
 from optest._oracle.arithmetic import Precision
 from optest._oracle.defined import defined_gradients
 from optest._oracle.gradient import Finding, GradientJudge
@@ -34,33 +35,39 @@ def applies(recipe: Recipe, dtype: str) -> bool:
     return has_input and is_valid and dtype in FLOATS
 
 
-def check(
+def begin(
     oracle: Oracle,
     target: Target,
     needs: tuple[str, ...] | None = None,
     outputs: Collection[str] | None = None,
-) -> Verdict:
+) -> Callable[[], Verdict]:
     """By default for every differentiable input, through every differentiable output."""
-    case, op = oracle.case, oracle.case.spec.op
+    case = oracle.case
     target.require(case, gradient=True)
     needs = needs or case.differentiable
     if not needs:
-        return Verdict("inconclusive", message="no input of this case is differentiable")
-    surface = surface_of(oracle, outputs)
-    precision = target.precision(op, gradient=True)
-    reply = target.send(oracle, cotangents=surface.cotangents, needs=needs, decoy=oracle.decoy, repeat=True)
-    verdict = judge(surface, reply, precision, _suspects(surface, target, reply))
-    kernel = target.kernel(op, gradient=True)
-    if (
-        len(needs) > 1
-        and case.is_zero_mean
-        and not case.layouts
-        and kernel
-        and "needs" in kernel.parameters.by_keyword
-    ):
-        for name in needs:
-            judge(surface, target.send(oracle, cotangents=surface.cotangents, needs=(name,)), precision)
-    return verdict
+        return lambda: Verdict("inconclusive", message="no input of this case is differentiable")
+    surface, precision = surface_of(oracle, outputs), target.precision(case.spec.op, gradient=True)
+    submit = partial(target.submit, oracle, cotangents=surface.cotangents)
+    fetch = submit(needs=needs, decoy=oracle.decoy, repeat=True)
+    fetch_twin = submit_twin(surface, target, needs)
+    fetch_each = [submit(needs=(name,)) for name in needs] if _asks_for_each(case, target, needs) else []
+
+    def finish() -> Verdict:
+        reply = fetch()
+        verdict = judge(surface, reply, precision, suspects_in(reply, fetch_twin))
+        for fetch_one in fetch_each:
+            judge(surface, fetch_one(), precision)
+        return verdict
+
+    return finish
+
+
+def _asks_for_each(case: Case, target: Target, needs: tuple[str, ...]) -> bool:
+    """A kernel that reads `needs` has a path for each gradient alone. Plain cases try those."""
+    kernel = target.kernel(case.spec.op, gradient=True)
+    reads_needs = kernel is not None and "needs" in kernel.parameters.by_keyword
+    return reads_needs and len(needs) > 1 and case.is_zero_mean and not case.layouts
 
 
 def surface_of(oracle: Oracle, outputs: Collection[str] | None = None) -> Surface:
@@ -114,44 +121,6 @@ def _dense(name: str, got: Any, due: Any) -> Any:
     dense = np.zeros(due.shape)
     np.add.at(dense, rows.astype(int), values.astype(float))
     return dense
-
-
-def _suspects(surface: Surface, target: Target, reply: Reply) -> dict[str, np.ndarray]:
-    """Directions are nearly blind to one wrong element of a half type. Float32 shows where to probe."""
-    case = surface.case
-    if (
-        case.dtype not in FLOATS[:2]
-        or case.spec.elementwise
-        or target.gap(case.spec, "float32", gradient=True)
-    ):
-        return {}
-
-    def to_single(array: Any) -> Any:
-        return array.astype(np.float32) if is_float(array.dtype) else array
-
-    call = target.call(
-        surface.oracle, cotangents=map_operands(to_single, surface.cotangents), needs=tuple(reply.gradients)
-    )
-    blanks = call.blanks and map_operands(
-        lambda b: b._replace(dtype=to_single(np.empty(0, b.dtype)).dtype), call.blanks
-    )
-    suspects = {}
-    with suppress(Decided):  # The float32 cases report their own faults.
-        twin = target.executor.run(replace(call, inputs=map_operands(to_single, case.inputs), blanks=blanks))
-        singles = arrays_of(twin.gradients)
-        for label, half in arrays_of(reply.gradients).items():
-            single = singles.get(label)
-            if (
-                isinstance(half, np.ndarray)
-                and isinstance(single, np.ndarray)
-                and half.shape == single.shape
-                and half.size > 2
-            ):
-                size = np.abs(single.astype(float)).reshape(-1)
-                gap = np.abs(half.astype(float) - single).reshape(-1) / (size + size.mean() / 16)
-                furthest = np.argpartition(np.nan_to_num(gap), -2)[-2:]
-                suspects[label] = furthest[gap[furthest] > 2.0**-8]
-    return suspects
 
 
 def _explained(finding: Finding, due: np.ndarray) -> Verdict:

@@ -3,6 +3,7 @@
 A small case is repeated along its first axis, so that the small case's reference judges the whole.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,12 @@ def applies(recipe: Recipe, dtype: str) -> bool:
     )
 
 
-def check(oracle: Oracle, target: Target) -> Verdict:
+def begin(oracle: Oracle, target: Target) -> Callable[[], Verdict]:
+    """Nothing is submitted ahead: two backends at once would need twice the memory."""
+    return lambda: _check(oracle, target)
+
+
+def _check(oracle: Oracle, target: Target) -> Verdict:
     case = oracle.case
     target.require(case, gradient=False)
     if not (batched := _batched_inputs(oracle)):

@@ -1,6 +1,6 @@
 """The forward kernel's outputs, and the inputs that it is meant to change."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from optest._backend.messages import Blank, Reply
@@ -19,14 +19,14 @@ def applies(recipe: Recipe, dtype: str) -> bool:
     return not isinstance(recipe.entry, ErrorSpec)
 
 
-def check(oracle: Oracle, target: Target) -> Verdict:
+def begin(oracle: Oracle, target: Target) -> Callable[[], Verdict]:
     case = oracle.case
     target.require(case, gradient=False)
     oracle.expected  # noqa: B018 - a fault in the reference must not be blamed on the kernel
     seed = case.kernel_seed or 0
     more_seeds = range(seed + 1, seed + calls_wanted(oracle))
-    reply = target.send(oracle, decoy=oracle.decoy, repeat=True, more_seeds=more_seeds)
-    return judge(oracle, reply, target.precision(case.spec.op, gradient=False))
+    fetch = target.submit(oracle, decoy=oracle.decoy, repeat=True, more_seeds=more_seeds)
+    return lambda: judge(oracle, fetch(), target.precision(case.spec.op, gradient=False))
 
 
 def judge(oracle: Oracle, reply: Reply, precision: Any) -> Verdict:

@@ -1,18 +1,16 @@
 """The one loop over cases and backends. Its unit of work is an op in a dtype."""
 
 import shlex
-import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import fields
+from time import monotonic
 from typing import NamedTuple, Self
 
 from optest._backend.driver import Driver
 from optest._backend.loading import load_backend
 from optest._backend.messages import Executor
 from optest._backend.supervisor import Supervisor
-from optest._cases.drawing import draw_case
 from optest._cases.goals import EFFORTS
 from optest._cases.ids import parse_id
 from optest._cases.planning import literal_recipes, plan
@@ -20,15 +18,19 @@ from optest._cases.recipe import Recipe
 from optest._checks import all_checks
 from optest._checks._target import Target
 from optest._dtypes import dtype_name
-from optest._errors import SpecFault, UsageError, unknown
-from optest._oracle.oracle import Oracle
-from optest._result import Result, Verdict
-from optest._run.judging import verdict_of
+from optest._errors import UsageError, unknown
+from optest._result import FAILURES, Result, Verdict
 from optest._run.settings import Settings
+from optest._run.trial import LazyOracle, Trial
 from optest._spec.catalogue import Catalogue
 from optest._spec.model import Spec
 
 CRASH_LIMIT = 20
+_GIVEN_UP = f"given up after {CRASH_LIMIT} crashes and no pass"
+_BATCH_SECONDS = 0.02
+
+Preempt = Callable[[Result], Result | None]
+Begun = tuple[LazyOracle, list[tuple[Trial, Result | None]]]  # A case's checks, each with what preempted it.
 
 
 class Unit(NamedTuple):
@@ -74,24 +76,25 @@ class Runner:
         """Every result that `run` will give, as `not_run`."""
         return [result for _, pending in self._work(unit) for _, result in pending]
 
-    def run(
-        self, unit: Unit, preempt: Callable[[Result], Result | None] = lambda _: None
-    ) -> Iterator[Result]:
+    def run(self, unit: Unit, preempt: Preempt = lambda _: None) -> Iterator[Result]:
         """`preempt` sees each planned result, and may give its outcome so that the case is never sent."""
         crashes = {target: _Crashes() for target in self.targets}
-        for recipe, pending in self._work(unit):
-            oracle = _LazyOracle(recipe, unit.dtype, self.settings.seed)
-            for target, planned in pending:
-                if (result := preempt(planned)) is None:
-                    result = self._complete(planned, target, oracle, crashes[target].is_hopeless)
-                crashes[target].note(recipe, result)
-                yield result
-            oracle.release()
+        for batch in _batches(self._begun(unit, preempt, crashes)):
+            for oracle, trials in batch:
+                for trial, result in trials:
+                    if result is None and crashes[trial.target].is_hopeless and not trial.gap:
+                        result = trial.settle(Verdict("not_run", message=_GIVEN_UP))
+                    result = result or self._finish(trial)
+                    crashes[trial.target].note(oracle.recipe, result)
+                    yield result
+                oracle.release()
 
     def run_one(self, recipe: Recipe, dtype: str, target: Target, check: str) -> Result:
         """Any case, whether or not it is in the plan."""
-        oracle = _LazyOracle(recipe, dtype, self.settings.seed)
-        return self._complete(_pending(recipe, dtype, target, check), target, oracle, False)
+        oracle = LazyOracle(recipe, dtype, self.settings.seed)
+        trial = Trial(_pending(recipe, dtype, target, check), target, oracle)
+        trial.begin()
+        return self._finish(trial)
 
     def _start(self, source: str, stack: ExitStack) -> Executor:
         if self.settings.in_process:
@@ -142,27 +145,19 @@ class Runner:
                     [(t, _pending(recipe, unit.dtype, t, check)) for t in targets for check in checks],
                 )
 
-    def _complete(self, result: Result, target: Target, oracle: "_LazyOracle", is_hopeless: bool) -> Result:
-        is_gradient = result.check == "grad"
-        if gap := target.gap(oracle.recipe.spec, result.dtype, is_gradient):
-            verdict = Verdict("unsupported", message=gap)
-        elif is_hopeless:
-            verdict = Verdict("not_run", message=f"given up after {CRASH_LIMIT} crashes and no pass")
-        else:
-            try:
-                verdict = verdict_of(all_checks()[result.check].check, oracle.get(), target)
-                if verdict.status != "unsupported":
-                    result.relaxed = target.relaxations(oracle.get().case, is_gradient)
-            except SpecFault as fault:
-                verdict = Verdict("error", "spec", str(fault))
-            except UsageError:
-                raise
-            except Exception:
-                verdict = Verdict("error", "optest", f"a fault in optest:\n{traceback.format_exc(-4)}")
-        for field in fields(verdict):
-            setattr(result, field.name, getattr(verdict, field.name))
-        if verdict.status in ("fail", "crash", "timeout", "error"):
-            result.repro = self._repro(result, target)
+    def _begun(self, unit: Unit, preempt: Preempt, crashes: dict[Target, "_Crashes"]) -> Iterator[Begun]:
+        for recipe, pending in self._work(unit):
+            oracle = LazyOracle(recipe, unit.dtype, self.settings.seed)
+            trials = [(Trial(planned, target, oracle), preempt(planned)) for target, planned in pending]
+            for trial, result in trials:
+                if result is None and (trial.gap or not crashes[trial.target].is_hopeless):
+                    trial.begin()
+            yield oracle, trials
+
+    def _finish(self, trial: Trial) -> Result:
+        result = trial.finish()
+        if result.status in (*FAILURES, "error"):
+            result.repro = self._repro(result, trial.target)
         return result
 
     def _repro(self, result: Result, target: Target) -> str:
@@ -176,21 +171,18 @@ class Runner:
         return shlex.join(["optest", "run", *(word for option in options for word in option)])
 
 
-class _LazyOracle:
-    """No data is drawn for a case that no backend covers."""
+def _batches(cases: Iterable[Begun]) -> Iterator[list[Begun]]:
+    """Each switch between our code and a backend's starts on cold caches, so small cases go together.
 
-    def __init__(self, recipe: Recipe, dtype: str, seed: int) -> None:
-        self.recipe, self.dtype, self.seed = recipe, dtype, seed
-        self._oracle: Oracle | None = None
-
-    def get(self) -> Oracle:
-        self._oracle = self._oracle or Oracle(draw_case(self.recipe, self.dtype, self.seed))
-        return self._oracle
-
-    def release(self) -> None:
-        """The checks' work refers back to the oracle, so its arrays would wait for the garbage collector."""
-        if self._oracle:
-            self._oracle.shared.clear()
+    The time that they took to begin bounds the memory that they hold. It never changes a result.
+    """
+    batch, deadline = [], monotonic() + _BATCH_SECONDS
+    for case in cases:
+        batch.append(case)
+        if monotonic() > deadline:
+            yield batch
+            batch, deadline = [], monotonic() + _BATCH_SECONDS
+    yield batch
 
 
 class _Crashes:

@@ -1,0 +1,57 @@
+"""Directions are nearly blind to one wrong element of a half type. A twin in float32 shows where to probe."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from optest._backend.messages import Reply
+from optest._checks._target import Target
+from optest._dtypes import FLOATS, is_float
+from optest._oracle.surface import Surface
+from optest._result import Decided
+from optest._values import arrays_of, map_operands
+
+_SINGLE = np.dtype(np.float32)
+_MOST, _LEAST_GAP = 2, 2.0**-8
+
+
+def submit_twin(surface: Surface, target: Target, needs: tuple[str, ...]) -> Callable[[], Reply]:
+    """Where there is no twin, the reply is empty."""
+    case = surface.case
+    if case.dtype not in FLOATS[:2] or case.spec.elementwise or target.gap(case.spec, "float32", True):
+        return Reply
+    inputs, cotangents = (map_operands(_in_single, group) for group in (case.inputs, surface.cotangents))
+    call = target.call(surface.oracle, inputs=inputs, cotangents=cotangents, needs=needs)
+    blanks = call.blanks and map_operands(
+        lambda blank: blank._replace(dtype=_SINGLE) if is_float(blank.dtype) else blank, call.blanks
+    )
+    return target.executor.submit(replace(call, blanks=blanks))
+
+
+def suspects_in(reply: Reply, fetch_twin: Callable[[], Reply]) -> dict[str, np.ndarray]:
+    """The flat positions in each gradient that are furthest from the twin's."""
+    try:
+        singles = arrays_of(fetch_twin().gradients)
+    except Decided:  # The float32 cases report their own faults.
+        return {}
+    return {
+        label: _furthest(half, single)
+        for label, half in arrays_of(reply.gradients).items()
+        if isinstance(half, np.ndarray)
+        and isinstance(single := singles.get(label), np.ndarray)
+        and half.shape == single.shape
+        and half.size > _MOST
+    }
+
+
+def _in_single(array: np.ndarray) -> np.ndarray:
+    return array.astype(_SINGLE) if is_float(array.dtype) else array
+
+
+def _furthest(half: np.ndarray, single: np.ndarray) -> np.ndarray:
+    single = single.astype(float).reshape(-1)
+    size = np.abs(single)
+    gap = np.abs(half.astype(float).reshape(-1) - single) / (size + size.sum() / size.size / 16)
+    wide = np.flatnonzero(gap > _LEAST_GAP)
+    return wide[np.argpartition(gap[wide], -_MOST)[-_MOST:]] if len(wide) > _MOST else wide
