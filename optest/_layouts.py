@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 CONTIGUOUS = "contiguous"
@@ -44,7 +45,8 @@ def own_geometry(shape: Sequence[int], strides: Sequence[int], guard: int) -> Ge
     return Geometry(tuple(strides), offset, offset + span + guard)
 
 
-def geometry(layout: str, shape: Sequence[int], guard: int) -> Geometry:
+@lru_cache(maxsize=1024)
+def geometry(layout: str, shape: tuple[int, ...], guard: int) -> Geometry:
     """The view, with `guard` elements to spare around it, and around a reading that ignores its strides."""
     rank = len(shape)
     order = {"transposed": [*range(rank - 2), rank - 1, rank - 2], "channels_last": [0, 2, 3, 1]}

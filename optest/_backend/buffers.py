@@ -1,5 +1,6 @@
 """Arrays on the backend's side, in poisoned memory that shows any stray write."""
 
+import ctypes
 import math
 
 import numpy as np
@@ -37,7 +38,7 @@ def poisoned(length: int, dtype: np.dtype, poison: int) -> np.ndarray:
 
 def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
     raw = np.empty(length * dtype.itemsize + _ALIGNMENT, np.uint8)
-    start = -raw.__array_interface__["data"][0] % _ALIGNMENT
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % _ALIGNMENT
     return raw[start : start + length * dtype.itemsize].view(dtype)
 
 

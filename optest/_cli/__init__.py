@@ -7,7 +7,7 @@ from importlib import import_module
 
 from optest import __version__
 from optest._errors import UsageError
-from optest._memory import keep_memory_warm
+from optest._memory import collect_less_often, keep_memory_warm
 
 
 def main() -> None:
@@ -17,6 +17,7 @@ def main() -> None:
         print(f"optest {__version__}")
         return
     keep_memory_warm()
+    collect_less_often()
     import typer
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)

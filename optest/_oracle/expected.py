@@ -81,17 +81,18 @@ class Budget:
     def __post_init__(self) -> None:
         self._stages: list[np.ndarray] = []
         self._shift: Any = 0.0
+        self.is_all_exact = self.exact.all() if isinstance(self.exact, np.ndarray) else bool(self.exact)
 
     def stages(self) -> Iterator[np.ndarray]:
         """The budget, with more and more samples of the sensitivity. The last is the budget proper."""
-        for stage in range(1 if np.all(self.exact) else len(SAMPLE_STAGES)):
+        for stage in range(1 if self.is_all_exact else len(SAMPLE_STAGES)):
             if stage == len(self._stages):
                 self._stages.append(self._stage(stage))
             yield self._stages[stage]
 
     def _stage(self, stage: int) -> np.ndarray:
         expected, arithmetic, size = self.expected, self.arithmetic, self.expected.size
-        if np.all(self.exact):
+        if self.is_all_exact:
             return self._rounding_once()
         unit = arithmetic.unit + self.accumulation
         if stage:
@@ -101,7 +102,8 @@ class Budget:
             self._shift = np.maximum(self._shift, shift)
         rest = SAFETY * (unit * self.floor + self._shift + arithmetic.tiny)
         allowed = SAFETY * unit * size + (rest + 2 * arithmetic.smallest_normal * self.underflow)
-        return np.where(self.exact, self._rounding_once(), allowed) if np.any(self.exact) else allowed
+        is_partly_exact = isinstance(self.exact, np.ndarray) and self.exact.any()
+        return np.where(self.exact, self._rounding_once(), allowed) if is_partly_exact else allowed
 
     def _rounding_once(self) -> np.ndarray:
         values, size, arithmetic = self.expected.values, self.expected.size, self.arithmetic
@@ -171,7 +173,7 @@ class Expected:
             share = share_of_budget(got, self.values, allowed, largest)
             for values in self.alternatives:
                 own = np.fmax(
-                    allowed, 0 if np.all(budget.exact) else SAFETY * budget.arithmetic.unit * np.abs(values)
+                    allowed, 0 if budget.is_all_exact else SAFETY * budget.arithmetic.unit * np.abs(values)
                 )
                 share = np.minimum(share, share_of_budget(got, values, own, largest))
             comparison = Comparison(got, self.values, allowed, self._specified(share))

@@ -25,7 +25,8 @@ def row_norms(rows: np.ndarray) -> np.ndarray:
     if rows.shape[1] == 1:
         return np.abs(rows[:, 0])
     norms = np.sqrt(np.vecdot(rows, rows))
-    for row in np.flatnonzero(~((norms > 1e-150) & (norms < 1e150))):  # The squares may have left the range.
+    (doubtful,) = (~((norms > 1e-150) & (norms < 1e150))).nonzero()  # The squares may have left the range.
+    for row in doubtful:
         if largest := np.abs(rows[row]).max(initial=0):
             norms[row] = largest * np.linalg.norm(rows[row] / largest)
     return norms

@@ -1,7 +1,7 @@
 """Tests of samples against a distribution, each with a bound on its chance of a false alarm."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -35,16 +35,17 @@ def ranks(samples: np.ndarray, law: Any, dtype: np.dtype, rng: np.random.Generat
 
     values = samples.astype(float)
     least, most = law.support()
+    draws, spread_out = _distinct(samples, values, law)
     if _is_discrete(law):
-        mass = law.pmf(values)
-        low = high = law.cdf(values) - rng.random(values.shape) * mass
+        mass = spread_out(law.pmf(draws))
+        low = high = spread_out(law.cdf(draws)) - rng.random(values.shape) * mass
         is_possible = mass > 0
     else:
-        slack = _slack(values, law, dtype)
-        low, high = law.cdf(values - slack), law.cdf(values + slack)
+        slack = _slack(draws, law, dtype)
+        low, high = spread_out(law.cdf(draws - slack)), spread_out(law.cdf(draws + slack))
         mass = high - low
-        edge = np.minimum(slack, _spacing(values, dtype))
-        is_possible = (least - edge <= values) & (values <= most + edge)
+        edge = np.minimum(slack, _spacing(draws, dtype))
+        is_possible = spread_out((least - edge <= draws) & (draws <= most + edge))
     if not np.all(is_possible):
         stray = np.broadcast_to(values, np.shape(is_possible))[~is_possible]
         support = f"[{np.min(least):g}, {np.max(most):g}]"
@@ -58,6 +59,19 @@ def ranks(samples: np.ndarray, law: Any, dtype: np.dtype, rng: np.random.Generat
         if special.bdtrc(zeros - 1, values.size, chance) < ALARM:
             return Flaw("zeros", f"{zeros} of {values.size} draws are exactly 0")
     return Ranks(np.ravel(low), np.ravel(high), float(-np.log(np.clip(mass, 1e-6, 1)).sum()))
+
+
+def _distinct(samples: np.ndarray, values: np.ndarray, law: Any) -> tuple[np.ndarray, Callable[[Any], Any]]:
+    """The values to ask the law about, and the way from its answers back to one for each sample.
+
+    Many samples of a narrow dtype repeat, which helps unless each element has parameters of its own.
+    """
+    if samples.itemsize > 2 or samples.size < 4096 or np.ndim(law.cdf(np.zeros(()))):
+        return values, np.asarray
+    codes = samples.view(f"u{samples.itemsize}")
+    is_seen = np.bincount(codes.ravel()) > 0
+    places = (is_seen.cumsum() - 1)[codes]
+    return np.flatnonzero(is_seen).astype(codes.dtype).view(samples.dtype).astype(float), lambda a: a[places]
 
 
 def _is_discrete(law: Any) -> bool:

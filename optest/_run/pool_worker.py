@@ -14,7 +14,7 @@ import pytest
 from optest import __version__
 from optest._backend.lifetime import die_with_parent
 from optest._errors import UsageError
-from optest._memory import keep_memory_warm
+from optest._memory import collect_less_often, keep_memory_warm
 from optest._result import Result
 from optest._run.job import Job
 from optest._run.remote import find_files
@@ -30,6 +30,7 @@ def pytest_configure(config: pytest.Config) -> None:
         if briefing["version"] != __version__:
             raise pytest.UsageError(f"a worker has optest {__version__}, not {briefing['version']}")
         keep_memory_warm()
+        collect_less_often()
         config.pluginmanager.register(_Worker(briefing))
 
 

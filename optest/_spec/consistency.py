@@ -6,6 +6,7 @@ A salvaged spec has lost some keys to other mistakes. A check that would only ec
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ Mistakes = Iterator[tuple[Path, str]]
 Names = Collection[str] | None  # None where some may be lost, so that no name can be called unknown.
 
 
+@lru_cache(maxsize=4096)
 def slug(text: str) -> str:
     """Text as it stands in a case id, free of glob and shell characters."""
     return re.sub(r"[^\w.+-]+", "_", text)

@@ -1,18 +1,22 @@
 """Initialisers whose elements are independent draws. An empty tensor, or no spread, leaves no law."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
+# Each takes SciPy a millisecond to make, which is longer than a small case takes to check.
+_uniform, _normal = lru_cache(stats.uniform), lru_cache(stats.norm)
+
 
 def uniform_(x: np.ndarray, *, a: float, b: float) -> Any:
-    return stats.uniform(a, b - a) if a < b else None
+    return _uniform(a, b - a) if a < b else None
 
 
 def normal_(x: np.ndarray, *, mean: float, std: float) -> Any:
-    return stats.norm(mean, std) if std else None
+    return _normal(mean, std) if std else None
 
 
 def uniform_without_width(
@@ -28,6 +32,11 @@ def normal_without_width(
 
 
 def trunc_normal_(x: np.ndarray, *, mean: float, std: float, a: float, b: float) -> Any:
+    return _truncated_normal(mean, std, a, b)
+
+
+@lru_cache
+def _truncated_normal(mean: float, std: float, a: float, b: float) -> Any:
     return _TruncatedNormal(a=(a - mean) / std, b=(b - mean) / std)(mean, std)
 
 
@@ -47,7 +56,7 @@ def xavier_uniform_(x: np.ndarray, *, gain: float, fan_in: float | None, fan_out
 
 
 def xavier_normal_(x: np.ndarray, *, gain: float, fan_in: float | None, fan_out: float | None) -> Any:
-    return stats.norm(0, _xavier_std(x, gain, fan_in, fan_out)) if x.size else None
+    return _normal(0, _xavier_std(x, gain, fan_in, fan_out)) if x.size else None
 
 
 def kaiming_uniform_(x: np.ndarray, *, a: float, mode: str, nonlinearity: str) -> Any:
@@ -55,11 +64,11 @@ def kaiming_uniform_(x: np.ndarray, *, a: float, mode: str, nonlinearity: str) -
 
 
 def kaiming_normal_(x: np.ndarray, *, a: float, mode: str, nonlinearity: str) -> Any:
-    return stats.norm(0, _kaiming_std(x, a, mode, nonlinearity)) if x.size else None
+    return _normal(0, _kaiming_std(x, a, mode, nonlinearity)) if x.size else None
 
 
 def _centred_uniform(std: float) -> Any:
-    return stats.uniform(-math.sqrt(3) * std, 2 * math.sqrt(3) * std)
+    return _uniform(-math.sqrt(3) * std, 2 * math.sqrt(3) * std)
 
 
 def _fans(x: np.ndarray) -> dict[str, float]:

@@ -1,3 +1,4 @@
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,14 @@ def dropout(x: np.ndarray, *, p: float) -> tuple[AnyOf, AnyOf]:
 
 
 def law(x: np.ndarray, *, p: float) -> dict[str, Any]:
+    return {"mask": _coin(1 - p)}
+
+
+@lru_cache
+def _coin(chance: float) -> Any:
     from scipy import stats
 
-    return {"mask": stats.bernoulli(1 - p)}
+    return stats.bernoulli(chance)
 
 
 def follows_mask(outputs: tuple[np.ndarray, np.ndarray], x: np.ndarray) -> None:
