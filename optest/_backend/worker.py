@@ -20,16 +20,14 @@ def serve(name: str, channel: Channel) -> None:
     """Send the backend's coverage, then answer calls until the parent hangs up."""
     try:
         driver = Driver(load_backend(name))
-        channel.send(driver.coverage)
+        coverage = driver.coverage
     except Exception as error:
         is_clear = isinstance(error, UsageError)
-        channel.send(
-            str(error) if is_clear else f"backend {name} cannot start: {describe_exception(error)}",
-        )
+        channel.send(str(error) if is_clear else f"backend {name} cannot start: {describe_exception(error)}")
         return
-    with suppress(EOFError, ConnectionError):
-        while True:
-            _answer(driver, channel.receive(), channel)
+    channel.send(coverage)
+    while True:
+        _answer(driver, channel.receive(), channel)
 
 
 def _answer(driver: Driver, calls: list[Call], channel: Channel) -> None:
@@ -50,4 +48,5 @@ if __name__ == "__main__":
     faulthandler.enable(stack_file, all_threads=False)
     faulthandler.register(signal.SIGUSR1, stack_file, all_threads=False, chain=True)
     keep_memory_warm()
-    serve(sys.argv[1], Channel(socket.socket(fileno=descriptor)))
+    with suppress(EOFError, ConnectionError):
+        serve(sys.argv[1], Channel(socket.socket(fileno=descriptor)))
