@@ -26,6 +26,7 @@ _WORDS = {
 _INTEGER = re.compile(r"[-+]?[0-9](_?[0-9]){0,99}")
 _FLOAT = re.compile(r"[-+]?([0-9](_?[0-9])*(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _NON_FINITE = re.compile(r"[-+]?\.?(inf|infinity|nan)", re.IGNORECASE | re.ASCII)
+_PASTED_SPACE = re.compile(rb"^[ -]*([\w.]+:)?\xc2\xa0")
 _ADVICE = {
     rb"^ *\t": "indent with spaces, not tabs",
     rb"[:\[,-] *\*": "quote text that starts with *",
@@ -103,7 +104,11 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, path: Path, content: bytes) -> 
     if "nesting depth" in str(error.problem):  # The scanner looks ahead, and may meet its own limit first.
         return Place(path, line), _TOO_DEEP
     context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-    text = b"".join(content.splitlines()[line - 1 : line])[:200]  # The patterns backtrack.
+    lines = content.splitlines()[:line]
+    for number, text in enumerate(lines, 1):  # YAML takes it for a letter, and may stumble only lines later.
+        if _PASTED_SPACE.search(text):
+            return Place(path, number), "not valid YAML: replace the no-break space with a plain one"
+    text = b"".join(lines[line - 1 :])[:200]  # The patterns backtrack.
     advice = next((f"; {words}" for pattern, words in _ADVICE.items() if re.search(pattern, text)), "")
     return Place(path, line), f"not valid YAML: {error.problem}{context}{advice}"
 

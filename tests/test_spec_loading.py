@@ -100,6 +100,7 @@ def test_scalars_read_as_people_mean_them(tmp_path):
         ("[3, 4]", "[x.__class__]", 9, "unknown attribute"),
         ("[3, 4]", "[x.shape[0]]", 9, "quote an expression that holds a bracket"),
         ("  x: {grad", "\tx: {grad", 3, "indent with spaces"),
+        ("op: scale", "op:\N{NO-BREAK SPACE}scale", 1, "replace the no-break space"),
         ("op: scale", "op: scale\ndoc: note: this", 2, "quote text that holds a colon"),
         ("op: scale", "op: scale\nop: scale", 2, "duplicate key 'op', first on line 1"),
         ("op: scale", "op: scale\nformat: 2", 2, "reads format 1, not 2"),
