@@ -222,3 +222,18 @@ def test_a_spec_in_format_1_keeps_its_meaning():
         (alpha, [(4,)], [(3, 2)]) for alpha in (0, 2.5)
     ]
     assert optest_command("lint", folder) == (0, "1 spec, no problems\n")
+
+
+def test_one_op_does_not_build_the_others_but_no_mistake_that_could_concern_it_waits(tmp_path):
+    folder = write_spec(tmp_path).parent
+    write(folder / "slow.py", "raise RuntimeError('imported')")
+    write(folder / "other.yaml", changed("op: scale", "op: other").replace("scale.py:scale", "slow.py:scale"))
+    catalogue = Catalogue([folder], wanted=["sca*"])
+    assert (list(catalogue.own), catalogue["scale"].op) == (["other", "scale"], "scale")
+    for refused in (lambda: catalogue["other"], lambda: Catalogue([folder])):
+        with pytest.raises(FileErrors, match="imported"):
+            refused()
+    for text, words in [("extends: scael", "did you mean 'scale'"), (changed("op:", "opp:"), "opp")]:
+        write(folder / "typo.yaml", text)
+        with pytest.raises(FileErrors, match=words):
+            Catalogue([folder], wanted=["scale"])

@@ -53,7 +53,8 @@ class Runner:
             started = list(executors) or [self._start(source, stack) for source in sources]
             _read_ahead(settings.ops)
             own_specs = [path for executor in started for path in executor.coverage.specs]
-            self.catalogue = Catalogue([*settings.specs, *own_specs])
+            wanted = [*settings.ops, *(case.strip().partition("/")[0] for case in settings.cases)]
+            self.catalogue = Catalogue([*settings.specs, *own_specs], wanted)
             self.targets = [
                 Target(executor, self.catalogue, None if executors else sources[position])
                 for position, executor in enumerate(started)

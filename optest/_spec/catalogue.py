@@ -1,7 +1,6 @@
 """Finding specs: the built-in ones by file name, and the user's, which shadow them or add to them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import cache
@@ -54,8 +53,9 @@ def _builtin(name: str) -> Spec:
 class Catalogue:
     """Every op by name. A built-in spec is read only when it is asked for."""
 
-    def __init__(self, paths: Iterable[str | Path] = ()) -> None:
-        self.own = _OwnSpecs(paths).build()
+    def __init__(self, paths: Iterable[str | Path] = (), wanted: Sequence[str] = ()) -> None:
+        """The user's specs are built now, to show all mistakes at once: all, or those that the globs want."""
+        self.own = _OwnSpecs(paths, wanted or ["*"])
 
     @property
     def names(self) -> list[str]:
@@ -80,32 +80,53 @@ class Catalogue:
         return sorted(chosen)
 
 
-class _OwnSpecs:
+class _OwnSpecs(Mapping[str, Spec]):
     """The user's files. Each defines an op or adds to one, in any order."""
 
-    def __init__(self, paths: Iterable[str | Path]) -> None:
+    def __init__(self, paths: Iterable[str | Path], wanted: Sequence[str]) -> None:
         self.mistakes: Found = []
         self.sources: dict[str, Source] = {}  # By real path, so that a file named twice is read once.
         self.unread: set[str] = set()
         self.definitions: dict[str, Source] = {}
+        self.additions: dict[str, list[Source]] = {}
+        self.specs: dict[str, Spec] = {}
         for path in map(Path, paths):
             self._read(path)
-
-    def build(self) -> dict[str, Spec]:
-        additions = defaultdict(list)
+        self.defined = {s.text("op") for s in self.sources.values() if s.document.keys() & _DEFINING_KEYS}
         for source in self.sources.values():
             with self._collecting():
                 if op := self._added_to(source):
-                    additions[op].append(source)
+                    self.additions.setdefault(op, []).append(source)
                 else:
                     self._define(source)
-        specs = {}
-        for op in [*self.definitions, *(op for op in additions if op not in self.definitions)]:
+        self.ops = dict.fromkeys([*self.definitions, *self.additions])
+        self._build([op for op in self.ops if not self._can_wait(op, wanted)])
+
+    def __getitem__(self, op: str) -> Spec:
+        if op in self.ops and op not in self.specs:
+            self._build([op])
+        return self.specs[op]
+
+    def __contains__(self, op: object) -> bool:
+        return op in self.ops
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ops)
+
+    def __len__(self) -> int:
+        return len(self.ops)
+
+    def _can_wait(self, op: str, wanted: Sequence[str]) -> bool:
+        """A file that does not plainly define another op may be meant for a wanted one."""
+        is_plain = op in self.definitions and self.definitions[op].text("op") == op
+        return is_plain and not any(fnmatchcase(op, glob) for glob in wanted)
+
+    def _build(self, ops: Iterable[str]) -> None:
+        for op in ops:
             with self._collecting():
-                specs[op] = build_spec(self._whole(op, additions[op]), with_code=True)
+                self.specs[op] = build_spec(self._whole(op, self.additions.get(op, [])), with_code=True)
         if self.mistakes:
             raise FileErrors(self.mistakes)
-        return specs
 
     def _read(self, path: Path) -> None:
         has_spec = False
@@ -134,10 +155,7 @@ class _OwnSpecs:
 
     def _define(self, source: Source) -> None:
         op = source.text("op") or str(source.path)
-        is_taken = op in _builtin_files() or any(
-            other.text("op") == op and other.document.keys() & _DEFINING_KEYS
-            for other in self.sources.values()
-        )
+        is_taken = op in _builtin_files() or op in self.defined
         if is_taken and not source.document.keys() & {"extends", *_DEFINING_KEYS}:
             raise source.given_up("op", f"to add cases to {op}, write the line `extends: {op}` too")
         if first := self.definitions.get(op):
