@@ -3,8 +3,8 @@
 It needs the torch and onnxruntime extras, and an idle machine.
 """
 
-import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -57,17 +57,16 @@ def cost(*command: str, repeats: int = 1) -> Cost:
 
 
 def start(folder: Path) -> Iterator[Row]:
-    ours, theirs = cost(*OPTEST, "--op=relu", repeats=5), cost(*ONNX, "test_relu_cpu", repeats=2)
+    ours, theirs = cost(*OPTEST, "--op=relu", repeats=5), cost(*ONNX, "test_relu_cpu", repeats=5)
     yield "ONNX, one node test", f"{theirs.wall:.1f} s"
     yield "optest run --op relu", f"{ours.wall:.2f} s, {ours.wall / theirs.wall:.2f} of ONNX's"
     yield "the same at quick effort", f"{cost(*OPTEST, '--op=relu', '--effort=quick', repeats=5).wall:.2f} s"
 
 
 def rate(folder: Path) -> Iterator[Row]:
-    theirs, ours = cost(*ONNX), cost(*OPTEST, "--check=output", f"--json={folder}/outputs.json")
+    theirs, ours = cost(*ONNX, repeats=2), cost(*OPTEST, "--check=output")
     tests = int(theirs.output.split()[-1])
-    results = json.loads((folder / "outputs.json").read_text())["results"]
-    checks = sum(result["status"] == "pass" for result in results)
+    checks = int(re.findall(r"numpy: ([\d,]+) pass", ours.output)[-1].replace(",", ""))
     yield "ONNX's node tests", f"{tests:,} in {theirs.cpu:.1f} CPU s, {tests / theirs.cpu:.0f} a second"
     ratio = checks / ours.cpu / (tests / theirs.cpu)
     yield (
@@ -83,13 +82,16 @@ def catalogue(folder: Path) -> Iterator[Row]:
 
 
 def workers(folder: Path) -> Iterator[Row]:
-    one, two = cost(*OPTEST, *SAMPLE), cost(*OPTEST, *SAMPLE, "-n2")
-    yield "two workers against one", f"{one.wall:.0f} s and {two.wall:.0f} s, {one.wall / two.wall:.2f}x"
+    one, two = cost("taskset", "-c", "0", *OPTEST, *SAMPLE), cost(*OPTEST, *SAMPLE, "-n2")
+    free = cost(*OPTEST, *SAMPLE)  # Its backend's process uses the second core.
+    for where, alone in (("held to one core", one), ("on both cores", free)):
+        times = f"{two.wall:.0f} s and {alone.wall:.0f} s, {alone.wall / two.wall:.2f}x"
+        yield f"two workers against one, {where}", times
     (folder / "twin.py").write_text(
         "import copy, optest\nbackend = copy.copy(optest.load_backend('numpy'))\nbackend.name = 'twin'\n"
     )
     both = cost(*OPTEST, *SAMPLE, "--backend=numpy", f"--backend={folder}/twin.py")
-    yield "a second backend in the run", f"{both.cpu / one.cpu - 1:.0%} more CPU time"
+    yield "a second backend in the run", f"{both.cpu / free.cpu - 1:.0%} more CPU time"
 
 
 def gradient(folder: Path) -> Iterator[Row]:
@@ -126,6 +128,8 @@ def growth(folder: Path) -> Iterator[Row]:
             f"{large.wall / small.wall:.1f}x the time, {large.megabytes / small.megabytes:.1f}x the memory"
         )
         yield f"ten times the {noun}", ratios
+    alone, among = (min(run(specs, chosen="op0") for _ in range(3)) for specs in (1, 500))
+    yield "one op among 500 specs of yours", f"{among.wall:.2f} s, against {alone.wall:.2f} s alone"
 
 
 SECTIONS = {section.__name__: section for section in (start, gradient, growth, workers, rate, catalogue)}

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from planting import assert_passes, backend_of, first_failure, results, write_spec
-from scipy import special
+from scipy import special, stats
 
 import optest
 from optest._checks import huge
+from optest._oracle.statistics import ranks
 
 HALVES = ("float16", "bfloat16")
 
@@ -240,3 +241,13 @@ def test_offsets_that_wrap_in_a_huge_tensor(user_op, monkeypatch, index, status)
 def test_hard_cases_raise_no_alarm(case, seed):
     op, _, dtype, _ = case.split("/")
     assert_passes(optest.load_backend("numpy"), op, dtype, cases=(case,), seed=seed)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "bool", "int8"])
+@pytest.mark.parametrize("shift", [0, np.linspace(0, 0.1, 100)])
+def test_narrow_draws_get_the_ranks_that_they_would_get_one_by_one(dtype, shift):
+    dtype = np.dtype(dtype)
+    law = stats.bernoulli(0.3 + shift) if dtype.kind in "bi" else stats.norm(shift)
+    draws = law.rvs((60, 100), random_state=0).astype(dtype)
+    narrow, wide = (ranks(one, law, dtype, np.random.default_rng(0)) for one in (draws, draws.astype(float)))
+    np.testing.assert_equal(narrow, wide)
