@@ -45,8 +45,12 @@ def check_values(
     for label, array in arrays_of(got).items():
         tensor = tensors[label]
         budget = oracle.budget(tensor, precision)
-        comparison = tensor.compare(array, budget)
         name = operand_name(label).partition(" ")[0]
+        if tensor.is_met_exactly(array, budget):
+            verdicts.append(Verdict("pass", tensor=name, budget_used=0.0))
+            blind.append(False)
+            continue
+        comparison = tensor.compare(array, budget)
         if comparison.worst > 1:
             raise Decided(wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype))
         verdicts.append(Verdict("pass", tensor=name, budget_used=comparison.worst))

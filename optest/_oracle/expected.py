@@ -163,6 +163,11 @@ class Expected:
         is_open = False if self.unspecified is None else self.unspecified
         return reduce(np.logical_or, (values != self.values for values in self.alternatives), is_open)
 
+    def is_met_exactly(self, got: np.ndarray, budget: Budget | None) -> bool:
+        """The usual end for integers and exact ops, which then needs no budget worked out."""
+        is_exact = self.unspecified is None and (budget is None or budget.is_all_exact)
+        return is_exact and bool((got.astype(self.values.dtype, copy=False) == self.values).all())
+
     def compare(self, got: np.ndarray, budget: Budget | None) -> Comparison:
         """Without a budget, as for integers, only equality passes."""
         if budget is None:
