@@ -35,7 +35,7 @@ def _tensor_story(oracle: Oracle, tensor: Expected) -> Iterator[str]:
         yield "not floating, so only equality passes"
         return
     *_, allowed = budget.stages()
-    is_judged = np.isfinite(tensor.values) & ~(False if tensor.unspecified is None else tensor.unspecified)
+    is_judged = np.isfinite(tensor.values) & (tensor.unspecified is None or ~tensor.unspecified)
     if not (judged := np.flatnonzero(is_judged)).size:
         yield "no finite element to budget: NaN must match NaN, and infinity infinity"
         return
