@@ -9,7 +9,9 @@
 - {backend: jax*, op: pow, check: grad, symptom: values, properties: {values: [zeros, zero_one, few_zeros, halves]},
    reason: "Defect: 0 to the power 0 has a gradient of NaN"}
 - {backend: jax-jit, op: attention, symptom: values, properties: {values: wide}, reason: "Defect: large scores give NaN"}
-- {backend: jax*, op: trunc_normal_, symptom: not random, case: ["*a=6.0*", "*mean=10.0*"],
+- {backend: jax*, op: trunc_normal_, dtype: [float16, bfloat16], symptom: outlier,
+   reason: "Defect: in half types, a uniform draw of 0 gives the lower bound, however far away"}
+- {backend: jax*, op: trunc_normal_, symptom: [not random, outlier], case: ["*a=6.0*", "*mean=10.0*"],
    reason: "Defect: an interval in a far tail gives one of its ends"}
 - {backend: jax*, op: [kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_], symptom: ZeroDivisionError,
    properties: {elements: 0}, reason: "Defect: it raises on an empty weight"}
