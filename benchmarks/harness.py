@@ -132,13 +132,14 @@ def growth(folder: Path) -> Iterator[Row]:
     yield "one op among 500 specs of yours", f"{among.wall:.2f} s, against {alone.wall:.2f} s alone"
 
 
-SECTIONS = {section.__name__: section for section in (start, gradient, growth, workers, rate, catalogue)}
+# gradcheck takes 2 GB in this process. It goes last, since a child inherits its parent's peak memory.
+SECTIONS = {section.__name__: section for section in (start, growth, workers, rate, catalogue, gradient)}
 
 if __name__ == "__main__":
     if strangers := set(sys.argv[1:]) - set(SECTIONS):
         raise SystemExit(f"no section is called {', '.join(strangers)}; choose from {', '.join(SECTIONS)}")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sys.argv[1:] or SECTIONS:
+        for name in [name for name in SECTIONS if name in (sys.argv[1:] or SECTIONS)]:
             for subject, figure in SECTIONS[name](Path(scratch)):
                 print(f"| {subject} | {figure} |", flush=True)
