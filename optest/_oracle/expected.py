@@ -81,7 +81,7 @@ class Budget:
     def __post_init__(self) -> None:
         self._stages: list[np.ndarray] = []
         self._shift: Any = 0.0
-        self.is_all_exact = self.exact.all() if isinstance(self.exact, np.ndarray) else bool(self.exact)
+        self.is_all_exact = bool(self.exact.all() if isinstance(self.exact, np.ndarray) else self.exact)
 
     def stages(self) -> Iterator[np.ndarray]:
         """The budget, with more and more samples of the sensitivity. The last is the budget proper."""
