@@ -103,6 +103,17 @@ def test_sizes_run_with_default_attrs_and_finite_data(recipes):
     assert {0, 1025, 8193} <= {recipe.properties["lead"] for recipe in plain}
 
 
+def test_plain_data_meets_tails_of_more_than_one_element(recipes):
+    plain = [r for r in recipes if not r.varied and not r.layouts and r.values == "normal"]
+    tails = [r.extents["n"] % 8 for r in plain if 8 < r.extents["n"] < 32]
+    assert sorted(tail for tail in tails if tail > 1) == [4, 7, 7]
+
+
+def test_an_option_meets_each_value_class_on_enough_elements_to_hold_its_edge_values(recipes):
+    roomy = {(r.values, r.attrs["mode"]) for r in recipes if r.elements >= 31}
+    assert roomy == set(itertools.product({recipe.values for recipe in recipes}, ["a b", "c,d"]))
+
+
 def test_pairs_are_covered_by_cases_that_can_show_them(recipes):
     def pairs(first, second, among):
         return {(recipe.properties[first], recipe.properties[second]) for recipe in among}

@@ -2,7 +2,7 @@
 
 # Wrong results
 - {backend: torch*, op: group_norm, dtype: [float32, float64], symptom: values,
-   properties: {x.layout: channels_last, values: [offset, negative, same_sign]},
+   properties: {x.layout: channels_last, values: [offset, negative, same_sign, constant]},
    reason: "Defect: channels-last variance is E[x²] - E[x]², which cancels"}
 - {backend: torch*, op: batch_norm, check: grad, properties: {x.layout: channels_last, dout.layout: channels_last},
    symptom: [values, not repeatable], dtype: [float32, float64],

@@ -12,7 +12,8 @@ from optest._spec.model import LEADING
 
 EFFORTS = ("quick", "standard", "deep")
 
-_TAILS = (1, 7, 8, 9, 15, 17, 33, 127, 257, 768)  # 15 and 127 leave the longest tail after a vector body.
+# After a vector body, 12 leaves half a vector, and 15, 31 and 127 the longest tail.
+_TAILS = (1, 7, 8, 9, 12, 15, 17, 31, 33, 127, 257, 768)
 _TAIL, _LONG, _VAST = 65, 8193, 70_001  # The lengths that are paired with other choices.
 # Kernels switch algorithm past each of these. Long sums are of data that shows a narrow accumulator.
 _THRESHOLDS = {1025: "normal", 2049: "integers", 4097: "same_sign", 32_769: "normal"}

@@ -8,7 +8,7 @@ from typing import Any
 from optest._cases.goals import Goal, goals
 from optest._cases.growth import quadratic_caps
 from optest._cases.recipe import ABSENT, COTANGENT, Recipe
-from optest._cases.sizing import LONG, ONES, RANK, SIZE, SMALL, Sizer
+from optest._cases.sizing import LONG, ONES, RANK, SIZE, SMALL, Size, Sizer
 from optest._cases.space import VALUES, Factor, Row, Space
 from optest._cases.values import kind_of
 from optest._spec.catalogue import BUILTIN_FOLDER
@@ -16,6 +16,7 @@ from optest._spec.model import CaseSpec, Spec
 from optest._yaml import FileErrors
 
 _REVEALING_VALUES = ("normal", "same_sign")
+_ROOM_FOR_VALUES = 31  # A few elements hold only some of a class's edge values, and which is up to the seed.
 
 Key = frozenset[tuple[Factor, Any]]
 
@@ -91,7 +92,7 @@ def _cover(sizer: Sizer, wanted: list[Goal], met: set[Key]) -> Iterator[Recipe]:
             key |= {(("alone", sizer.space.entry.name if goal.per_entry else ""), None)}
         if key in met if goal.alone else key not in pending:
             continue
-        for row in _rows(sizer.space, goal, pending):
+        for row in _rows(sizer, goal, pending):
             is_sweep = goal.alone and goal.per_entry and all(kind == "attr" for kind, _ in goal.choices)
             recipe = sizer.solve(row, patient=is_sweep and row is goal.choices and len(row) > 0)
             shown = _shown(row, recipe) if recipe else {}
@@ -106,10 +107,13 @@ def _cover(sizer: Sizer, wanted: list[Goal], met: set[Key]) -> Iterator[Recipe]:
                 break  # The shapes cannot show this layout.
 
 
-def _rows(space: Space, goal: Goal, pending: set[Key]) -> Iterator[Row]:
+def _rows(sizer: Sizer, goal: Goal, pending: set[Key]) -> Iterator[Row]:
     """Ways to meet a goal, best first."""
+    space = sizer.space
     if not goal.alone:
         row = _filled(space, goal, pending)
+        if VALUES in row and SIZE not in row and sizer.main_extent:
+            yield row | {SIZE: Size(sizer.main_extent, _ROOM_FOR_VALUES)}
         yield row
         yield {
             factor: level for factor, level in row.items() if factor in goal.choices or factor[0] != "attr"
