@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from planting import assert_passes, backend_of, first_failure, results, write_spec
+from planting import assert_passes, backend_of, first_failure, results, runner_of, write_spec
 from scipy import special, stats
 
 import optest
 from optest._checks import huge
 from optest._oracle.statistics import ranks
+from optest._run.shrinking import Shrinker
 
 HALVES = ("float16", "bfloat16")
 
@@ -226,6 +227,18 @@ def test_offsets_that_wrap_in_a_huge_tensor(user_op, monkeypatch, index, status)
     backend = user_op("2 * x")(doubling)
     assert {result.status for result in results(backend, "mine", checks=("huge",))} == {status}
     assert "huge" not in {result.check for result in results(backend, "mine", effort="quick")}
+
+
+def test_a_shrunk_huge_failure_fails_again_when_named(user_op, monkeypatch):
+    def doubling(x):
+        return np.where(np.arange(x.size).reshape(x.shape) < 2**15, 2 * x, 0)
+
+    monkeypatch.setattr(huge, "ELEMENTS", 2**15)
+    backend = user_op("2 * x")(doubling)
+    with runner_of(backend, "mine", "float32", checks=("huge",)) as runner:
+        shrunk = Shrinker(runner, next(runner.run(runner.units[0]))).shrink()
+    again = results(backend, "mine", checks=("huge",), cases=(shrunk.case,))
+    assert [result.status for result in again] == ["fail"]
 
 
 @pytest.mark.parametrize(

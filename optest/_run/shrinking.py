@@ -7,6 +7,7 @@ from optest._cases.ids import parse_id, recipe_from
 from optest._cases.recipe import Recipe, extent_key, spell
 from optest._cases.space import Invalid, Space
 from optest._cases.values import kind_of
+from optest._checks import all_checks
 from optest._result import Result
 from optest._run.runner import Runner
 from optest._spec.model import LEADING
@@ -60,6 +61,8 @@ class Shrinker:
             return False
         with suppress(Invalid):
             recipe: Recipe = recipe_from(self.space, parts)
+            if not all_checks()[self.best.check].applies(recipe, self.dtype):
+                return False  # Its rerun command would check nothing.
             trial = self.runner.run_one(recipe, self.dtype, self.target, self.best.check)
             self.trials.append(trial)
             if (trial.status, trial.symptom) == (self.best.status, self.best.symptom):
