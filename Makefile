@@ -22,6 +22,7 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 # JAX compiles each primitive for each shape, so every dtype would take half an hour.
 frameworks: export OMP_NUM_THREADS = 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from optest._plugin import collect_specs
+from optest._pytest.plugin import collect_specs
 
 pytest_plugins = ["pytester"]
 

@@ -16,8 +16,8 @@ from corpus import FAULTS, Fault, Kernel, by_twin, first_failures
 from peer_rules import Calls, paddle_passes, torch_passes
 
 import optest
-from optest._cases.drawing import draw_case
-from optest._cases.planning import plan
+from optest._cases.generated import GeneratedCase
+from optest._cases.plan import plan
 from optest._cases.recipe import ABSENT, PLAIN_INDICES, PLAIN_VALUES, Recipe
 from optest._checks import all_checks
 from optest._oracle.oracle import Oracle
@@ -32,8 +32,7 @@ Group = tuple[type[Kernel], str, Sequence[Fault]]  # A twin, a dtype, and its fa
 
 
 def own_inputs(op: str, dtype: str) -> list[Recipe]:
-    recipes = plan(CATALOGUE[op], dtype, "standard", 0)
-    return [recipe for recipe in recipes if all_checks()["output"].applies(recipe, dtype)]
+    return [case.recipe for case in plan(CATALOGUE[op], dtype, "standard", 0) if not case.recipe.is_error]
 
 
 def plain_inputs(op: str, dtype: str) -> list[Recipe]:
@@ -59,16 +58,16 @@ def under_peer(rule: Rule, group: Group, recipes: Sequence[Recipe], seed: int) -
     """A fault's failure counts only on a case that its twin passes."""
     twin, dtype, faults = group
     backends = {kernel.__name__: kernel.backend() for kernel in (twin, *(fault.kernel for fault in faults))}
-    takes = backends[twin.__name__]._forward[twin.op].parameters.takes
+    takes = backends[twin.__name__]._registered[twin.op, "forward"].parameters.takes
     fixed = {name: attr.default for name, attr in CATALOGUE[twin.op].attrs.items() if not takes(name)}
     recipes = [recipe for recipe in recipes if fixed.items() <= recipe.attrs.items()]  # As optest does.
     failed: Failures = {}
     for recipe in sorted(recipes, key=lambda recipe: recipe.elements):
         if len(failed) == len(backends):
             break
-        oracle = Oracle(draw_case(recipe, dtype, seed))
-        for check in ("output", "grad")[: 1 + hasattr(twin, "gradient")]:
-            if all_checks()[check].applies(recipe, dtype):
+        oracle = Oracle(GeneratedCase(recipe, dtype, seed))
+        for check in ("output", "grad") if hasattr(twin, "gradient") else ("output",):
+            if all_checks()[check].applies(oracle.source):
                 live = [fault.name for fault in faults if fault.check == check and fault.name not in failed]
                 failing = [name for name in live if not _passes(rule, backends[name], oracle, check)]
                 if failing or twin.__name__ not in failed:

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from optest._dtypes import FLOATS
-from optest._result import Result
-from optest._run.record import Record
-from optest._run.storage import write_record
+from optest._base.dtypes import FLOATS
+from optest._base.result import Result
+from optest._results.record import Record
+from optest._results.storage import write_record
 
 BACKENDS, OPS, CASES = 10, 125, 100  # Times four dtypes and two checks.
 

@@ -13,12 +13,12 @@ import numpy as np
 import optest
 from optest._backend.buffers import POISONS, Buffer
 from optest._backend.messages import Blank
-from optest._cases.drawing import draw_case
+from optest._base.dtypes import is_float, widen
+from optest._base.layouts import CONTIGUOUS
+from optest._cases.generated import GeneratedCase
 from optest._cases.recipe import COTANGENT
-from optest._checks.grad import surface_of
-from optest._dtypes import is_float, widen
-from optest._layouts import CONTIGUOUS
 from optest._oracle.expected import Expected
+from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 
 Arrays = dict[str, Any]
@@ -34,7 +34,7 @@ class Calls:
         self.inputs = {name: None if a is None else a.copy() for name, a in self.case.inputs.items()}
 
     def forward(self, inputs: Arrays) -> tuple[np.ndarray, ...]:
-        kernel, extras = self.backend._forward[self.case.spec.op], {}
+        kernel, extras = self.backend._registered[self.case.spec.op, "forward"], {}
         if kernel.options.out:
             due = self.oracle.expected["out"]
             extras["out"] = Buffer.blank(self.backend, Blank(due.shape, due.dtype), POISONS[0], False).tensor
@@ -43,7 +43,7 @@ class Calls:
         return tuple(map(np.asarray, returned if isinstance(returned, tuple) else [returned]))
 
     def gradient(self, dout: np.ndarray, inputs: Arrays) -> Arrays:
-        kernel = self.backend._gradient[self.case.spec.op]
+        kernel = self.backend._registered[self.case.spec.op, "gradient"]
         return self._invoke(kernel, {COTANGENT: dout} | inputs, {"outputs": self.forward(inputs)[0]})
 
     def defined_gradient(self, dout: np.ndarray) -> Arrays | None:
@@ -89,7 +89,7 @@ def in_float64(calls: Calls) -> Calls:
     """The same case drawn in float64, where both harnesses check gradients."""
     case, shared = calls.case, calls.oracle.shared
     if "float64" not in shared:
-        shared["float64"] = Oracle(draw_case(case.recipe, "float64", case.seed))
+        shared["float64"] = Oracle(GeneratedCase(case.recipe, "float64", case.seed))
     return Calls(calls.backend, shared["float64"])
 
 
@@ -169,7 +169,7 @@ def torch_passes(calls: Calls, check: str) -> bool:
     if not has_finite_output(calls):
         return True
     calls = in_float64(calls)
-    dout = surface_of(calls.oracle).cotangents["out"]
+    dout = objective_of(calls.oracle).cotangents["out"]
     if defined := calls.defined_gradient(dout):
         got = calls.gradient(dout.copy(), calls.inputs)
         return all(_torch_is_close(got[name], due) for name, due in defined.items())

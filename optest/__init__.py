@@ -3,15 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from optest._base.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from optest import init
+    from optest._api.check import check
+    from optest._api.op_test import OpTest
     from optest._backend.api import Backend
-    from optest._backend.loading import load_backend
-    from optest._errors import Unsupported
-    from optest._testing import OpTest, check
-    from optest._values import AnyOf, Ragged, RowSparse, Saved
+    from optest._backend.lookup import load_backend
+    from optest._base.errors import Unsupported
+    from optest._base.operands import AnyOf, Ragged, RowSparse, Saved
 
-__version__ = "0.1.0"
 __all__ = [
     "AnyOf",
     "Backend",
@@ -27,15 +29,15 @@ __all__ = [
 
 # pytest imports this package in every project where it is installed, so names load on first use.
 _HOMES = {
-    "AnyOf": "_values",
+    "AnyOf": "_base.operands",
     "Backend": "_backend.api",
-    "OpTest": "_testing",
-    "Ragged": "_values",
-    "RowSparse": "_values",
-    "Saved": "_values",
-    "Unsupported": "_errors",
-    "check": "_testing",
-    "load_backend": "_backend.loading",
+    "OpTest": "_api.op_test",
+    "Ragged": "_base.operands",
+    "RowSparse": "_base.operands",
+    "Saved": "_base.operands",
+    "Unsupported": "_base.errors",
+    "check": "_api.check",
+    "load_backend": "_backend.lookup",
 }
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from numbers import Real
 
-from optest import _errors
+from optest._base import errors as _errors
 
 __all__ = ["calculate_gain", "fans"]
 

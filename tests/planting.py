@@ -4,8 +4,8 @@ import textwrap
 
 import optest
 from optest._backend.driver import Driver
-from optest._run.runner import Runner
-from optest._run.settings import Settings
+from optest._engine.run import Run
+from optest._engine.settings import Settings
 
 
 def backend_of(op, forward, gradient=None, **options):
@@ -16,15 +16,16 @@ def backend_of(op, forward, gradient=None, **options):
     return backend
 
 
-def runner_of(backend, op, dtype="float32", **settings):
+def run_of(backend, op, dtype="float32", **settings):
     dtypes = (dtype,) if isinstance(dtype, str) else dtype
-    return Runner(Settings(ops=(op,), dtypes=dtypes, **settings), [Driver(backend)])
+    return Run(Settings(ops=(op,), dtypes=dtypes, **settings), executors=[Driver(backend)])
 
 
 def results(backend, op, dtype="float32", **settings):
-    with runner_of(backend, op, dtype, **settings) as runner:
-        for unit in runner.units:
-            yield from runner.run(unit)
+    """Lazily, which the command line cannot do: most tests want only the first failure."""
+    with run_of(backend, op, dtype, **settings) as run:
+        for unit in run.units:
+            yield from run.results(unit)
 
 
 def first_failure(backend, op, dtype="float32", **settings):

@@ -7,7 +7,6 @@ import pytest
 from planting import assert_passes, backend_of, first_failure, results, write_spec
 
 import optest
-from optest._errors import UsageError
 
 SPEC = """
     op: triple
@@ -224,7 +223,7 @@ def test_wrong_return_value(planted, kernels, words):
     ],
 )
 def test_wrong_signature(planted, kernel, words):
-    with pytest.raises(UsageError, match=words):
+    with pytest.raises(ValueError, match=words):
         list(results(planted(kernel), "triple"))
 
 
@@ -244,7 +243,7 @@ def test_saved_state_reaches_the_gradient(planted):
 
 
 def test_kernel_for_an_op_without_a_spec():
-    with pytest.raises(UsageError, match="did you mean 'glu'"):
+    with pytest.raises(ValueError, match="did you mean 'glu'"):
         list(results(backend_of("gluu", triple), "glu"))
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from authoring import changed, optest_command, write
 
-from optest._audit.faults import _through_memory
 from optest._backend.api import Backend
 from optest._backend.buffers import Buffer
-from optest._layouts import LAYOUTS
+from optest._base.layouts import LAYOUTS
+from optest._tools.audit.faults import _through_memory
 
 SAMPLE = Path(__file__).parent / "formats" / "audit-1.json"
 SPEC = """\

@@ -8,15 +8,14 @@ from threading import Thread
 import ml_dtypes
 import numpy as np
 import pytest
-from authoring import write
-from fates import finish, start, write_backend
+from authoring import optest_command, write
+from fates import finish, read, start, write_backend
 
 from optest._backend.channel import Channel
 from optest._backend.messages import Call, Signature
 from optest._backend.supervisor import Supervisor
-from optest._result import Decided
-from optest._run import runner
-from optest._run.settings import Settings
+from optest._base.result import CheckEnded
+from optest._engine import evaluation
 
 
 @pytest.fixture(autouse=True)
@@ -40,8 +39,8 @@ def submit(supervisor, *fates):
 def outcome(fetch):
     try:
         return fetch().outputs["out"]
-    except Decided as decided:
-        return decided.verdict.symptom
+    except CheckEnded as ended:
+        return ended.outcome.symptom
 
 
 def fates_run():
@@ -78,16 +77,15 @@ def test_the_time_limit_is_for_each_call(tmp_path):
 
 
 def test_results_are_the_same_for_batches_of_any_size(monkeypatch):
-    def results(seconds, in_process):
-        monkeypatch.setattr(runner, "_BATCH_SECONDS", seconds)
-        ops = ("layer_norm", "dropout")
-        settings = Settings(ops=ops, dtypes=("bfloat16",), effort="quick", in_process=in_process)
-        with runner.Runner(settings) as running:
-            return [result for unit in running.units for result in running.run(unit)]
+    def results(seconds, *options):
+        monkeypatch.setattr(evaluation, "_BATCH_SECONDS", seconds)
+        selection = ("--op", "layer_norm", "--op", "dropout", "--dtype", "bf16", "--effort", "quick")
+        assert optest_command("run", *selection, "--json", "out.json", *options).status == 0
+        return read("out.json")["results"]
 
-    alone = results(-1, in_process=True)
-    assert {result.check for result in alone if result.status == "pass"} == {"output", "grad", "error"}
-    assert results(-1, in_process=False) == alone == results(np.inf, in_process=False)
+    alone = results(-1, "--in-process")
+    assert {result["check"] for result in alone if result["status"] == "pass"} == {"output", "grad", "error"}
+    assert results(-1) == alone == results(np.inf)
 
 
 def test_the_channel_carries_large_arrays_of_any_order_back_to_back():

@@ -11,12 +11,12 @@ import pytest
 from planting import write_spec
 
 import optest
+from optest._backend import stopwatch
 from optest._backend.driver import Driver
-from optest._bench import stopwatch
-from optest._bench.measurement import geometric_means
-from optest._bench.running import bench_cases, measure
-from optest._run.runner import Runner
-from optest._run.settings import Settings
+from optest._engine.run import Run
+from optest._engine.settings import Settings
+from optest._tools.bench.contest import bench_cases, measure
+from optest._tools.bench.measurement import geometric_means
 
 SAMPLE = Path(__file__).with_name("formats") / "bench-1.json"
 SPEC = """
@@ -32,6 +32,7 @@ bench:
 BACKENDS = """
 import os
 import optest
+from optest._backend import stopwatch
 
 def squarer(name, factor):
     backend = optest.Backend(name)
@@ -92,10 +93,9 @@ def timed(specs, monkeypatch):
     monkeypatch.setattr(stopwatch, "perf_counter", lambda: Queue.now)
 
     def run(*backends):
-        with Runner(Settings(ops=("square",), specs=specs), list(map(Driver, backends))) as runner:
-            [(recipe, dtype)] = bench_cases(runner)
-            rows = measure(runner.targets, recipe, dtype, backends[0].name)
-            return {(row.backend, row.direction): row for row in rows}
+        with Run(Settings(ops=("square",), specs=specs), executors=list(map(Driver, backends))) as run:
+            rows = measure(run.targets, *bench_cases(run), backends[0].name)
+            return {(row.result.backend, row.direction): row for row in rows}
 
     return run
 
@@ -113,7 +113,7 @@ def test_a_time_is_of_the_finished_kernel_without_copies_or_warm_up(timed, backe
 
 def test_ratios_are_to_the_baseline_and_leave_out_what_is_wrong(timed):
     rows = timed(Queue("base", 0.004), Queue("fast", 0.001), Queue("half-right", 0.002, slope=2.01))
-    assert rows["half-right", "backward"].status == "fail"
+    assert rows["half-right", "backward"].result.status == "fail"
     assert rows["half-right", "backward"].median_seconds is None
     means = {name: tuple(mean) for name, mean in geometric_means(rows.values()).items()}
     np.testing.assert_allclose(
@@ -123,7 +123,7 @@ def test_ratios_are_to_the_baseline_and_leave_out_what_is_wrong(timed):
 
 def test_there_is_no_ratio_where_the_baseline_has_no_time(timed):
     rows = timed(Queue("base", has_gradient=False), Queue("other"))
-    assert rows["base", "backward"].status == "unsupported"
+    assert rows["base", "backward"].result.status == "unsupported"
     assert rows["other", "backward"].median_seconds
     assert rows["other", "backward"].ratio is None
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from planting import write_spec
 
-from optest._cases.drawing import draw_case
+from optest._base.errors import UsageError
+from optest._base.layouts import LAYOUTS
+from optest._cases.generated import GeneratedCase
 from optest._cases.ids import parse_id
-from optest._cases.planning import plan
+from optest._cases.plan import plan
 from optest._cases.values import INDEX_CLASSES, NON_FINITE, draw_whole
-from optest._errors import UsageError
-from optest._layouts import LAYOUTS
 from optest._spec.catalogue import Catalogue
 
 SPEC = """
@@ -44,7 +44,15 @@ def catalogue(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def recipes(catalogue):
-    return plan(catalogue["affine"], "float32", "standard", 0)
+    return recipes_of(catalogue["affine"])
+
+
+def recipes_of(spec, seed=0):
+    return [case.recipe for case in plan(spec, "float32", "standard", seed)]
+
+
+def drawn(recipe, dtype, seed):
+    return GeneratedCase(recipe, dtype, seed).load()
 
 
 def bits(case):
@@ -52,31 +60,32 @@ def bits(case):
 
 
 def test_an_id_and_a_seed_rebuild_the_case(catalogue):
-    for recipe in plan(catalogue["affine"], "float16", "deep", 3):
-        case_id = recipe.id("float16")
-        assert shlex.quote(case_id.replace("é", "e")) == case_id.replace("é", "e")
-        again, dtype = parse_id(catalogue, case_id)
-        assert (again.id(dtype), again.attrs, again.properties) == (case_id, recipe.attrs, recipe.properties)
-        if recipe.elements < 1000:
-            assert bits(draw_case(again, dtype, 3)) == bits(draw_case(recipe, "float16", 3))
+    for case in plan(catalogue["affine"], "float16", "deep", 3):
+        assert shlex.quote(case.id.replace("é", "e")) == case.id.replace("é", "e")
+        again = parse_id(catalogue, case.id, 3)
+        assert (again.id, again.recipe.attrs, again.properties) == (
+            case.id,
+            case.recipe.attrs,
+            case.properties,
+        )
+        if case.recipe.elements < 1000:
+            assert bits(again.load()) == bits(case.load())
 
 
 @pytest.mark.parametrize("op", Catalogue().names)
 def test_built_in_ids_are_unique_and_paste_back(op):
     catalogue = Catalogue()
     dtype = catalogue[op].dtypes[0]
-    recipes = plan(catalogue[op], dtype, "standard", 0)
-    assert len({recipe.id(dtype) for recipe in recipes}) == len(recipes)
-    for recipe in recipes[::3]:
-        again, _ = parse_id(catalogue, recipe.id(dtype))
-        assert (again.properties, again.shapes) == (recipe.properties, recipe.shapes)
+    cases = plan(catalogue[op], dtype, "standard", 0)
+    assert len({case.id for case in cases}) == len(cases)
+    for case in cases[::3]:
+        again = parse_id(catalogue, case.id)
+        assert (again.properties, again.recipe.shapes) == (case.properties, case.recipe.shapes)
 
 
 def test_the_seed_changes_the_data_and_not_the_ids(catalogue, recipes):
-    assert [recipe.label for recipe in plan(catalogue["affine"], "float32", "standard", 7)] == [
-        r.label for r in recipes
-    ]
-    assert bits(draw_case(recipes[0], "float32", 0)) != bits(draw_case(recipes[0], "float32", 1))
+    assert [recipe.label for recipe in recipes_of(catalogue["affine"], 7)] == [r.label for r in recipes]
+    assert bits(drawn(recipes[0], "float32", 0)) != bits(drawn(recipes[0], "float32", 1))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +144,7 @@ def test_pairs_are_covered_by_cases_that_can_show_them(recipes):
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
 def test_data_keeps_to_its_ranges_and_has_no_subnormals(recipes, dtype):
     for recipe in (recipe for recipe in recipes if recipe.elements < 1000):
-        x, weight, ids = draw_case(recipe, dtype, 0).inputs.values()
+        x, weight, ids = drawn(recipe, dtype, 0).inputs.values()
         assert weight is None or ((weight >= 0.5) & (weight < 2)).all()
         assert ((ids >= 0) & (ids <= recipe.extents["n"])).all()
         size = np.abs(x.astype(float))
@@ -145,7 +154,7 @@ def test_data_keeps_to_its_ranges_and_has_no_subnormals(recipes, dtype):
 
 def test_a_narrow_condition_is_met(tmp_path):
     spec = WITH_CONDITION % "n % 64 == 0 < n"
-    recipes = plan(catalogue_of(tmp_path, spec, "def a(x): return x")["a"], "float32", "standard", 0)
+    recipes = recipes_of(catalogue_of(tmp_path, spec, "def a(x): return x")["a"])
     lengths = {recipe.extents["n"] for recipe in recipes}
     assert all(n % 64 == 0 for n in lengths)
     assert max(lengths) > 65536
@@ -159,9 +168,7 @@ def test_a_condition_that_nothing_meets_is_located(tmp_path):
 
 def test_an_extent_with_quadratic_cost_stays_short(tmp_path):
     spec = "{op: gram, inputs: [x], reference: 'ref.py:gram', cases: [{name: c, inputs: {x: [n, d]}}]}"
-    recipes = plan(
-        catalogue_of(tmp_path, spec, "def gram(x): return (x @ x.T).sum(1)")["gram"], "float32", "standard", 0
-    )
+    recipes = recipes_of(catalogue_of(tmp_path, spec, "def gram(x): return (x @ x.T).sum(1)")["gram"])
     assert max(recipe.extents["n"] for recipe in recipes) == 257
     assert max(recipe.extents["d"] for recipe in recipes) > 65536
 

@@ -1,13 +1,8 @@
 """Every faulty kernel is caught. benchmarks/faults.py runs the twins at standard effort, on any seed."""
 
-import importlib
-from pathlib import Path
-
+import corpus
+import faults as benchmark
 import pytest
-
-with pytest.MonkeyPatch.context() as patch:
-    patch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
-    corpus, benchmark = map(importlib.import_module, ("corpus", "faults"))
 
 GROUPS = corpus.by_twin(corpus.FAULTS)
 BY_NAME = {fault.name: fault for fault in corpus.FAULTS}
@@ -27,10 +22,11 @@ def test_the_faults_fail_and_their_twin_passes_those_very_cases(twin, dtype):
     assert corpus.first_failures(twin, dtype, [], cases=cases) == {}
 
 
-@pytest.mark.parametrize("rule", ["paddle", "torch"])
-def test_the_peers_catch_plain_faults_and_miss_those_that_need_other_data(rule):
-    if rule == "torch":
-        pytest.importorskip("torch")
+def test_paddles_rule_catches_plain_faults_and_misses_those_that_need_other_data():
+    assert_peer_needs_our_inputs("paddle")
+
+
+def assert_peer_needs_our_inputs(rule):
     names = ["AvgPoolOverridesOnlyWhenInclusive", "CumsumGradientFlipsLastAxis", "ExpClampsItsArgument"]
     _, missed, _ = benchmark.row([BY_NAME[name] for name in names], rule, "plain", 0)
     assert missed == ["ExpClampsItsArgument"]

@@ -20,7 +20,7 @@ DTYPES = tuple(dtype.name for dtype in FLOATS)
 
 def test_each_op_has_both_kernels():
     fused = optest.load_backend("cupy-fused")
-    assert sorted(fused._forward) == sorted(fused._gradient) == OPS
+    assert set(fused._registered) == {(op, role) for op in OPS for role in ("forward", "gradient")}
     assert set(signatures(source())) == {op + suffix for op in OPS for suffix in ("", "_grad")}
 
 

@@ -4,10 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 from cupy_standin import Refused, backend
+from planting import assert_passes
 
-from optest._backend.driver import Driver
-from optest._run.runner import Runner
-from optest._run.settings import Settings
 from optest._spec.catalogue import Catalogue
 
 pytest.importorskip("cupy")
@@ -60,7 +58,4 @@ def test_a_view_has_negative_and_zero_strides():
 
 @pytest.mark.parametrize("op", Catalogue().matching(["*"]))
 def test_the_cupy_kernels_pass(op):
-    with Runner(Settings(ops=(op,), effort="quick"), [Driver(backend)]) as runner:
-        results = [result for unit in runner.units for result in runner.run(unit)]
-    assert any(result.status == "pass" for result in results)
-    assert [(r.case, r.message) for r in results if r.status not in ("pass", "inconclusive")] == []
+    assert "unsupported" not in {result.status for result in assert_passes(backend, op, (), effort="quick")}

@@ -9,8 +9,8 @@ import pytest
 import typer
 
 import optest._cli
-from optest._authoring.op_reference import op_reference
-from optest._authoring.schema import spec_schema
+from optest._tools.authoring.op_reference import op_reference
+from optest._tools.authoring.schema import spec_schema
 
 DOCS = Path(__file__).parents[1] / "docs"
 COMMANDS = [m.name for m in pkgutil.iter_modules(optest._cli.__path__) if not m.name.startswith("_")]
@@ -22,7 +22,7 @@ def page(name):
 
 def test_the_op_reference_is_current():
     is_current = page("ops.md") == op_reference()
-    assert is_current, "run: python -m optest._authoring.op_reference > docs/ops.md"
+    assert is_current, "run: python -m optest._tools.authoring.op_reference > docs/ops.md"
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -5,15 +5,11 @@ import sys
 
 import numpy as np
 import pytest
-from planting import backend_of, runner_of, write_spec
+from authoring import optest_command
+from planting import backend_of, write_spec
 
-from optest._checks._explaining import wrong_values
+from optest._checks._mismatch import wrong_values
 from optest._oracle.expected import Comparison
-from optest._report.findings import find
-from optest._report.script import repro_script
-from optest._report.terminal import describe
-from optest._run.runner import Runner
-from optest._run.settings import Settings
 
 SPEC = """
     op: double
@@ -30,9 +26,12 @@ def reports(folder, is_faulty, dtypes=("float32",)):
         return 2 * x + 1 + np.abs(x) if is_faulty(x, flag) else 2 * x
 
     specs = write_spec(folder, SPEC, "def double(x): return 2 * x")
-    with runner_of(backend_of("double", kernel, specs=specs, strided=True), "double", dtypes) as runner:
-        found = [result for unit in runner.units for result in runner.run(unit)]
-        return [describe(finding, found, runner).plain for finding in find(found)]
+    global backend
+    backend = backend_of("double", kernel, specs=specs, strided=True)
+    options = [f"--dtype={dtype}" for dtype in dtypes]
+    done = optest_command("run", "--backend", __name__, "--in-process", "--op", "double", *options)
+    assert done.status == 1, done.text
+    return [block for block in done.text.split("\n\n") if block.startswith("FAIL")]
 
 
 def is_transposed(x):
@@ -105,11 +104,6 @@ def test_where_the_errors_lie_and_what_they_look_like(got, words):
     assert len(verdict.error_map) == 6
 
 
-def script_for(backend, case_id):
-    with Runner(Settings(backends=(backend,), cases=(case_id,), seed=4, in_process=True)) as runner:
-        return repro_script(runner, case_id)
-
-
 @pytest.mark.parametrize(
     "case_id",
     [
@@ -124,7 +118,7 @@ def script_for(backend, case_id):
 )
 def test_a_repro_script_passes_a_right_kernel(case_id, capsys):
     with np.errstate():
-        exec(script_for("numpy", case_id), {})
+        exec(optest_command("repro", case_id, "--seed", 4).text, {})
     assert capsys.readouterr().out.startswith(("right", "refused"))
 
 

@@ -11,8 +11,8 @@ import jsonschema
 import pytest
 from authoring import SPEC, changed, optest_command, write, write_spec
 
+from optest._base.yaml_files import read_yaml
 from optest._spec.catalogue import BUILTIN_FOLDER
-from optest._yaml import read_yaml
 
 ROOT = Path(__file__).parents[1]
 

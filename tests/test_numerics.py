@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from planting import assert_passes, backend_of, first_failure, results, runner_of, write_spec
+from planting import assert_passes, backend_of, first_failure, results, run_of, write_spec
 from scipy import special, stats
 
 import optest
 from optest._checks import huge
+from optest._engine.shrinker import Shrinker
 from optest._oracle.statistics import ranks
-from optest._run.shrinking import Shrinker
 
 HALVES = ("float16", "bfloat16")
 
@@ -235,8 +235,8 @@ def test_a_shrunk_huge_failure_fails_again_when_named(user_op, monkeypatch):
 
     monkeypatch.setattr(huge, "ELEMENTS", 2**15)
     backend = user_op("2 * x")(doubling)
-    with runner_of(backend, "mine", "float32", checks=("huge",)) as runner:
-        shrunk = Shrinker(runner, next(runner.run(runner.units[0]))).shrink()
+    with run_of(backend, "mine", "float32", checks=("huge",)) as run:
+        shrunk = Shrinker(run, next(run.results(run.units[0]))).shrink()
     again = results(backend, "mine", checks=("huge",), cases=(shrunk.case,))
     assert [result.status for result in again] == ["fail"]
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 import optest
+from optest._base.operands import arrays_of
 from optest._cases.given import given_case
 from optest._oracle.defined import defined_gradients
 from optest._oracle.gradient import GradientJudge
+from optest._oracle.objective import Objective
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER
-from optest._oracle.surface import Surface
-from optest._spec.binding import bind
+from optest._spec.arguments import bind
 from optest._spec.catalogue import Catalogue
-from optest._values import arrays_of
 
 VECTORS = json.loads((Path(__file__).parent / "data" / "paddle-vectors.json").read_text())
 # Paddle's values carry Paddle's own rounding.
@@ -56,13 +56,13 @@ def test_reference(case):
         assert_agrees(oracle.answers[name], wanted)
     for name, wanted in tensors(case.get("grads", {})).items():
         with np.errstate(all="ignore"):
-            surface = Surface(oracle, spec.grad_outputs, tensors(case["cotangents"]))
+            objective = Objective(oracle, tensors(case["cotangents"]))
             array = arrays_of({name: wanted})[name]
-            if defined := defined_gradients(surface, {}, (name,)):
+            if defined := defined_gradients(objective, {}, (name,)):
                 assert_agrees(defined[name].values, wanted)
             elif array.size:
                 some = np.arange(0, array.size, array.size // 20 + 1)
-                assert_agrees(GradientJudge(surface, ()).table(name, some)[0], array.flat[some])
+                assert_agrees(GradientJudge(objective, ()).table(name, some)[0], array.flat[some])
 
 
 @each_case

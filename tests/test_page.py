@@ -8,7 +8,7 @@ import pytest
 from authoring import optest_command
 from test_reports import HOSTILE, SAMPLE
 
-from optest._run.storage import read_record, write_record
+from optest._results.storage import read_record, write_record
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 
@@ -32,7 +32,7 @@ def test_the_matrix_its_filters_and_its_findings(tmp_path):
         page.goto(Path(page_file).as_uri())
         ops, details = page.locator("#matrix tbody th"), page.locator("#details")
 
-        expect(page.locator("#complaints")).to_contain_text("other.json is incomplete")
+        expect(page.locator("#problems")).to_contain_text("other.json is incomplete")
         expect(page.locator("#verdict")).to_have_class("bad")
         expect(ops.first).to_contain_text("</script><img src=x onerror=alert(1)>")
         assert page.locator("img, a").count() == 0

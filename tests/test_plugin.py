@@ -17,7 +17,8 @@ def test_a_project_that_does_not_ask_gets_nothing_and_imports_nothing(pytester):
 
         def test_imports():
             ours = {name for name in sys.modules if name.startswith(("optest", "numpy", "pydantic", "yaml"))}
-            assert ours == {"optest", "optest._plugin"}
+            plugin = {"optest._pytest", "optest._pytest.plugin"}
+            assert ours == {"optest", "optest._base", "optest._base.version", *plugin}
     """)
     pytester.runpytest_subprocess("-p", "no:hypothesispytest").assert_outcomes(passed=1)
 

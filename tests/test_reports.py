@@ -13,10 +13,9 @@ from authoring import optest_command, write
 from fates import read, write_backend
 from markdown_it import MarkdownIt
 
-from optest._result import Result
-from optest._run.record import Record
-from optest._run.storage import read_record, write_record
-from optest._run.waivers import Waived
+from optest._base.result import Result
+from optest._results.record import Record
+from optest._results.storage import read_record, write_record
 
 SAMPLE = Path(__file__).parent / "formats" / "results-1.json"
 HOSTILE = "</script><img src=x onerror=alert(1)> | [a](b) **c** [red]d ]]> &lt; \x1b[2J\x00\udc80\n```\n# e"
@@ -37,9 +36,9 @@ def test_format_1_opens_whole():
     write_record(Path("again.json"), read_record(SAMPLE))
     assert read("again.json") == read(SAMPLE)
     assert read(SAMPLE).keys() == {field.name for field in fields(Record)}
-    assert {key for result in read(SAMPLE)["results"] for key in result} == {f.name for f in fields(Waived)}
-    for command in ("report", SAMPLE), ("waive", SAMPLE), ("compare", SAMPLE, SAMPLE):
-        assert optest_command(*command).status == 0
+    assert {key for result in read(SAMPLE)["results"] for key in result} == {f.name for f in fields(Result)}
+    commands = ("report", SAMPLE), ("waive", SAMPLE), ("compare", SAMPLE, SAMPLE)
+    assert [optest_command(*command).status for command in commands] == [1, 0, 0]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +62,7 @@ def test_runs_stand_side_by_side_under_their_labels_or_file_names():
         "report", *files, save("c.json", PASS), save("d.json", failure), "--markdown", "s.md"
     )
     titles = ["mine @ x86: 1 pass", "mine @ arm: 1 fail", "mine @ c: 1 pass", "mine @ d: 1 fail"]
-    assert (done.status, done.text.splitlines()) == (0, titles)
+    assert (done.status, done.text.splitlines()) == (1, titles)
     assert "| mine @ arm | 1 | 0 |" in Path("s.md").read_text()
     assert optest_command("report", *files, "--json", "one.json").status == 2
     assert optest_command("report", *files, "--html", "a.json").status == 2
@@ -71,7 +70,7 @@ def test_runs_stand_side_by_side_under_their_labels_or_file_names():
 
 
 def test_junit_counts_add_up_and_only_a_pass_is_green():
-    assert optest_command("report", SAMPLE, "--junit", "junit.xml").status == 0
+    assert optest_command("report", SAMPLE, "--junit", "junit.xml").status == 1
     root = ElementTree.parse("junit.xml").getroot()
     tests = root.findall("testsuite/testcase")
     assert len({(test.get("classname"), test.get("name")) for test in tests}) == len(tests)
@@ -126,7 +125,7 @@ def test_a_backends_words_stay_text(tmp_path):
 
 
 def waived(status):
-    return Waived(*PASS.key[:1], "sum", PASS.case, "float32", "output", "waived", waived_status=status)
+    return replace(PASS, status="waived", reason="known", waived_status=status)
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,10 @@ from authoring import SPEC, changed, write_spec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from optest._cases.drawing import draw_case
-from optest._cases.planning import plan
-from optest._errors import SpecFault
+from optest._base.errors import SpecFault
+from optest._base.yaml_files import FileErrors, read_yaml
+from optest._cases.plan import plan
 from optest._spec.catalogue import Catalogue
-from optest._yaml import FileErrors, read_yaml
 
 SAMPLE = Path(__file__).parent / "formats" / "spec-1"
 EXAMPLES = int(os.environ.get("OPTEST_FUZZ_EXAMPLES", 150))
@@ -47,7 +46,7 @@ PAST_LIMITS = {
 UNDER_A_CAP = """
 import json, resource, sys
 from optest._spec.catalogue import Catalogue
-from optest._yaml import FileErrors
+from optest._base.yaml_files import FileErrors
 
 Catalogue()["glu"]
 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
@@ -78,9 +77,9 @@ def load_plan_and_draw(path):
     try:
         for spec in Catalogue([path]).own.values():
             dtype = spec.all_dtypes[-1]
-            for recipe in plan(spec, dtype, "quick", 0):
-                if recipe.elements < 10_000:
-                    draw_case(recipe, dtype, 0)
+            for case in plan(spec, dtype, "quick", 0):
+                if case.recipe.elements < 10_000:
+                    case.load()
     except (FileErrors, SpecFault) as error:
         assert re.match(r".+\.yaml:\d+: ", str(error)), str(error)
 

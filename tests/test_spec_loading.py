@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from authoring import SPEC, changed, optest_command, write, write_spec
 
-from optest._cases.planning import plan
-from optest._errors import UsageError
+from optest._base.errors import UsageError
+from optest._base.yaml_files import FileErrors
+from optest._cases.plan import plan
 from optest._spec.catalogue import Catalogue
-from optest._yaml import FileErrors
 
 SHAPES = "op: {op}\nextends: {parent}\ncases:\n  - {{name: {name}, inputs: {{x: [2, 8]}}}}\n"
 
@@ -18,9 +18,9 @@ SHAPES = "op: {op}\nextends: {parent}\ncases:\n  - {{name: {name}, inputs: {{x: 
 def meaning(path):
     (spec,) = Catalogue([path]).own.values()
     return [
-        (recipe.id(d), recipe.shapes, recipe.attrs)
+        (case.id, case.recipe.shapes, case.recipe.attrs)
         for d in spec.dtypes
-        for recipe in plan(spec, d, "quick", 0)
+        for case in plan(spec, d, "quick", 0)
     ]
 
 
@@ -164,7 +164,7 @@ def test_several_files_add_to_a_built_in_op(tmp_path):
     write(tmp_path / "b.yml", SHAPES.format(op="", parent="glu", name="large_model").removeprefix("op: \n"))
     built_in, extended = Catalogue()["glu"], Catalogue([tmp_path, tmp_path / "a.yaml"])["glu"]
     assert case_names(extended) == [*case_names(built_in), "small_model", "large_model"]
-    before, after = ({r.id("float32") for r in plan(s, "float32", "quick", 0)} for s in (built_in, extended))
+    before, after = ({case.id for case in plan(s, "float32", "quick", 0)} for s in (built_in, extended))
     assert after == before | {"glu/small_model/float32", "glu/large_model/float32"}
 
 
@@ -217,7 +217,7 @@ def test_a_spec_in_format_1_keeps_its_meaning():
     assert (spec.op, spec.dtypes, spec.grad_outputs) == ("blend", ["bfloat16", "float32"], ("out",))
     defaults = {name: attr.default for name, attr in spec.attrs.items()}
     assert defaults == {"alpha": 0.1, "counted": False, "mode": "off", "axes": None, "index_dtype": np.int64}
-    swept = [recipe for recipe in plan(spec, "float32", "quick", 0) if recipe.entry.name == "2"]
+    swept = [case.recipe for case in plan(spec, "float32", "quick", 0) if case.recipe.entry.name == "2"]
     assert [(r.attrs["alpha"], r.shapes["x"], r.shapes["rows"]) for r in swept] == [
         (alpha, [(4,)], [(3, 2)]) for alpha in (0, 2.5)
     ]

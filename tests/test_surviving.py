@@ -20,10 +20,10 @@ from fates import (
 )
 
 from optest._backend.driver import Driver
-from optest._backend.loading import load_backend
-from optest._result import Decided, Verdict
-from optest._run.runner import Runner
-from optest._run.settings import Settings
+from optest._backend.lookup import load_backend
+from optest._base.result import CheckEnded, Outcome
+from optest._engine.run import Run
+from optest._engine.settings import Settings
 
 RUN = ("run", "--backend", "fated.py", "--op", "op*", "--effort", "quick", "--json", "out.json")
 
@@ -77,16 +77,16 @@ def test_an_op_is_given_up_after_20_crashes_with_no_pass(tmp_path, passes):
             self.calls += 1
             if self.calls <= passes:
                 return super().run(call)
-            raise Decided(Verdict("crash", "SIGSEGV"))
+            raise CheckEnded(Outcome("crash", "SIGSEGV"))
 
     backend = write_backend(tmp_path, op="fine")
     entry = "  - {name: nN, inputs: {x: {shape: [N], value: 1}}, attrs: {fate: fine}}\n"
     entries = [entry.replace("N", str(length)) for length in range(10, 40)]
     with (tmp_path / "specs" / "op.yaml").open("a") as spec:
         spec.writelines(entries)
-    with Runner(Settings(ops=("op",), effort="quick"), [Crashing(load_backend(str(backend)))]) as runner:
-        results = list(runner.run(runner.units[0]))
-        assert [r.key for r in results] == [r.key for r in runner.planned(runner.units[0])]
+    with Run(Settings(ops=("op",), effort="quick"), executors=[Crashing(load_backend(str(backend)))]) as run:
+        results = list(run.results(run.units[0]))
+        assert [r.key for r in results] == [r.key for r in run.planned(run.units[0])]
     statuses = [result.status for result in results]
     shapes = {result.properties["elements"] for result in results if result.status == "crash"}
     if passes:

@@ -6,16 +6,14 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import planting
 import pytest
 from authoring import SPEC, changed, optest_command, write, write_spec
 
 import optest
-from optest._backend.driver import Driver
-from optest._run.runner import Runner
-from optest._run.settings import Settings
+from optest._base.operands import RowSparse, arrays_of, packed
+from optest._cases.tensor_files import flattened, gathered, outputs_file, read_tensors, write_tensors
 from optest._spec.catalogue import Catalogue
-from optest._values import RowSparse, arrays_of, packed
-from optest._vectors.tensors import flattened, gathered, outputs_file, read_tensors, write_tensors
 
 ROOT = Path(__file__).parents[1]
 NUMPY = optest.load_backend("numpy")
@@ -89,7 +87,7 @@ def test_right_answers_pass(tmp_path, op, dtype):
     done, results = verify(tmp_path)
     assert done.status == 0, done.text
     passed = {result["check"] for result in results if result["status"] == "pass"}
-    assert passed == {"output", *["grad"] * bool(Catalogue()[op].grad_inputs)}
+    assert passed == ({"output", "grad"} if Catalogue()[op].grad_inputs else {"output"})
 
 
 def test_verdicts_are_those_of_a_run(tmp_path):
@@ -101,9 +99,7 @@ def test_verdicts_are_those_of_a_run(tmp_path):
     for case in export(tmp_path, "--op", "glu", "--dtype", "float32", "--seed", 3):
         answer(tmp_path, case, backend)
     done, verified = verify(tmp_path)
-    settings = Settings(ops=("glu",), dtypes=("float32",), checks=("output", "grad"), seed=3, effort="quick")
-    with Runner(settings, [Driver(backend)]) as runner:
-        ran = [result for unit in runner.units for result in runner.run(unit)]
+    ran = list(planting.results(backend, "glu", checks=("output", "grad"), seed=3, effort="quick"))
     assert done.status == 1
     assert {(r.check, r.status) for r in ran} >= {
         (c, s) for c in ("output", "grad") for s in ("pass", "fail")
@@ -236,8 +232,8 @@ def test_bad_usage_is_explained_and_loses_nothing(tmp_path):
 
 
 def test_an_export_in_format_1_is_judged_without_the_generator(tmp_path, monkeypatch):
-    monkeypatch.setattr("optest._cases.drawing._Drawing", None)
-    monkeypatch.setattr("optest._oracle.surface.draw_cotangent", None)
+    monkeypatch.setattr("optest._cases.generated._Draw", None)
+    monkeypatch.setattr("optest._oracle.objective.draw_cotangent", None)
     done, results = verify(shutil.copytree(ROOT / "tests" / "formats" / "vectors-1", tmp_path / "vectors"))
     assert done.status == 0, done.text
     assert [result["status"] for result in results] == ["pass"] * 9

@@ -8,8 +8,8 @@ import pytest
 from authoring import optest_command, write
 from fates import fate_of, read, write_backend
 
-from optest._result import Result
-from optest._run.waivers import Waivers
+from optest._base.result import Result
+from optest._results.waivers import Waivers
 
 SAMPLE = Path(__file__).parent / "formats" / "waivers-1.yaml"
 RUN = ("run", "--backend", "fated.py", "--op", "op*", "--effort", "quick", "--in-process")

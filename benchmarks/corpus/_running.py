@@ -5,8 +5,9 @@ from unittest.mock import patch
 
 from optest._backend.driver import Driver
 from optest._checks import huge
-from optest._run.runner import Runner
-from optest._run.settings import Settings
+from optest._engine.evaluation import evaluate
+from optest._engine.run import Run
+from optest._engine.settings import Settings
 
 from ._entries import OFFSET_LIMIT
 
@@ -27,7 +28,9 @@ def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
     checks = {fault.name: {fault.check} for fault in faults}
     if with_twin:
         checks[twin.__name__] = {"output", "grad"}.union(*checks.values())
-    kernels = [twin] * with_twin + [fault.kernel for fault in faults]
+    kernels = [fault.kernel for fault in faults]
+    if with_twin:
+        kernels.insert(0, twin)
     wanted = tuple(set().union(*checks.values()))
     settings = Settings(ops=(twin.op,), cases=tuple(cases), dtypes=(dtype,), checks=wanted, seed=seed)
     failures, passed = {}, set()
@@ -37,8 +40,8 @@ def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
         return None if is_wanted else planned
 
     executors = [Driver(kernel.backend()) for kernel in kernels]
-    with patch.object(huge, "ELEMENTS", OFFSET_LIMIT), Runner(settings, executors) as runner:
-        for result in runner.run(*runner.units, preempt):
+    with patch.object(huge, "ELEMENTS", OFFSET_LIMIT), Run(settings, executors=executors) as run:
+        for result in evaluate(run.cases(*run.units), run.targets, run.checks, preempt):
             if result.status == "error":
                 raise RuntimeError(f"{result.case}: {result.message}")
             if result.status == "pass":

@@ -1,122 +1,46 @@
 """The class that a backend's author fills with kernels."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-import numpy as np
-
-from optest._backend.options import Options
-from optest._errors import Unsupported, UsageError
-from optest._parameters import Parameters
+from optest._backend.base import BackendBase, Kernel
+from optest._backend.gradient import GRADIENT
+from optest._backend.messages import FORWARD, Role
+from optest._base.errors import UsageError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class Kernel:
-    function: Callable[..., Any]
-    options: Options
-
-    @cached_property
-    def parameters(self) -> Parameters:
-        return Parameters.of(self.function)
-
-
-class Backend:
+class Backend(BackendBase):
     """A named set of kernels. Subclass it for a device or a framework; docs/backends.md has the options."""
-
-    def __init__(
-        self,
-        name: str,
-        *,
-        specs: Iterable[str | os.PathLike[str]] = (),
-        max_workers: int | None = None,
-        **options: Any,
-    ) -> None:
-        self.name = name
-        self._specs = [Path(path) for path in ([specs] if isinstance(specs, str | os.PathLike) else specs)]
-        self._max_workers = max_workers
-        self._options = Options().updated(options)
-        self._forward: dict[str, Kernel] = {}
-        self._gradient: dict[str, Kernel] = {}
-        self._is_set_up = False
-        self._prepared: Any = None  # What direct calls work out once from the kernels and the specs.
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r}>"
 
     def op(self, name: str, /, **options: Any) -> Callable[[Function], Function]:
         """Register the decorated function as the forward kernel of an op, in place of any earlier one."""
-        return self._registrar(self._forward, name, options)
+        return self._registrar(name, FORWARD, options)
 
     def grad(self, name: str, /, **options: Any) -> Callable[[Function], Function]:
         """Register the decorated function as the gradient kernel of an op."""
-        return self._registrar(self._gradient, name, options)
+        return self._registrar(name, GRADIENT, options)
 
     def call(self, op: str, /, *inputs: Any, **attrs: Any) -> Any:
         """Run an op on host arrays, with the spec's defaults and aliases."""
-        from optest._direct import call  # It needs the specs, which a supervised backend never loads.
+        from optest._backend.direct import call  # It needs the specs, which a supervised backend never loads.
 
         return call(self, op, inputs, attrs)
 
     def call_grad(self, op: str, dout: Any, /, *inputs: Any, **attrs: Any) -> dict[str, Any]:
         """Run an op and then its gradient on host arrays. Returns the gradients by input name."""
-        from optest._direct import call_grad
+        from optest._backend.direct import call_grad
 
         return call_grad(self, op, dout, inputs, attrs)
 
-    def setup(self) -> None:
-        """Prepare the device, once, before the first call. Raise Unsupported if it cannot run here."""
-
-    def environment(self) -> Mapping[str, Any]:
-        """Library versions and hardware, for the report."""
-        return {}
-
-    def to_device(self, array: np.ndarray) -> Any:
-        """A tensor with the contents of a C-contiguous host array, whose memory it may share."""
-        return array
-
-    def to_host(self, tensor: Any) -> np.ndarray:
-        return np.asarray(tensor)
-
-    def view(self, base: Any, shape: Sequence[int], strides: Sequence[int], offset: int) -> Any:
-        """A view of the flat tensor `base`, with strides and offset in elements."""
-        if not isinstance(base, np.ndarray):
-            raise UsageError(f"{self.name} must override view() to take strided=True or out=True")
-        size = base.itemsize
-        bytes_ = base.view(np.uint8)  # bfloat16 has no buffer format.
-        return np.ndarray(shape, base.dtype, bytes_, offset * size, [stride * size for stride in strides])
-
-    def synchronize(self) -> None:
-        """Wait for the device. An exception here is a device error: the process is replaced."""
-
-    def vjp(
-        self,
-        forward: Callable[..., tuple[Any, ...]],
-        inputs: Mapping[str, Any],
-        cotangents: tuple[Any, ...],
-        needs: tuple[str, ...],
-    ) -> Mapping[str, Any]:
-        """Gradients by input name through autodiff, for ops with no gradient kernel.
-
-        `forward(*inputs.values())` runs the op's kernel and returns its differentiable outputs, one for
-        each cotangent. `needs` names the inputs whose gradients are wanted.
-        """
-        raise Unsupported("no gradient kernel")
-
-    def _registrar(
-        self, kernels: dict[str, Kernel], name: str, options: Mapping[str, Any]
-    ) -> Callable[[Function], Function]:
-        if not isinstance(name, str):
+    def _registrar(self, op: str, role: Role, options: Mapping[str, Any]) -> Callable[[Function], Function]:
+        if not isinstance(op, str):
             raise UsageError('the decorator takes the name of an op, as in @backend.op("relu")')
         own_options = self._options.updated(options)
 
         def register(function: Function) -> Function:
-            kernels[name] = Kernel(function, own_options)
+            self._registered[op, role.name] = Kernel(function, own_options)
             self._prepared = None
             return function
 

@@ -5,13 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from optest._backend.answers import named_gradients, named_outputs, snapshot
-from optest._backend.api import Backend, Kernel
+from optest._backend.answers import named_outputs, snapshot
+from optest._backend.base import BackendBase, Kernel
 from optest._backend.buffers import Buffer, same_bits
-from optest._backend.messages import Blank, Call, Reply
-from optest._layouts import CONTIGUOUS
-from optest._result import failure
-from optest._values import Ragged, RowSparse, Saved, arrays_of, map_arrays, map_operands, operand_name, packed
+from optest._backend.messages import FORWARD, Call, Reply
+from optest._base.layouts import CONTIGUOUS
+from optest._base.operands import (
+    RowSparse,
+    Saved,
+    arrays_of,
+    map_arrays,
+    map_operands,
+    operand_name,
+    packed,
+)
+from optest._base.result import failure
 
 
 def plain_arrays(operands: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -23,33 +31,32 @@ def _tensors(buffers: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Attempt:
-    def __init__(self, backend: Backend, call: Call, poison: int, guarded: bool = True) -> None:
+    def __init__(self, backend: BackendBase, call: Call, poison: int, guarded: bool = True) -> None:
         """`guarded` says whether stray writes and broken promises are looked for."""
         self.guarded = guarded
         self.backend, self.call, self.poison = backend, call, poison
-        self.kernel = backend._forward[call.signature.op]
+        self.kernel = backend._registered[call.signature.op, FORWARD.name]
+        self.derivative_kernel = None  # There is none for a forward call, nor under autodiff.
+        if call.role.derive:
+            self.derivative_kernel = backend._registered.get((call.signature.op, call.role.name))
         self.reply = Reply()
-        self._given: list[
-            tuple[str, Buffer, bool]
-        ] = []  # Each with its label, and whether it may be written.
+        self._given: list[tuple[str, Buffer, bool]] = []  # With its label, and whether it may be written.
         self._results: list[tuple[dict[str, Any], dict[str, Any]]] = []  # On the device, and as first read.
 
     def run(self) -> "Attempt":
-        call, gradient = self.call, self.backend._gradient.get(self.call.signature.op)
-        inputs = self._place(call.inputs, self.kernel)
-        outputs, state = self._forward(inputs)
+        call = self.call
+        inputs = self.place(call.inputs, self.kernel)
+        outputs, state = self.forward(inputs)
         self._settle()
         self.reply.outputs = self._read(outputs)
         if self.kernel.options.in_place:
             self._check_identity(outputs, inputs)
             self.reply.inputs_after = snapshot(self.backend, {name: inputs[name] for name in call.mutated})
-        if call.cotangents is not None:
-            gradients = (
-                self._backward(gradient, inputs, outputs, state) if gradient else self._autodiff(inputs)
-            )
+        if call.role.derive:
+            derivatives = call.role.derive(self, inputs, outputs, state)
             self._settle()
-            self.check_results_kept("the gradient kernel")
-            self.reply.gradients = self._read(named_gradients(gradients, inputs, call.needs))
+            self.check_results_kept(f"the {call.role.name} kernel")
+            self.reply.derivatives = self._read(derivatives)
         return self
 
     def check_results_kept(self, culprit: str) -> None:
@@ -61,63 +68,33 @@ class Attempt:
                         "result overwritten", f"{culprit} overwrote an earlier call's {label}", label
                     )
 
-    def _forward(self, inputs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    def forward(self, inputs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
         call, extras = self.call, {}
         if self.kernel.options.out:
             assert call.blanks is not None
             overwrites = call.signature.overwrites
-            blanks = self._blanks(
+            blanks = self.blanks(
                 {name: b for name, b in call.blanks.items() if name not in overwrites}, self.kernel
             )
             out = {
                 name: inputs[overwrites[name]] if name in overwrites else blanks[name] for name in call.blanks
             }
             extras["out"] = packed(out.values())
-        returned = self._invoke(self.kernel, list(inputs.values()), extras)
-        returned, state = (
-            (returned.outputs, returned.state) if isinstance(returned, Saved) else (returned, None)
-        )
+        returned = self.invoke(self.kernel, list(inputs.values()), extras)
+        state = None
+        if isinstance(returned, Saved):
+            returned, state = returned.outputs, returned.state
         if self.kernel.options.out:
             return out, state
         return {} if call.raises else named_outputs(call.signature, returned), state
 
-    def _backward(self, kernel: Kernel, inputs: dict[str, Any], outputs: dict[str, Any], state: Any) -> Any:
-        call = self.call
-        if kernel.options.strided != self.kernel.options.strided:
-            inputs = self._place(call.inputs | self.reply.inputs_after, kernel)
-        extras = {"outputs": packed(outputs.values()), "saved": state, "needs": call.needs}
-        if kernel.options.out:
-            shapes = map_operands(
-                lambda a: Blank(a.shape, a.dtype), {name: call.inputs[name] for name in call.needs}
-            )
-            extras["out"] = self._blanks(shapes, kernel)
-        returned = self._invoke(kernel, [packed(self._cotangents(kernel)), *inputs.values()], extras)
-        return extras["out"] if kernel.options.out else returned
-
-    def _autodiff(self, inputs: dict[str, Any]) -> Any:
-        def forward(*arguments: Any) -> tuple[Any, ...]:
-            outputs, _ = self._forward(dict(zip(inputs, arguments, strict=True)))
-            return tuple(outputs[name] for name in self.call.signature.grad_outputs)
-
-        fresh = self._place(self.call.inputs, self.kernel) if self.call.mutated else inputs
-        return self.backend.vjp(forward, fresh, self._cotangents(self.kernel), self.call.needs)
-
-    def _invoke(self, kernel: Kernel, arguments: list[Any], extras: dict[str, Any]) -> Any:
+    def invoke(self, kernel: Kernel, arguments: list[Any], extras: dict[str, Any]) -> Any:
         attrs, seed = self.call.attrs, self.call.seed
         if seed is not None:
             attrs, extras = attrs | {"seed": seed} if "seed" in attrs else attrs, extras | {"seed": seed}
         return kernel.function(*arguments, **kernel.parameters.keywords(len(arguments), attrs, extras))
 
-    def _cotangents(self, kernel: Kernel) -> tuple[Any, ...]:
-        assert self.call.cotangents is not None
-        placed = []
-        for name, cotangent in self.call.cotangents.items():
-            if isinstance(output := self.reply.outputs[name], Ragged) and not isinstance(cotangent, Ragged):
-                cotangent = Ragged(cotangent, output.lengths)
-            placed.append(self._place({"dout": cotangent}, kernel)["dout"])
-        return tuple(placed)
-
-    def _place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
+    def place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
         def place(name: str, operand: Any) -> Any:
             layout = self.call.layouts.get(name, CONTIGUOUS) if kernel.options.strided else CONTIGUOUS
             return map_arrays(
@@ -130,7 +107,7 @@ class Attempt:
         ]
         return _tensors(buffers)
 
-    def _blanks(self, blanks: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
+    def blanks(self, blanks: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
         zeroed = kernel.options.out == "zeroed"
         buffers = map_operands(lambda blank: Buffer.blank(self.backend, blank, self.poison, zeroed), blanks)
         self._given += [(label, buffer, True) for label, buffer in arrays_of(buffers).items()]

@@ -5,10 +5,11 @@ import math
 
 import numpy as np
 
-from optest._backend.api import Backend
+from optest._backend.base import BackendBase
 from optest._backend.messages import Blank
-from optest._errors import Unsupported
-from optest._layouts import CONTIGUOUS, OWN, Geometry, applies, broadcast_axis, geometry, own_geometry
+from optest._base.errors import Unsupported
+from optest._base.layouts import CONTIGUOUS, OWN, Geometry, applies, broadcast_axis, geometry, own_geometry
+from optest._base.text import counted
 
 _ALIGNMENT = 64
 _GUARD = 256  # Elements on either side.
@@ -51,7 +52,9 @@ def _aligned_copy(array: np.ndarray) -> np.ndarray:
 class Buffer:
     """A tensor for a kernel, and a host image of all the memory that it was given in."""
 
-    def __init__(self, backend: Backend, array: np.ndarray, layout: str, guarded: bool, poison: int) -> None:
+    def __init__(
+        self, backend: BackendBase, array: np.ndarray, layout: str, guarded: bool, poison: int
+    ) -> None:
         self.backend, self.shape = backend, array.shape
         self.geometry: Geometry | None = None
         if layout != CONTIGUOUS and can_take(layout, array):
@@ -67,7 +70,7 @@ class Buffer:
             self.tensor = self.base = backend.to_device(_aligned_copy(array))
 
     @classmethod
-    def blank(cls, backend: Backend, blank: Blank, poison: int, zeroed: bool) -> "Buffer":
+    def blank(cls, backend: BackendBase, blank: Blank, poison: int, zeroed: bool) -> "Buffer":
         contents = poisoned(math.prod(blank.shape), blank.dtype, 0 if zeroed else poison)
         return cls(backend, contents.reshape(blank.shape), CONTIGUOUS, True, poison)
 
@@ -96,15 +99,12 @@ class Buffer:
         end = start + sum(
             max(0, (n - 1) * step) for n, step in zip(self.shape, self.geometry.strides, strict=True)
         )
-        end -= 0 in self.shape
-        side = (
-            "past its end"
-            if positions[0] > end
-            else "before its start"
-            if positions[-1] < start
-            else "in its gaps"
-        )
-        return f"{len(positions)} element{'s' * (len(positions) > 1)} {side}"
+        if 0 in self.shape:
+            end -= 1
+        elements = counted(len(positions), "element")
+        if positions[0] > end:
+            return f"{elements} past its end"
+        return f"{elements} before its start" if positions[-1] < start else f"{elements} in its gaps"
 
     def _place_view(self, array: np.ndarray, layout: str, poison: int) -> None:
         if layout == OWN:
@@ -120,7 +120,7 @@ class Buffer:
 
     def _window(self, flat: np.ndarray) -> np.ndarray:
         assert self.geometry
-        return Backend.view(self.backend, flat, self.shape, *self.geometry[:2])
+        return BackendBase.view(self.backend, flat, self.shape, *self.geometry[:2])
 
 
 def can_take(layout: str, array: np.ndarray) -> bool:

@@ -1,38 +1,29 @@
 """A backend in this process, with the checks that need its tensors rather than the reference."""
 
 import builtins
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from optest._backend.api import Backend, Kernel
 from optest._backend.attempt import Attempt, plain_arrays
+from optest._backend.base import BackendBase, Kernel
 from optest._backend.buffers import POISONS, differing, poisoned, same_bits, whereabouts
-from optest._backend.messages import Call, Coverage, KernelInfo, Reply
-from optest._backend.tiling import run_tiled
-from optest._bench.stopwatch import run_timed
-from optest._errors import Unsupported, UsageError, describe_exception
-from optest._parameters import Parameters
-from optest._result import Decided, failure, unsupported
+from optest._backend.messages import FORWARD, Call, Coverage, Fetch, KernelInfo, Reply
+from optest._base.errors import Unsupported, UsageError, describe_exception
+from optest._base.result import CheckEnded, failure, unsupported
 
 DEVICE_ERROR = "device error"
 
 
-def set_up(backend: Backend) -> None:
-    if not backend._is_set_up:
-        backend.setup()
-        backend._is_set_up = True
-
-
 class Driver:
-    def __init__(self, backend: Backend, debug: bool = False) -> None:
-        """With `debug`, a kernel's exception is left to reach a debugger."""
-        self.backend, self.debug = backend, debug
+    def __init__(self, backend: BackendBase) -> None:
+        self.backend = backend
         try:
-            set_up(backend)
+            if not backend._is_set_up:
+                backend.setup()
+                backend._is_set_up = True
         except Unsupported as error:
             raise UsageError(f"backend {backend.name} cannot run here: {error}") from None
         except Exception as error:
@@ -41,74 +32,64 @@ class Driver:
     @cached_property
     def coverage(self) -> Coverage:
         backend = self.backend
-        forward = {op: _info(kernel) for op, kernel in backend._forward.items()}
-        has_autodiff = getattr(backend.vjp, "__func__", None) is not Backend.vjp
-        gradient = {
-            op: KernelInfo(info.options, Parameters()) for op, info in forward.items() if has_autodiff
-        }
-        gradient |= {op: _info(kernel) for op, kernel in backend._gradient.items()}
+        kernels = {key: _info(kernel) for key, kernel in backend._registered.items()}
         environment = {str(key): str(value) for key, value in backend.environment().items()}
+        overridden = frozenset(
+            name
+            for name, method in vars(BackendBase).items()
+            if callable(method) and getattr(getattr(backend, name), "__func__", None) is not method
+        )
         return Coverage(
-            str(backend.name), environment, backend._specs, backend._max_workers, forward, gradient
+            str(backend.name), environment, backend._specs, backend._max_workers, kernels, overridden
         )
 
     def close(self) -> None:
         pass
 
-    def submit(self, call: Call) -> Callable[[], Reply]:
+    def submit(self, call: Call) -> Fetch:
         return partial(self.run, call)
 
     def run(self, call: Call) -> Reply:
         try:
             with np.errstate(all="ignore"):
                 return self._run(call)
-        except Decided:
+        except CheckEnded:
             raise
         except Unsupported as error:
             raise unsupported(str(error) or "the kernel raised Unsupported") from None
         except (Exception, SystemExit) as error:
             if call.raises and isinstance(error, self._refusals(call)):
-                return Reply()
-            if self.debug and not call.raises:
-                raise
+                return Reply(was_refused=True)
             symptom = type(error).__name__ if self._is_healthy() else DEVICE_ERROR
-            due = (
-                f"{' or '.join(kind.__name__ for kind in self._refusals(call))} is due, but "
-                if call.raises
-                else ""
-            )
-            raise failure(symptom, f"{due}the kernel raised {describe_exception(error)}") from error
+            message = f"the kernel raised {describe_exception(error)}"
+            if call.raises:
+                due = " or ".join(kind.__name__ for kind in self._refusals(call))
+                message = f"{due} is due, but {message}"
+            raise failure(symptom, message) from error
 
     def _run(self, call: Call) -> Reply:
-        if call.tiling:
-            return run_tiled(self.backend, call)
-        if call.time_for:
-            return run_timed(self.backend, call)
+        if call.procedure:
+            return call.procedure(self.backend, call)
         earlier = None
         if call.decoy is not None:
             # Whatever is wrong with this call will show again in the next, on the case's own data.
             with suppress(Exception):
                 seed = call.seed and call.more_seeds.stop + call.seed
                 earlier = Attempt(self.backend, replace(call, inputs=call.decoy, seed=seed), POISONS[0]).run()
-        reply = Attempt(self.backend, call, POISONS[0]).run().reply
-        if call.raises:
-            raise failure(
-                "not refused", f"the kernel accepted a call that must raise {' or '.join(call.raises)}"
-            )
+        attempt = Attempt(self.backend, call, POISONS[0]).run()
         if earlier:
             earlier.check_results_kept("a later call")
         if call.repeat:
-            self._repeat(call, reply)
-        for seed in call.more_seeds:
-            reply.more_outputs.append(
-                Attempt(self.backend, replace(call, seed=seed), POISONS[0]).run().reply.outputs
-            )
-        return reply
+            self._repeat(attempt)
+        attempt.reply.more = [
+            Reply(Attempt(self.backend, replace(call, seed=seed), POISONS[0]).run().reply.outputs)
+            for seed in call.more_seeds
+        ]
+        return attempt.reply
 
-    def _repeat(self, call: Call, first: Reply) -> None:
-        op, is_gradient = call.signature.op, call.cotangents is not None
-        forward = self.backend._forward[op]
-        kernel = self.backend._gradient.get(op, forward) if is_gradient else forward
+    def _repeat(self, first: Attempt) -> None:
+        call, forward = first.call, first.kernel
+        kernel = first.derivative_kernel or forward
         is_seeded = (
             call.seed is None
             or "seed" in forward.parameters.by_keyword
@@ -117,14 +98,14 @@ class Driver:
         is_promised = is_seeded and forward.options.deterministic and kernel.options.deterministic
         if not (is_promised or kernel.options.out):
             return
-        second = Attempt(self.backend, call, POISONS[1]).run().reply
-        once, again = (plain_arrays(r.gradients if is_gradient else r.outputs) for r in (first, second))
+        replies = first.reply, Attempt(self.backend, call, POISONS[1]).run().reply
+        once, again = (plain_arrays(r.derivatives if call.role.derive else r.outputs) for r in replies)
         for label, array in once.items():
             if label not in again or not same_bits(array, again[label]):
                 _explain_difference(label, array, again.get(label), kernel.options.out is True, is_promised)
 
     def _refusals(self, call: Call) -> tuple[type[BaseException], ...]:
-        rejects = self.backend._forward[call.signature.op].options.rejects
+        rejects = self.backend._registered[call.signature.op, FORWARD.name].options.rejects
         return tuple(getattr(builtins, name) for name in call.raises) if rejects == "exact" else rejects or ()
 
     def _is_healthy(self) -> bool:

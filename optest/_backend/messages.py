@@ -1,6 +1,6 @@
 """What passes between the harness and a backend, in one process or across two."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from optest._backend.options import Options
-from optest._parameters import Parameters
+from optest._base.parameters import Parameters
 
 
 class Signature(NamedTuple):
@@ -28,11 +28,17 @@ class Blank(NamedTuple):
     dtype: np.dtype
 
 
-class Tiling(NamedTuple):
-    """Inputs to repeat along their first axis, to make a huge call of a small one."""
+class Role(NamedTuple):
+    """A kind of kernel that an op may have. Every role but the forward one is a derivative."""
 
-    inputs: tuple[str, ...]
-    copies: int
+    name: str
+    leading: tuple[str, ...] = ()  # What its kernel takes before the inputs.
+    autodiff: str | None = None  # The method of a backend that, if overridden, stands in for its kernels.
+    # derive(attempt, inputs, outputs, state) runs after the forward kernel, and returns tensors by name.
+    derive: Callable[..., dict[str, Any]] | None = None
+
+
+FORWARD = Role("forward")
 
 
 class Timing(NamedTuple):
@@ -45,27 +51,33 @@ class Call:
     signature: Signature
     inputs: dict[str, Any]
     attrs: dict[str, Any]
+    role: Role = FORWARD
     seed: int | None = None
     layouts: dict[str, str] = field(default_factory=dict)
     mutated: tuple[str, ...] = ()
     blanks: dict[str, Any] | None = None  # By output, for kernels that fill `out`.
-    cotangents: dict[str, Any] | None = None  # By output. With them, the gradient kernel runs too.
+    leading: dict[str, Any] = field(default_factory=dict)  # For a gradient, the cotangents by output.
     needs: tuple[str, ...] = ()
     decoy: dict[str, Any] | None = None  # Other inputs of the same shapes, to run first.
     repeat: bool = False
-    tiling: Tiling | None = None
-    time_for: float = 0  # Seconds for which to repeat the call, answering with its times alone.
     more_seeds: range = range(0)
     raises: tuple[str, ...] = ()  # For an error case: the exceptions that the spec names.
+    # procedure(backend, call) runs on the backend's side, in place of the guarded calls.
+    procedure: Callable[..., "Reply"] | None = None
 
 
 @dataclass
 class Reply:
     outputs: dict[str, Any] = field(default_factory=dict)
     inputs_after: dict[str, Any] = field(default_factory=dict)  # The mutated ones.
-    gradients: dict[str, Any] = field(default_factory=dict)
-    more_outputs: list[dict[str, Any]] = field(default_factory=list)  # One for each of `more_seeds`.
+    derivatives: dict[str, Any] = field(default_factory=dict)
+    more: Iterable["Reply"] = ()  # To the same case again: with other seeds, say, or fewer `needs`.
+    suspects: Mapping[str, np.ndarray] | None = None  # Flat positions in `derivatives` that merit a probe.
+    was_refused: bool = False
     timing: Timing | None = None
+
+
+Fetch = Callable[[], Reply]  # It raises CheckEnded where the call alone settles the check.
 
 
 class KernelInfo(NamedTuple):
@@ -79,8 +91,8 @@ class Coverage:
     environment: dict[str, str]
     specs: list[Path]
     max_workers: int | None
-    forward: dict[str, KernelInfo]
-    gradient: dict[str, KernelInfo]  # With the forward kernel's entry where autodiff stands in.
+    kernels: dict[tuple[str, str], KernelInfo]  # By op and the name of a role.
+    overridden: frozenset[str]  # The methods of a backend that it has its own of.
 
 
 class Executor(Protocol):
@@ -89,10 +101,7 @@ class Executor(Protocol):
     @property
     def coverage(self) -> Coverage: ...
 
-    def submit(self, call: Call) -> Callable[[], Reply]:
-        """Returns what fetches the reply, or raises Decided where the call alone settles the check.
-
-        Calls that are submitted before any reply is fetched travel together, and run in that order.
-        """
+    def submit(self, call: Call) -> Fetch:
+        """Calls that are submitted before any reply is fetched travel together, and run in that order."""
 
     def close(self) -> None: ...

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
-from optest._dtypes import FLOATS, NAMES, dtype_name
-from optest._errors import UsageError, unknown
+from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, SHORTENED, dtype_name
+from optest._base.errors import UsageError, unknown
 
 
 @dataclass(frozen=True)
 class Options:
-    dtypes: tuple[str, ...] = NAMES
-    index_dtypes: tuple[str, ...] = NAMES
+    dtypes: tuple[str, ...] = DEFAULT_DTYPES
+    index_dtypes: tuple[str, ...] = DEFAULT_DTYPES
     strided: bool = False
     rejects: tuple[type[BaseException], ...] | Literal["exact"] | None = None
     out: bool | Literal["zeroed"] = False
@@ -27,7 +27,7 @@ class Options:
 def _checked(name: str, value: Any) -> Any:
     match name:
         case "dtypes" | "index_dtypes":
-            return NAMES if value is None else tuple(map(dtype_name, _several(value)))
+            return DEFAULT_DTYPES if value is None else tuple(map(dtype_name, _several(value)))
         case "precision":
             return {dtype_name(dtype): _arithmetic(used) for dtype, used in (value or {}).items()}
         case "rejects" if value in (None, "exact"):
@@ -53,8 +53,8 @@ def _several(value: Any) -> tuple[Any, ...]:
 
 
 def _arithmetic(name: Any) -> str:
-    if str(name).lower() == "tf32":
-        return "tf32"
+    if str(name).lower() in SHORTENED:
+        return str(name).lower()
     if dtype_name(name) not in FLOATS:
-        raise UsageError(unknown("precision", name, [*FLOATS, "tf32"]))
+        raise UsageError(unknown("precision", name, [*FLOATS, *SHORTENED]))
     return dtype_name(name)

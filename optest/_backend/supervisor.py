@@ -9,7 +9,6 @@ import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,9 +16,9 @@ from typing import Any
 
 from optest._backend.channel import Channel
 from optest._backend.driver import DEVICE_ERROR
-from optest._backend.messages import Call, Coverage, Reply
-from optest._errors import UsageError, is_harness
-from optest._result import Decided, Verdict
+from optest._backend.messages import Call, Coverage, Fetch, Reply
+from optest._base.errors import UsageError, is_harness
+from optest._base.result import CheckEnded, Outcome
 
 START_UP_SECONDS = 600
 _PATIENCE = 0.25  # Between looks at a silent child, whose own children may hold the pipe open.
@@ -28,7 +27,7 @@ _PATIENCE = 0.25  # Between looks at a silent child, whose own children may hold
 @dataclass(eq=False)
 class _Order:
     call: Call
-    answer: Reply | Verdict | None = None
+    answer: Reply | Outcome | None = None
 
 
 class Supervisor:
@@ -43,7 +42,7 @@ class Supervisor:
     def coverage(self) -> Coverage:
         return self._ready().coverage
 
-    def submit(self, call: Call) -> Callable[[], Reply]:
+    def submit(self, call: Call) -> Fetch:
         self._unsent.append(_Order(call))
         return partial(self._reply_to, self._unsent[-1])
 
@@ -60,7 +59,7 @@ class Supervisor:
                 child = self._ready()
             except UsageError as error:
                 message = f"the backend did not start again: {error}"
-                raise Decided(Verdict("not_run", message=message)) from None
+                raise CheckEnded(Outcome("not_run", message=message)) from None
             try:
                 if not self._sent:
                     self._send(child, order)
@@ -68,8 +67,8 @@ class Supervisor:
             except BaseException:
                 self.close(grace=0)
                 raise
-        if isinstance(order.answer, Verdict):
-            raise Decided(order.answer)
+        if isinstance(order.answer, Outcome):
+            raise CheckEnded(order.answer)
         return order.answer
 
     def _send(self, child: "_Child", wanted: _Order) -> None:
@@ -84,10 +83,10 @@ class Supervisor:
         order = self._sent.popleft()
         try:
             order.answer = child.receive(self.timeout)
-        except Decided as death:
-            order.answer = death.verdict
+        except CheckEnded as death:
+            order.answer = death.outcome
             self.close(grace=0)
-        if isinstance(order.answer, Verdict) and order.answer.symptom == DEVICE_ERROR:
+        if isinstance(order.answer, Outcome) and order.answer.symptom == DEVICE_ERROR:
             self.close(grace=0)
 
     def _ready(self) -> "_Child":
@@ -107,16 +106,9 @@ class _Child:
         self.channel = Channel(ours, self._wait)
         self.stack_file = tempfile.TemporaryFile()  # noqa: SIM115 - closed in stop()
         shared = (theirs.fileno(), self.stack_file.fileno())
+        worker = [sys.executable, "-u", "-P", "-m", "optest._backend.worker"]
         self.process = subprocess.Popen(
-            [
-                sys.executable,
-                "-u",
-                "-P",
-                "-m",
-                "optest._backend.worker",
-                name,
-                *map(str, (os.getpid(), *shared)),
-            ],
+            [*worker, name, *map(str, (os.getpid(), *shared))],
             stdin=subprocess.DEVNULL,
             pass_fds=shared,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
@@ -130,14 +122,14 @@ class _Child:
     def coverage(self) -> Coverage:
         try:
             greeting = self.receive(START_UP_SECONDS)
-        except Decided as decided:
-            raise UsageError(f"backend {self.name} cannot load: {decided.verdict.message}") from None
+        except CheckEnded as ended:
+            raise UsageError(f"backend {self.name} cannot load: {ended.outcome.message}") from None
         if isinstance(greeting, str):
             raise UsageError(greeting)
         return greeting
 
     def receive(self, timeout: float) -> Any:
-        """The next message. Raises Decided if the process dies or hangs first."""
+        """The next message. Raises CheckEnded if the process dies or hangs first."""
         self._timeout, self._deadline = timeout, time.monotonic() + timeout
         try:
             return self.channel.receive()
@@ -161,17 +153,16 @@ class _Child:
                 self.process.send_signal(signal.SIGUSR1)
                 self._wait_briefly()
                 message = f"no answer within {self._timeout:g} s{self._stack()}"
-                raise Decided(Verdict("timeout", "timeout", message))
+                raise CheckEnded(Outcome("timeout", "timeout", message))
 
-    def _crash(self) -> Decided:
+    def _crash(self) -> CheckEnded:
         status = self._wait_briefly()
         if status is None or status >= 0:
-            return Decided(
-                Verdict("crash", "exit", f"the process ended with exit status {status}{self._stack()}")
-            )
+            message = f"the process ended with exit status {status}{self._stack()}"
+            return CheckEnded(Outcome("crash", "exit", message))
         name = next((number.name for number in signal.Signals if number == -status), f"signal {-status}")
         hint = " (out of memory?)" if name == "SIGKILL" else ""
-        return Decided(Verdict("crash", name, f"the process was killed by {name}{hint}{self._stack()}"))
+        return CheckEnded(Outcome("crash", name, f"the process was killed by {name}{hint}{self._stack()}"))
 
     def _wait_briefly(self) -> int | None:
         with suppress(subprocess.TimeoutExpired):

@@ -9,11 +9,11 @@ from contextlib import suppress
 from optest._backend.channel import Channel
 from optest._backend.driver import DEVICE_ERROR, Driver
 from optest._backend.lifetime import die_with_parent
-from optest._backend.loading import load_backend
+from optest._backend.lookup import load_backend
 from optest._backend.messages import Call
-from optest._errors import UsageError, describe_exception
-from optest._memory import keep_memory_warm
-from optest._result import Decided
+from optest._base.errors import UsageError, describe_exception
+from optest._base.memory import keep_memory_warm
+from optest._base.result import CheckEnded
 
 
 def serve(name: str, channel: Channel) -> None:
@@ -35,9 +35,9 @@ def _answer(driver: Driver, calls: list[Call], channel: Channel) -> None:
     for call in calls:
         try:
             channel.send(driver.run(call))
-        except Decided as decided:
-            channel.send(decided.verdict)
-            if decided.verdict.symptom == DEVICE_ERROR:
+        except CheckEnded as ended:
+            channel.send(ended.outcome)
+            if ended.outcome.symptom == DEVICE_ERROR:
                 return
 
 

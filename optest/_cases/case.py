@@ -1,19 +1,19 @@
-"""One call of an op, with its data."""
+"""One call of an op with its data, and where such a case may come from."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.random.bit_generator import ISeedSequence
 
-from optest._cases.recipe import COTANGENT, PLAIN_VALUES, Recipe
-from optest._dtypes import as_dtype, is_float
-from optest._layouts import OWN
+from optest._base.dtypes import as_dtype, is_float
+from optest._base.operands import arrays_of
+from optest._base.result import Property
+from optest._cases.recipe import PLAIN_VALUES, Recipe
 from optest._spec.expressions import evaluate
 from optest._spec.model import Spec
-from optest._values import arrays_of
 
 
 class _HashedSeed(ISeedSequence):
@@ -33,6 +33,22 @@ def generator(seed: int, case_id: str, purpose: str) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(source))
 
 
+class CaseSource(Protocol):
+    """What is known of a case before its data is at hand: a GeneratedCase, a StoredCase, or a Case itself."""
+
+    spec: Spec
+    id: str
+    dtype: str
+    properties: dict[str, Property]
+    has_gradient: bool  # Whether derivatives are due on it.
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """None unless it is generated."""
+
+    def load(self) -> "Case": ...
+
+
 @dataclass(eq=False)
 class Case:
     spec: Spec
@@ -41,9 +57,18 @@ class Case:
     seed: int
     inputs: dict[str, Any]  # In the spec's order, as a kernel gets them, but on the host.
     attrs: dict[str, Any]
-    recipe: Recipe | None = None  # None for a caller's own arrays.
-    extents: dict[str, Any] = field(default_factory=dict)
+    _: KW_ONLY
+    extents: dict[str, Any]
+    layouts: dict[str, str]
+    values: str = PLAIN_VALUES
     is_zero_mean: bool = False
+    recipe: Recipe | None = None
+    properties: dict[str, Property] = field(default_factory=dict)
+    has_gradient: bool = True
+    is_alone: bool = False  # No other case will show what this one misses, so it is probed more closely.
+    needs: tuple[str, ...] = ()  # The inputs whose gradients are wanted, if not all that have one.
+    through: tuple[str, ...] = ()  # The outputs that get a cotangent, if not all that have one.
+    cotangents: dict[str, Any] | None = None  # By output, if they are not to be drawn.
 
     def __post_init__(self) -> None:
         self.kernel_seed = None
@@ -55,18 +80,13 @@ class Case:
     def rng(self, purpose: str) -> np.random.Generator:
         return generator(self.seed, self.id, purpose)
 
-    @property
-    def values(self) -> str:
-        return self.recipe.values if self.recipe else PLAIN_VALUES
+    def load(self) -> "Case":
+        return self
 
     @cached_property
     def extras(self) -> dict[str, Any]:
         """What a spec's functions get if they name it."""
         return {"case_dtype": as_dtype(self.dtype)}
-
-    @property
-    def layouts(self) -> dict[str, str]:
-        return self.recipe.layouts if self.recipe else dict.fromkeys([*self.inputs, COTANGENT], OWN)
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:

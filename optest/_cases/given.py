@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from optest._base.dtypes import dtype_name, is_float
+from optest._base.layouts import OWN
+from optest._base.operands import arrays_of
 from optest._cases.case import Case
-from optest._cases.recipe import infer_extents
-from optest._dtypes import dtype_name, is_float
+from optest._cases.recipe import COTANGENT, infer_extents
 from optest._spec.model import Spec
-from optest._values import arrays_of
 
 
 def given_case(spec: Spec, inputs: dict[str, Any], attrs: dict[str, Any]) -> Case:
@@ -18,6 +19,6 @@ def given_case(spec: Spec, inputs: dict[str, Any], attrs: dict[str, Any]) -> Cas
     dtypes = [array.dtype for name, own in arrays.items() if not spec.inputs[name].dtype for array in own]
     dtypes += [array.dtype for own in arrays.values() for array in own if is_float(array.dtype)]
     dtype = dtype_name(dtypes[0] if dtypes else np.dtype(spec.dtypes[0]))
-    return Case(
-        spec, f"{spec.op}/given/{dtype}", dtype, 0, inputs, attrs, extents=infer_extents(spec, shapes)
-    )
+    case_id, extents = f"{spec.op}/given/{dtype}", infer_extents(spec, shapes)
+    layouts = dict.fromkeys([*inputs, COTANGENT], OWN)
+    return Case(spec, case_id, dtype, 0, inputs, attrs, extents=extents, layouts=layouts, is_alone=True)

@@ -5,8 +5,9 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from optest._base.errors import UsageError, unknown
 from optest._cases.recipe import ABSENT
-from optest._cases.sizing import ONES, RANK, SIZE, Size, Sizer
+from optest._cases.sizes import ONES, RANK, SIZE, Size, Sizer
 from optest._cases.space import VALUES, Factor, Row, Space
 from optest._spec.model import LEADING
 
@@ -33,6 +34,11 @@ class Goal(NamedTuple):
     alone: bool = False  # Every other choice keeps its default, so that nothing hides a fault.
     default_options: bool = False  # Attrs keep theirs: another axis would make the long one a mere batch.
     per_entry: bool = False  # Another entry's case does not meet it.
+
+
+def check_effort(effort: str) -> None:
+    if effort not in EFFORTS:
+        raise UsageError(unknown("effort", effort, EFFORTS))
 
 
 def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal]:
@@ -132,7 +138,7 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     modes = [
         (factor, level) for factor, level in options if factor[0] == "attr" and _is_mode(space, factor[1])
     ]
-    for pair, name in itertools.product(itertools.combinations(modes, 2), _MODE_VALUES * is_first):
+    for pair, name in itertools.product(itertools.combinations(modes, 2), _MODE_VALUES if is_first else ()):
         if pair[0][0] != pair[1][0] and name in space.levels[VALUES]:
             yield Goal({**dict(pair), VALUES: name}, alone=True)
     # Such a kernel may also read one input with another's strides, which shows only if the other is plain.

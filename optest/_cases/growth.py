@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from optest._cases.drawing import draw_case
-from optest._cases.sizing import Size, Sizer
-from optest._dtypes import widen
-from optest._errors import SpecFault
-from optest._values import map_operands
+from optest._base.dtypes import widen
+from optest._base.errors import SpecFault
+from optest._base.operands import map_operands
+from optest._cases.generated import GeneratedCase
+from optest._cases.sizes import Size, Sizer
 
 _PROBE, _CAP = 512, 257
 
@@ -37,7 +37,7 @@ def _peak(sizer: Sizer, extent: str, length: int) -> int:
     spec = sizer.space.spec
     with suppress(SpecFault), np.errstate(all="ignore"):
         if recipe := sizer.stretched(Size(extent, length)):
-            case = draw_case(recipe, (recipe.entry.dtypes or spec.dtypes)[0], 0)
+            case = GeneratedCase(recipe, (recipe.entry.dtypes or spec.dtypes)[0], 0).load()
             inputs = list(map_operands(widen, case.inputs).values())
             was_tracing = tracemalloc.is_tracing()
             tracemalloc.start()

@@ -2,17 +2,18 @@
 
 from contextlib import suppress
 
+from optest._base.dtypes import DTYPES
+from optest._base.errors import UsageError, unknown
+from optest._cases.generated import GeneratedCase
 from optest._cases.recipe import Recipe, attr_key, extent_key, spell
 from optest._cases.space import INDICES, VALUES, Invalid, Row, Space
-from optest._cases.values import kind_of
-from optest._errors import UsageError, unknown
 from optest._spec.catalogue import Catalogue
 from optest._spec.consistency import slug
 from optest._spec.model import LEADING
 
 
-def parse_id(catalogue: Catalogue, case_id: str) -> tuple[Recipe, str]:
-    """The recipe and the dtype that an id spells out."""
+def parse_id(catalogue: Catalogue, case_id: str, seed: int = 0) -> GeneratedCase:
+    """The case that an id spells out."""
     op, name, dtype, label = [*case_id.strip().split("/", 3), "", "", ""][:4]
     try:
         spec = catalogue[op]
@@ -22,7 +23,7 @@ def parse_id(catalogue: Catalogue, case_id: str) -> tuple[Recipe, str]:
         if dtype not in (dtypes := entries[name].dtypes or spec.dtypes):
             raise UsageError(unknown("dtype", dtype, dtypes))
         parts = dict(part.partition("=")[::2] for part in label.split(",") if part)
-        return recipe_from(Space(spec, entries[name], kind_of(dtype)), parts), dtype
+        return GeneratedCase(recipe_from(Space(spec, entries[name], DTYPES[dtype].kind), parts), dtype, seed)
     except (UsageError, Invalid) as error:
         raise UsageError(f"no case has the id {case_id}: {error}") from None
 

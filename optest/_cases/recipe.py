@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from optest._layouts import CONTIGUOUS
-from optest._result import Property
+from optest._base.layouts import CONTIGUOUS
+from optest._base.result import Property
 from optest._spec.consistency import slug, tensors_of
 from optest._spec.expressions import Expression
-from optest._spec.model import LEADING, CaseSpec, Spec
+from optest._spec.model import LEADING, CaseSpec, ErrorSpec, Spec
 
 ABSENT = "absent"
 COTANGENT = "dout"
@@ -36,6 +36,10 @@ class Recipe:
 
     def id(self, dtype: str) -> str:
         return "/".join(filter(None, [self.spec.op, slug(self.entry.name), dtype, self.label]))
+
+    @property
+    def is_error(self) -> bool:
+        return isinstance(self.entry, ErrorSpec)
 
     @cached_property
     def label(self) -> str:
@@ -88,7 +92,9 @@ def attr_key(name: str) -> str:
 def spell(value: Any) -> str:
     """A value as it stands in an id. A tuple is 2x3; one of a single item is 2x."""
     if isinstance(value, tuple | list):
-        return "x".join(map(spell, value)) + "x" * (len(value) == 1) if value else "empty"
+        if len(value) == 1:
+            return f"{spell(value[0])}x"
+        return "x".join(map(spell, value)) if value else "empty"
     if isinstance(value, str) and slug(value) != value:
         return "".join(c if slug(c) == c else f"%{ord(c):02X}" for c in value)
     return str(value).lower() if isinstance(value, bool) else slug(str(value))

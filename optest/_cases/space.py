@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optest._base.dtypes import DTYPES
+from optest._base.errors import SpecFault
+from optest._base.layouts import CONTIGUOUS, LAYOUTS, applies
 from optest._cases.recipe import ABSENT, COTANGENT, PLAIN_INDICES, PLAIN_VALUES, Recipe, Shape
 from optest._cases.values import INDEX_CLASSES, value_classes
-from optest._dtypes import FLOATS
-from optest._errors import SpecFault
-from optest._layouts import CONTIGUOUS, LAYOUTS, applies
 from optest._spec.attrs import coerce_attr, same_attr
-from optest._spec.consistency import MAX_ELEMENTS, extent_names, tensors_of
+from optest._spec.consistency import extent_names, tensors_of
 from optest._spec.expressions import evaluate, names_in
+from optest._spec.limits import MAX_ELEMENTS
 from optest._spec.model import LEADING, CaseSpec, Count, ErrorSpec, Spec, Tensor
 
 Factor = tuple[str, str]  # A kind of choice, and the input or attr that it is for.
@@ -114,18 +115,8 @@ class Space:
                 varied += [name] if name in self.entry.sweep or not is_default else []
         values = self.level(row, VALUES)
         indices = row.get(INDICES, PLAIN_INDICES) if INDICES in self.levels else None
-        return Recipe(
-            self.spec,
-            self.entry,
-            dict(extents),
-            attrs,
-            shapes,
-            tuple(varied),
-            values,
-            indices,
-            layouts,
-            dtypes,
-        )
+        choices = tuple(varied), values, indices, layouts, dtypes
+        return Recipe(self.spec, self.entry, dict(extents), attrs, shapes, *choices)
 
     def _resolve(self, row: Row, scope: dict[str, Any]) -> tuple[dict[str, Any], dict[str, list[Shape]]]:
         """Attrs may use extents, shapes may use attrs, and the remaining attrs may use shapes."""
@@ -186,7 +177,7 @@ class Space:
         declared = self.spec.inputs[name]
         for tensor in self.tensors[name]:
             dtypes = tensor.dtype or declared.dtype
-            is_whole = isinstance(dtypes, list) and dtypes[0] not in (*FLOATS, "bool")
+            is_whole = isinstance(dtypes, list) and DTYPES[dtypes[0]].kind == "int"
             if tensor.value is None and indices == (is_whole and bool(tensor.range or declared.range)):
                 return True
         return False
@@ -200,9 +191,8 @@ class Space:
             for tensor in self.tensors[name]
         )
         classes = value_classes(kind, self.spec.elementwise, special) if drawn else []
-        return [name for name in classes if name in chosen.only and name not in chosen.without] or [
-            PLAIN_VALUES
-        ]
+        kept = [name for name in classes if name in chosen.only and name not in chosen.without]
+        return kept or [PLAIN_VALUES]
 
     def _layouts(self, name: str) -> list[str]:
         declared = self.spec.inputs[name]
@@ -211,7 +201,7 @@ class Space:
         shapes = [shape for tensor in self.tensors[name] for shape in _typical_shapes(tensor)]
         layouts = [layout for layout in LAYOUTS[1:] if any(applies(layout, shape) for shape in shapes)]
         layouts = [layout for layout in layouts if layout != "broadcast" or not (is_written or is_literal)]
-        return [CONTIGUOUS, *layouts, *[ABSENT] * declared.optional]
+        return [CONTIGUOUS, *layouts, ABSENT] if declared.optional else [CONTIGUOUS, *layouts]
 
     def _attr_values(self, name: str) -> list[Any]:
         attr = self.spec.attrs[name]

@@ -4,24 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.random import Generator
 
+from optest._base.dtypes import FLOATS, float_of, is_float
 from optest._cases.recipe import Shape
-from optest._dtypes import FLOATS, is_float, limits
 
 Draw = Callable[[Generator, Shape, np.dtype], Any]
 
-# The mean of offset data, in spreads: as far as the dtype can go and still show the spread.
-_OFFSETS = {"float16": (50, 100), "bfloat16": (4, 8), "float32": (3e3, 1e4), "float64": (1e7, 1e8)}
-# Powers of two between which wide data lies, so that sums of squares and products of a few stay finite.
-_SPANS = {"float16": (-10, 6), "bfloat16": (-20, 20), "float32": (-20, 20), "float64": (-40, 40)}
-_SMALLEST_FLOAT32 = limits(np.dtype("float32"))[0]
-
-
-def kind_of(dtype: str) -> str:
-    return "float" if dtype in FLOATS else "bool" if dtype == "bool" else "int"
+_SMALLEST_FLOAT32 = FLOATS["float32"].smallest_normal
 
 
 def _signs(rng: Generator, shape: Shape) -> Any:
@@ -43,7 +34,7 @@ def _large(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
 
 def _negative(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
     """So far below zero that exp of every element underflows."""
-    depth, spread = {"float64": (800, 2), "bfloat16": (120, 8)}.get(dtype.name, (120, 2))
+    depth, spread = float_of(dtype).depth
     return -depth - spread * np.abs(rng.standard_normal(shape))
 
 
@@ -57,7 +48,7 @@ def _few_zeros(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
 
 
 def _extreme(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
-    smallest, largest = limits(dtype)
+    smallest, largest = float_of(dtype).smallest_normal, float_of(dtype).largest
     data = _log_uniform(rng, shape, math.log2(smallest), math.log2(largest) - 0.01)
     return _mixed(rng, data, [-largest, largest, -smallest, smallest], 0.05)
 
@@ -68,7 +59,7 @@ def _midpoints(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
     ties = (2.0**digits + np.floor(rng.random(shape) * 2.0**digits) + 0.5) * np.exp2(
         rng.integers(-2, 4, shape) - digits
     )
-    epsilon = float(ml_dtypes.finfo(dtype).eps)
+    epsilon = 2 * float_of(dtype).unit
     ties = _mixed(rng, ties, [0.5, 1.5, 2.5, 1 / epsilon + 1, 0.5 / epsilon + 0.5], 0.3)
     step = np.exp2(np.floor(np.log2(ties * (1 - epsilon)))) * epsilon
     return _signs(rng, shape) * (ties + rng.integers(-1, 2, shape) * step)
@@ -80,11 +71,11 @@ _FINITE: dict[str, Draw] = {
     "integers": lambda rng, shape, dtype: rng.integers(1, 4, shape).astype(float),
     "negative": _negative,
     "tiny": lambda rng, shape, dtype: (
-        rng.standard_normal(shape) * 2.0 ** (_SPANS[dtype.name][0] * rng.uniform(0.7, 1))
+        rng.standard_normal(shape) * 2.0 ** (float_of(dtype).span[0] * rng.uniform(0.7, 1))
     ),
-    "wide": lambda rng, shape, dtype: _log_uniform(rng, shape, *_SPANS[dtype.name]),
+    "wide": lambda rng, shape, dtype: _log_uniform(rng, shape, *float_of(dtype).span),
     "large": _large,
-    "offset": lambda rng, shape, dtype: rng.uniform(*_OFFSETS[dtype.name]) + rng.standard_normal(shape),
+    "offset": lambda rng, shape, dtype: rng.uniform(*float_of(dtype).offset) + rng.standard_normal(shape),
     "constant": lambda rng, shape, dtype: np.full(shape, rng.uniform(1.1, 1.9)),
     "zeros": lambda rng, shape, dtype: np.zeros(shape),
     "ties": lambda rng, shape, dtype: rng.choice([-1.5, 0.75, 2.0], shape),
@@ -225,7 +216,7 @@ INDEX_CLASSES: dict[str, Callable[[Generator, Shape, int, int], Any]] = {
 def rounded(data: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """In the dtype, without subnormals of the accumulator, which correct kernels may flush."""
     array = np.asarray(data).astype(dtype)
-    if is_float(dtype) and limits(dtype)[0] == _SMALLEST_FLOAT32:
+    if is_float(dtype) and float_of(dtype).smallest_normal == _SMALLEST_FLOAT32:
         array[np.abs(array) < _SMALLEST_FLOAT32] *= 0
     return array
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from optest._dtypes import widen
-from optest._errors import SpecFault
+from optest._base.dtypes import widen
+from optest._base.errors import SpecFault
+from optest._base.operands import arrays_of, map_operands
+from optest._base.result import failure
 from optest._oracle import statistics
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import output_dtype
-from optest._result import failure
-from optest._values import arrays_of, map_operands, operand_name
 
 SAMPLES = 1 << 17  # Enough to show a standard deviation that is 3% off, with room to spare.
 _SURPRISE = 100  # Two seeds that agree on samples this unlikely did not do so by chance.
@@ -21,15 +21,21 @@ _SURPRISE = 100  # Two seeds that agree on samples this unlikely did not do so b
 Pair = tuple[str, np.ndarray, Any, np.dtype]  # A name, samples, their law and the dtype they were rounded to.
 
 
-def calls_wanted(oracle: Oracle) -> int:
-    """How many seeds to pool. Where the generator can make large cases, those bring the samples."""
+def seeds_wanted(oracle: Oracle) -> range:
+    """One for each call whose draws are pooled. An op that is not random has one call, and no use for it."""
+    first = oracle.case.kernel_seed or 0
+    return range(first, first + _calls_wanted(oracle))
+
+
+def _calls_wanted(oracle: Oracle) -> int:
+    """Where the generator can make large cases, those bring the samples."""
     case, recipe = oracle.case, oracle.case.recipe
     if not (case.spec.random and (case.spec.law or case.spec.properties)):
         return 1
     outputs = [expected.values for expected in arrays_of(oracle.expected).values()]
     size = max((array.size for array in (*case.arrays.values(), *outputs)), default=1)
     can_grow = recipe is not None and bool(case.spec.free_cases)
-    if recipe and (recipe.layouts or case.values != "normal"):
+    if recipe and (case.layouts or case.values != "normal"):
         most = 2
     elif can_grow:
         most = 8 if size > 1024 else 3
@@ -46,25 +52,9 @@ def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]]) -> None:
             pooled[pair[0]].append(pair)
     for name, pairs in pooled.items():
         _test(oracle, name, pairs, is_independent=False)
-    for label, law in _laws(oracle).items():
+    for label, law in oracle.laws.items():
         samples = [arrays_of(outputs)[label] for outputs in draws]
         _test(oracle, label, [(label, one, law, one.dtype) for one in samples], is_independent=True)
-
-
-def _laws(oracle: Oracle) -> dict[str, Any]:
-    spec = oracle.case.spec
-    if "laws" not in oracle.shared:
-        law = spec.law and spec.law(
-            list(map_operands(widen, oracle.inputs).values()), oracle.case.attrs, oracle.case.extras
-        )
-        laws = law if isinstance(law, Mapping) else {next(iter(spec.outputs)): law}
-        oracle.shared["laws"] = {name: law for name, law in laws.items() if law is not None}
-    for name, law in oracle.shared["laws"].items():
-        if operand_name(name) not in spec.outputs or not hasattr(law, "cdf"):
-            raise SpecFault(
-                f"{spec.law.place}: {spec.law} must return a SciPy distribution, or one by output name"
-            )
-    return oracle.shared["laws"]
 
 
 def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
@@ -84,12 +74,8 @@ def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
         ) from None
     if isinstance(pairs, tuple) and len(pairs) == 2 and hasattr(pairs[1], "cdf"):
         pairs = [pairs]
-    named = (
-        pairs.items()
-        if isinstance(pairs, Mapping)
-        else ((f"sample {n}", p) for n, p in enumerate(pairs or ()))
-    )
-    for name, pair in named:
+    named = pairs if isinstance(pairs, Mapping) else {f"sample {n}": p for n, p in enumerate(pairs or ())}
+    for name, pair in named.items():
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and hasattr(pair[1], "cdf")):
             raise SpecFault(f"{function.place}: {function} may only return (samples, distribution) pairs")
         yield name, np.asarray(pair[0]), pair[1], dtype

@@ -1,43 +1,43 @@
 """Directions are nearly blind to one wrong element of a half type. A twin in float32 shows where to probe."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from optest._backend.messages import Reply
-from optest._checks._target import Target
-from optest._dtypes import FLOATS, is_float
-from optest._oracle.surface import Surface
-from optest._result import Decided
-from optest._values import arrays_of, map_operands
+from optest._backend.gradient import GRADIENT
+from optest._backend.messages import Fetch, Reply
+from optest._backend.target import Target
+from optest._base.dtypes import FLOATS, NARROW_FLOATS, is_float
+from optest._base.operands import arrays_of, map_operands
+from optest._base.result import CheckEnded
+from optest._oracle.objective import Objective
 
-_SINGLE = np.dtype(np.float32)
+_SINGLE = FLOATS["float32"].host
 _MOST, _LEAST_GAP = 2, 2.0**-8
 
 
-def submit_twin(surface: Surface, target: Target, needs: tuple[str, ...]) -> Callable[[], Reply]:
+def submit_twin(objective: Objective, target: Target, needs: tuple[str, ...]) -> Fetch:
     """Where there is no twin, the reply is empty."""
-    case = surface.case
-    if case.dtype not in FLOATS[:2] or case.spec.elementwise or target.gap(case.spec, "float32", True):
+    case = objective.case
+    if case.dtype not in NARROW_FLOATS or case.spec.elementwise or target.gap(case.spec, "float32", GRADIENT):
         return Reply
-    inputs, cotangents = (map_operands(_in_single, group) for group in (case.inputs, surface.cotangents))
-    call = target.call(surface.oracle, inputs=inputs, cotangents=cotangents, needs=needs)
+    inputs, cotangents = (map_operands(_in_single, group) for group in (case.inputs, objective.cotangents))
+    call = target.call(objective.oracle, role=GRADIENT, inputs=inputs, leading=cotangents, needs=needs)
     blanks = call.blanks and map_operands(
         lambda blank: blank._replace(dtype=_SINGLE) if is_float(blank.dtype) else blank, call.blanks
     )
     return target.executor.submit(replace(call, blanks=blanks))
 
 
-def suspects_in(reply: Reply, fetch_twin: Callable[[], Reply]) -> dict[str, np.ndarray]:
+def suspects_in(reply: Reply, fetch_twin: Fetch) -> dict[str, np.ndarray]:
     """The flat positions in each gradient that are furthest from the twin's."""
     try:
-        singles = arrays_of(fetch_twin().gradients)
-    except Decided:  # The float32 cases report their own faults.
+        singles = arrays_of(fetch_twin().derivatives)
+    except CheckEnded:  # The float32 cases report their own faults.
         return {}
     return {
         label: _furthest(half, single)
-        for label, half in arrays_of(reply.gradients).items()
+        for label, half in arrays_of(reply.derivatives).items()
         if isinstance(half, np.ndarray)
         and isinstance(single := singles.get(label), np.ndarray)
         and half.shape == single.shape

@@ -1,35 +1,39 @@
 """Calls that the op must refuse."""
 
-from collections.abc import Callable
-
-from optest._backend.messages import Reply
-from optest._cases.recipe import Recipe
-from optest._checks._target import Target, blanks_like_input
+from optest._backend.messages import Fetch, Reply
+from optest._backend.target import Target, blanks_like_input
+from optest._base.result import Outcome, failure, inconclusive, unsupported
+from optest._cases.case import CaseSource
+from optest._checks import Check
+from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
-from optest._result import Decided, Verdict, unsupported
 from optest._spec.model import ErrorSpec
 
 
-def applies(recipe: Recipe, dtype: str) -> bool:
-    return isinstance(recipe.entry, ErrorSpec)
+def _applies(case: CaseSource) -> bool:
+    return case.recipe is not None and case.recipe.is_error
 
 
-def begin(oracle: Oracle, target: Target) -> Callable[[], Verdict]:
-    case, kernel = oracle.case, target.kernel(oracle.case.spec.op)
-    assert case.recipe and isinstance(case.recipe.entry, ErrorSpec)
-    target.require(case, gradient=False)
+def _ask(oracle: Oracle, target: Target) -> Fetch:
+    kernel = target.kernel(oracle.case.spec.op)
     if kernel and not kernel.options.rejects:
         raise unsupported("rejects is not set, so error cases are not sent")
-    entry = case.recipe.entry
-    fetch = target.submit(oracle, raises=tuple(entry.raises), blanks=blanks_like_input(case))
-    return lambda: _judge(entry, fetch)
+    return target.submit(oracle, raises=tuple(_entry(oracle).raises), blanks=blanks_like_input(oracle.case))
 
 
-def _judge(entry: ErrorSpec, fetch: Callable[[], Reply]) -> Verdict:
-    try:
-        fetch()
-    except Decided as decided:
-        if decided.verdict.symptom != "not refused" or not entry.may_accept:
-            raise
-        return Verdict("inconclusive", message="the call was accepted, which the spec allows")
-    return Verdict("pass")
+def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
+    entry = _entry(oracle)
+    if reply.was_refused:
+        return Outcome("pass")
+    if entry.may_accept:
+        raise inconclusive("the call was accepted, which the spec allows")
+    raise failure("not refused", f"the kernel accepted a call that must raise {' or '.join(entry.raises)}")
+
+
+def _entry(oracle: Oracle) -> ErrorSpec:
+    recipe = oracle.case.recipe
+    assert recipe and isinstance(recipe.entry, ErrorSpec)
+    return recipe.entry
+
+
+CHECK = Check("error", _applies, _ask, _judge)

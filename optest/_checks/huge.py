@@ -3,61 +3,59 @@
 A small case is repeated along its first axis, so that the small case's reference judges the whole.
 """
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from optest._backend.messages import Reply, Tiling
-from optest._cases.recipe import PLAIN_VALUES, Recipe
-from optest._checks import output
-from optest._checks._comparing import nearest_to_limit
-from optest._checks._target import Target
-from optest._errors import SpecFault
+from optest._backend.messages import Fetch, Reply
+from optest._backend.target import Target
+from optest._backend.tiles import run_tiled
+from optest._base.errors import SpecFault
+from optest._base.result import CheckEnded, Outcome, inconclusive
+from optest._cases.case import CaseSource
+from optest._cases.recipe import PLAIN_VALUES
+from optest._checks import Check, output
+from optest._checks._tensors import nearest_to_limit
+from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import call_reference, plain
-from optest._result import Decided, Verdict
 
-OPT_IN = True
 ELEMENTS = 2**31
 _WIDTH = 65  # Odd, so that an offset that wraps lands on other values.
 
 
-def applies(recipe: Recipe, dtype: str) -> bool:
+def _applies(case: CaseSource) -> bool:
+    spec, recipe = case.spec, case.recipe
+    if recipe is None or not spec.reference or spec.random:
+        return False
     is_plain = recipe.values == PLAIN_VALUES and not (recipe.layouts or recipe.varied)
-    has_reference = recipe.spec.reference and not recipe.spec.random
-    return (
-        bool(has_reference)
-        and is_plain
-        and recipe.entry is recipe.spec.cases[0]
-        and _WIDTH in recipe.extents.values()
-    )
+    return is_plain and recipe.entry is spec.cases[0] and _WIDTH in recipe.extents.values()
 
 
-def begin(oracle: Oracle, target: Target) -> Callable[[], Verdict]:
+def _ask(oracle: Oracle, target: Target) -> Fetch:
     """Nothing is submitted ahead: two backends at once would need twice the memory."""
-    return lambda: _check(oracle, target)
+    procedure = partial(run_tiled, *_tiling(oracle))
+    return lambda: target.submit(oracle, procedure=procedure)()
 
 
-def _check(oracle: Oracle, target: Target) -> Verdict:
-    case = oracle.case
-    target.require(case, gradient=False)
-    if not (batched := _batched_inputs(oracle)):
-        return Verdict("inconclusive", message="the op does not treat the first axis as a batch")
-    count = ELEMENTS // max(case.inputs[name].size for name in batched) + 2
-    reply = target.send(oracle, tiling=Tiling(batched, count))
-    precision, verdicts = target.precision(case.spec.op, gradient=False), []
-    for place, outputs in zip(
-        ("first", "last", "first odd"), [reply.outputs, *reply.more_outputs], strict=False
-    ):
+def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
+    outcomes = []
+    for place, copy in zip(("first", "last", "first odd"), [reply, *reply.more], strict=True):
         try:
-            verdicts.append(output.judge(oracle, Reply(outputs), precision))
-        except Decided as decided:
-            decided.verdict.message = (
-                f"in the {place} of {count:,} copies of the case, {decided.verdict.message}"
-            )
+            outcomes.append(output.CHECK.judge(oracle, Reply(copy.outputs), precision))
+        except CheckEnded as ended:
+            _, count = _tiling(oracle)
+            ended.outcome.message = f"in the {place} of {count:,} copies of the case, {ended.outcome.message}"
             raise
-    return nearest_to_limit(verdicts)
+    return nearest_to_limit(outcomes)
+
+
+def _tiling(oracle: Oracle) -> tuple[tuple[str, ...], int]:
+    """The inputs to repeat, and how often."""
+    if not (batched := _batched_inputs(oracle)):
+        raise inconclusive("the op does not treat the first axis as a batch")
+    return batched, ELEMENTS // max(oracle.case.inputs[name].size for name in batched) + 2
 
 
 def _batched_inputs(oracle: Oracle) -> tuple[str, ...]:
@@ -86,3 +84,6 @@ def _repeats(oracle: Oracle, names: tuple[str, ...]) -> bool:
     return all(
         got.shape == due.shape and np.allclose(got, due, 1e-9, 0, equal_nan=True) for got, due in pairs
     )
+
+
+CHECK = Check("huge", _applies, _ask, _judge, is_default=False)

@@ -1,38 +1,33 @@
 """The forward kernel's outputs, and the inputs that it is meant to change."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from optest._backend.messages import Blank, Reply
-from optest._cases.recipe import Recipe
-from optest._checks._comparing import check_form, check_values
-from optest._checks._laws import calls_wanted, check_laws
-from optest._checks._target import Target
+from optest._backend.messages import Blank, Fetch, Reply
+from optest._backend.target import Target
+from optest._base.operands import arrays_of, map_arrays
+from optest._base.result import Outcome
+from optest._cases.case import CaseSource
+from optest._checks import Check
+from optest._checks._laws import check_laws, seeds_wanted
+from optest._checks._tensors import check_form, check_values
+from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER, output_dtype
-from optest._result import Verdict
-from optest._spec.model import ErrorSpec
-from optest._values import arrays_of, map_arrays
 
 
-def applies(recipe: Recipe, dtype: str) -> bool:
-    return not isinstance(recipe.entry, ErrorSpec)
+def _applies(case: CaseSource) -> bool:
+    return case.recipe is None or not case.recipe.is_error
 
 
-def begin(oracle: Oracle, target: Target) -> Callable[[], Verdict]:
-    case = oracle.case
-    target.require(case, gradient=False)
+def _ask(oracle: Oracle, target: Target) -> Fetch:
     oracle.expected  # noqa: B018 - a fault in the reference must not be blamed on the kernel
-    seed = case.kernel_seed or 0
-    more_seeds = range(seed + 1, seed + calls_wanted(oracle))
-    fetch = target.submit(oracle, decoy=oracle.decoy, repeat=True, more_seeds=more_seeds)
-    return lambda: judge(oracle, fetch(), target.precision(case.spec.op, gradient=False))
+    return target.submit(oracle, decoy=oracle.decoy, repeat=True, more_seeds=seeds_wanted(oracle)[1:])
 
 
-def judge(oracle: Oracle, reply: Reply, precision: Any) -> Verdict:
-    """The verdict on outputs, however they were come by."""
+def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
     spec = oracle.case.spec
-    draws: list[Mapping[str, Any]] = [reply.outputs, *reply.more_outputs]
+    draws: list[Mapping[str, Any]] = [one.outputs for one in (reply, *reply.more)]
     for outputs in draws:
         for name, got in outputs.items():
             check_form(name, name, got, oracle.expected[name] if spec.reference else _due(oracle, name, got))
@@ -41,12 +36,12 @@ def judge(oracle: Oracle, reply: Reply, precision: Any) -> Verdict:
     }
     for name, got in changed.items():
         check_form(name, name.removesuffix(AFTER), got, oracle.expected[name])
-    verdict = check_values(
+    outcome = check_values(
         oracle, reply.outputs | changed if spec.reference else {}, oracle.expected, precision
     )
     if spec.law or spec.properties:
         check_laws(oracle, draws)
-    return verdict
+    return outcome
 
 
 def _due(oracle: Oracle, name: str, got: Any) -> Any:
@@ -56,3 +51,6 @@ def _due(oracle: Oracle, name: str, got: Any) -> Any:
     first = next(iter(arrays_of({name: got}).values()), None)
     dtype = output_dtype(case, name, getattr(first, "dtype", None))
     return map_arrays(lambda array: Blank(array.shape, dtype), model)
+
+
+CHECK = Check("output", _applies, _ask, _judge)

@@ -5,9 +5,9 @@ import pkgutil
 import sys
 from importlib import import_module
 
-from optest import __version__
-from optest._errors import UsageError
-from optest._memory import collect_less_often, keep_memory_warm
+from optest._base.errors import UsageError
+from optest._base.memory import collect_less_often, keep_memory_warm
+from optest._base.version import __version__
 
 
 def main() -> None:

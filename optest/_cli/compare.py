@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from optest._report.comparing import compare
-from optest._report.merging import merge
+from optest._base.text import printable
 from optest._report.terminal import make_console
-from optest._report.text import printable
+from optest._results.changes import compare
+from optest._results.merge import merge
 
 _MOST_GROUPS, _MOST_LINES = 30, 3
 _STYLES = {"newly_waived": "bold yellow", "fixes": "bold green", "new_coverage": "bold green"}

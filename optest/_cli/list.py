@@ -8,25 +8,27 @@ from typing import Annotated
 
 import typer
 
-from optest._backend.loading import builtin_names
-from optest._backend.messages import Coverage
+from optest._backend.gradient import GRADIENT
+from optest._backend.lookup import builtin_names
+from optest._backend.messages import FORWARD, Coverage
 from optest._backend.supervisor import Supervisor
-from optest._checks._target import Target
-from optest._dtypes import FLOATS, NAMES
-from optest._errors import UsageError
-from optest._report.text import printable
-from optest._run.settings import DEFAULT_TIMEOUT
+from optest._backend.target import Target
+from optest._base.dtypes import FLOATS, in_dtype_order, short_name
+from optest._base.errors import UsageError
+from optest._base.text import printable
+from optest._cli import _options as options
+from optest._cli._options import what
+from optest._engine.settings import DEFAULT_TIMEOUT
 from optest._spec.catalogue import Catalogue
 from optest._spec.model import Spec
 
-Names = list[str] | None
 _QUICK_TO_START = ("numpy", "numba", "cupy")  # A framework takes seconds, so it starts only when named.
 
 
 def command(
-    backend: Annotated[Names, typer.Option(help="Show what these cover.", metavar="B")] = None,
-    op: Annotated[Names, typer.Option(help="Only these ops.", metavar="GLOB")] = None,
-    specs: Annotated[Names, typer.Option(help="More spec files or folders.", metavar="PATH")] = None,
+    backend: Annotated[list[str], what("Show what these cover.", "B")] = [],
+    op: options.Ops = [],
+    specs: options.Specs = [],
 ) -> None:
     """List the ops and the backends, and what each backend covers."""
     with ExitStack() as stack:
@@ -36,11 +38,11 @@ def command(
             stack.callback(supervisor.close, 0)
         started = {supervisor.name: _coverage(supervisor) for supervisor in supervisors}
         usable = [one for one in supervisors if isinstance(started[one.name], Coverage)]
-        catalogue = Catalogue([*(specs or ()), *(path for one in usable for path in one.coverage.specs)])
+        catalogue = Catalogue([*specs, *(path for one in usable for path in one.coverage.specs)])
         targets = [Target(one, catalogue, one.name) for one in usable]
     ops = [catalogue[name] for name in catalogue.matching(op or ["*"])]
     _print_rows([["op", "dtypes", "checks", *(t.name for t in targets)], *(_row(s, targets) for s in ops)])
-    rows = [[str(target.source), _summary(target, ops)] for target in targets]
+    rows = [[target.source, _summary(target, ops)] for target in targets]
     rows += [
         [name, why.removeprefix(f"backend {name} ")] for name, why in started.items() if isinstance(why, str)
     ]
@@ -68,16 +70,17 @@ def _not_started() -> Iterator[list[str]]:
 
 
 def _row(spec: Spec, targets: list[Target]) -> list[str]:
-    checks = "output" + ", grad" * bool(spec.grad_inputs) + ", error" * bool(spec.errors)
+    has_check = {"output": spec.cases, "grad": spec.grad_inputs, "error": spec.errors}
+    checks = ", ".join(name for name, has in has_check.items() if has)
     return [spec.op, _short(spec.all_dtypes), checks, *(_covered(target, spec) for target in targets)]
 
 
 def _covered(target: Target, spec: Spec) -> str:
-    forward = [dtype for dtype in spec.all_dtypes if not target.gap(spec, dtype, gradient=False)]
+    forward = [dtype for dtype in spec.all_dtypes if not target.gap(spec, dtype, FORWARD)]
     if not forward:
         return "-"
     floating = [dtype for dtype in forward if dtype in FLOATS and spec.grad_inputs]
-    backward = [dtype for dtype in floating if not target.gap(spec, dtype, gradient=True)]
+    backward = [dtype for dtype in floating if not target.gap(spec, dtype, GRADIENT)]
     lack = "" if backward == floating else f", grad in {_short(backward)}" if backward else ", no grad"
     return ("all" if forward == spec.all_dtypes else _short(forward)) + lack
 
@@ -85,13 +88,14 @@ def _covered(target: Target, spec: Spec) -> str:
 def _summary(target: Target, ops: list[Spec]) -> str:
     differentiable = [spec for spec in ops if spec.grad_inputs]
     kernels = sum(bool(target.kernel(spec.op)) for spec in ops)
-    gradients = sum(bool(target.kernel(spec.op) and target.kernel(spec.op, True)) for spec in differentiable)
+    gradients = sum(
+        bool(target.kernel(spec.op) and target.kernel(spec.op, GRADIENT)) for spec in differentiable
+    )
     return f"{kernels} of {len(ops)} ops, {gradients} of {len(differentiable)} gradients"
 
 
 def _short(dtypes: Sequence[str]) -> str:
-    names = sorted(dtypes, key=NAMES.index)
-    return " ".join(name.replace("float", "f").replace("uint", "u").replace("int", "i") for name in names)
+    return " ".join(map(short_name, in_dtype_order(dtypes)))
 
 
 def _print_rows(rows: list[list[str]]) -> None:

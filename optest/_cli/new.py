@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from optest._errors import UsageError, unknown
+from optest._base.errors import UsageError, unknown
 
 _KINDS = ("op", "backend")
 
@@ -17,8 +17,8 @@ def command(
     folder: Annotated[Path, typer.Option(help="Where to write the files.")] = Path(),
 ) -> None:
     """Write small working files for an op or a backend of your own."""
-    from optest._authoring import starters
     from optest._spec.catalogue import Catalogue
+    from optest._tools.authoring import starters
 
     if kind not in _KINDS:
         raise UsageError(unknown("kind", kind, _KINDS))

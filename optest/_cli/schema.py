@@ -5,6 +5,6 @@ import json
 
 def command() -> None:
     """Print the JSON Schema of a spec, for editors."""
-    from optest._authoring.schema import spec_schema
+    from optest._tools.authoring.schema import spec_schema
 
     print(json.dumps(spec_schema(), indent=2))

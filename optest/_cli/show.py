@@ -5,23 +5,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
-from optest._authoring import describing
-from optest._authoring.budget_story import budget_story
-from optest._cases.drawing import draw_case
-from optest._cases.goals import EFFORTS
+from optest._base.dtypes import dtype_name
+from optest._base.errors import UsageError
+from optest._base.text import printable
+from optest._cases.generated import GeneratedCase
+from optest._cases.goals import check_effort
 from optest._cases.ids import parse_id
-from optest._cases.planning import plan
+from optest._cases.plan import plan
 from optest._cases.recipe import Recipe, spell
-from optest._dtypes import dtype_name
-from optest._errors import SpecFault, UsageError, unknown
+from optest._cli import _options as options
 from optest._oracle.oracle import Oracle
-from optest._report.text import printable
+from optest._oracle.reference import trying_spec
 from optest._spec.catalogue import Catalogue
-from optest._spec.loading import SUFFIXES, read_source
 from optest._spec.model import ErrorSpec, Spec
+from optest._spec.spec_file import SUFFIXES, read_spec_file
+from optest._tools.authoring import description
+from optest._tools.authoring.budget_story import budget_story
 
 
 def command(
@@ -30,32 +31,28 @@ def command(
     dtype: Annotated[str | None, typer.Option(help="List the cases in this dtype, not float32.")] = None,
     effort: Annotated[str, typer.Option(help="List the cases of quick, standard or deep effort.")] = "quick",
     seed: Annotated[int, typer.Option(help="The seed of the case's data.")] = 0,
-    specs: Annotated[list[str] | None, typer.Option(help="More spec files or folders.")] = None,
+    specs: options.Specs = [],
 ) -> None:
     """Print an op's signature and cases, or how one case's error budget comes about."""
-    if effort not in EFFORTS:
-        raise UsageError(unknown("effort", effort, EFFORTS))
+    check_effort(effort)
     is_file = op.lower().endswith(SUFFIXES)
-    catalogue = Catalogue([*(specs or ()), *[op] * is_file])
+    catalogue = Catalogue([*specs, op] if is_file else specs)
     if is_file:
-        source = read_source(Path(op))
+        source = read_spec_file(Path(op))
         op = source.text("op") or source.text("extends") or op
     elif "/" in op:
         op, case = op.partition("/")[0], op
     spec = catalogue[op]
     if case:
-        recipe, dtype = parse_id(catalogue, case)
-        if recipe.spec.op != spec.op:
+        named = parse_id(catalogue, case, seed)
+        if named.spec.op != spec.op:
             raise UsageError(f"{case} is no case of {spec.op}")
-        lines = _case(recipe, dtype, seed)
+        lines = _case(named)
     else:
         lines = _op(spec, _chosen_dtype(spec, dtype), effort, seed)
-    try:
-        with np.errstate(all="ignore"):
-            for line in lines:
-                print(printable(line))
-    except SpecFault as fault:
-        raise UsageError(printable(str(fault))) from None
+    with trying_spec():
+        for line in lines:
+            print(printable(line))
 
 
 def _chosen_dtype(spec: Spec, dtype: str | None) -> str:
@@ -67,18 +64,18 @@ def _chosen_dtype(spec: Spec, dtype: str | None) -> str:
 
 
 def _op(spec: Spec, dtype: str, effort: str, seed: int) -> Iterator[str]:
-    yield describing.signature(spec)
+    yield description.signature(spec)
     yield from textwrap.wrap(spec.doc, 108, initial_indent="  ", subsequent_indent="  ")
     yield ""
-    rows = [(kind, f"{name}: {words}") for kind, name, words in describing.parts(spec)]
+    rows = [(kind, f"{name}: {words}") for kind, name, words in description.parts(spec)]
     rows += [("dtypes", ", ".join(spec.all_dtypes)), *(("alias", name) for name in spec.alias)]
-    rows += [(key, str(getattr(spec, key))) for key in describing.judged_by(spec)]
-    rows += [*(("accuracy", fact) for fact in describing.facts(spec)), ("spec", str(spec.place.file))]
+    rows += [(key, str(getattr(spec, key))) for key in description.judged_by(spec)]
+    rows += [*(("accuracy", fact) for fact in description.facts(spec)), ("spec", str(spec.place.file))]
     yield from (f"{key:<14} {words}" for key, words in rows)
-    recipes = plan(spec, dtype, effort, seed)
-    yield f"\n{len(recipes)} cases in {dtype} at {effort} effort. An id spells out a case's properties."
-    width = min(max((len(recipe.id(dtype)) for recipe in recipes), default=0), 72)
-    yield from (f"  {recipe.id(dtype):<{width}}  {_outline(recipe)}" for recipe in recipes)
+    cases = plan(spec, dtype, effort, seed)
+    yield f"\n{len(cases)} cases in {dtype} at {effort} effort. An id spells out a case's properties."
+    width = min(max((len(case.id) for case in cases), default=0), 72)
+    yield from (f"  {case.id:<{width}}  {_outline(case.recipe)}" for case in cases)
     yield "\n--effort and --dtype list other cases. --case ID explains one case's budget."
 
 
@@ -92,14 +89,9 @@ def _outline(recipe: Recipe) -> str:
     return " ".join(words)
 
 
-def _case(recipe: Recipe, dtype: str, seed: int) -> Iterator[str]:
-    case = draw_case(recipe, dtype, seed)
-    yield from (
-        describing.signature(case.spec),
-        "",
-        f"case       {case.id}",
-        f"from       {recipe.entry.place}",
-    )
+def _case(source: GeneratedCase) -> Iterator[str]:
+    case, recipe = source.load(), source.recipe
+    yield f"{description.signature(case.spec)}\n\ncase       {case.id}\nfrom       {recipe.entry.place}"
     yield from (f"input      {label}: {a.dtype}{list(a.shape)}" for label, a in case.arrays.items())
     yield "properties " + ", ".join(f"{key}={value}" for key, value in recipe.properties.items())
     yield ""

@@ -6,14 +6,16 @@ from typing import Annotated
 
 import typer
 
-from optest._errors import UsageError
-from optest._report.drafting import draft
-from optest._report.merging import merge
-from optest._run.output import check_outputs, write_file
+from optest._base.errors import UsageError
+from optest._base.files import check_outputs, write_file
+from optest._base.text import counted
+from optest._cli import _options as options
+from optest._results.drafts import draft
+from optest._results.merge import merge
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(help="Files of optest run --json, or folders of them.")],
+    files: options.ResultFiles,
     reason: Annotated[str | None, typer.Option(help="One reason for every entry.", metavar="TEXT")] = None,
     output: Annotated[
         Path | None, typer.Option(help="A new file, in place of stdout.", metavar="FILE")
@@ -30,4 +32,4 @@ def command(
     else:
         print(text, end="")
     advice = ": fill in each reason" if entries and not reason else ""
-    print(f"{len(entries)} waiver{'s' * (len(entries) != 1)} drafted{advice}", file=sys.stderr)
+    print(f"{counted(len(entries), 'waiver')} drafted{advice}", file=sys.stderr)

@@ -1,13 +1,11 @@
 """The rounding that a correct kernel may do."""
 
-import math
 from functools import cache
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
-from optest._dtypes import FLOATS, limits
+from optest._base.dtypes import FLOATS, SHORTENED
 
 SAFETY = 8  # Roundings that a budget allows for each unit of error scale.
 
@@ -33,20 +31,19 @@ def arithmetic(dtype: np.dtype, case_dtype: str, precision: Precision) -> Arithm
     """For a floating tensor of `dtype`, in a case that is computed in `case_dtype`."""
     name, lowered = dtype.name, dict(precision)
     used = lowered.get(name) or lowered.get(case_dtype) or name
-    is_double = name == used == "float64" and case_dtype not in FLOATS[:3]
-    accumulator = np.dtype("float64" if is_double else "float32")
-    stored = [dtype, np.dtype("float32" if used == "tf32" else used)]
-    unit = max(*map(_unit, [*stored, accumulator]), 2.0**-11 * (used == "tf32"))
-    flushable = limits(accumulator)[0]
-    tiny = max(flushable, *(float(ml_dtypes.finfo(kind).smallest_subnormal) for kind in stored))
-    smallest_normal = max(limits(kind)[0] for kind in stored)
+    stored_as, shortened_unit = SHORTENED.get(used, (used, 0.0))
+    stored = [FLOATS[name], FLOATS[stored_as]]
+    involved = [*stored, FLOATS.get(case_dtype, stored[0])]
+    accumulator = max((FLOATS[one.accumulator] for one in involved), key=lambda one: one.unit)
     return Arithmetic(
-        unit, _unit(accumulator), tiny, smallest_normal, flushable, limits(dtype)[1], used != name
+        unit=max(shortened_unit, accumulator.unit, *(one.unit for one in stored)),
+        accumulator_unit=accumulator.unit,
+        tiny=max(accumulator.smallest_normal, *(float(one.info.smallest_subnormal) for one in stored)),
+        smallest_normal=max(one.smallest_normal for one in stored),
+        flushable=accumulator.smallest_normal,
+        largest=stored[0].largest,
+        is_lowered=used != name,
     )
-
-
-def _unit(dtype: np.dtype) -> float:
-    return math.ldexp(1, -ml_dtypes.finfo(dtype).nmant - 1)
 
 
 def share_of_budget(got: np.ndarray, wanted: np.ndarray, allowed: Any, largest: float) -> np.ndarray:

@@ -3,19 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
-from optest._dtypes import widen
-from optest._errors import SpecFault
+from optest._base.dtypes import widen
+from optest._base.errors import SpecFault
+from optest._base.operands import arrays_of, map_operands, packed, with_arrays
 from optest._oracle.expected import Expected, Sensitivity
-from optest._oracle.surface import Surface
-from optest._values import arrays_of, map_operands, packed, with_arrays
+from optest._oracle.objective import Objective
 
 
-def defined_gradients(surface: Surface, outputs: Mapping[str, Any], needs: tuple[str, ...]) -> dict[str, Any]:
+def defined_gradients(
+    objective: Objective, outputs: Mapping[str, Any], needs: tuple[str, ...]
+) -> dict[str, Any]:
     """Expected gradients by input name, given the backend's own outputs. Those left out are numeric."""
-    case, function = surface.case, surface.case.spec.grad_reference
+    case, function = objective.case, objective.case.spec.grad_reference
     if not function:
         return {}
-    cotangents = {f"d {name}": cotangent for name, cotangent in surface.cotangents.items()}
+    cotangents = {f"d {name}": cotangent for name, cotangent in objective.cotangents.items()}
 
     def gradients(operands: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
         copies = map_operands(widen, operands)

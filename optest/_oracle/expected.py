@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from optest._base.dtypes import FLOATS, is_float
+from optest._base.errors import SpecFault
+from optest._base.operands import AnyOf, arrays_of, map_operands
 from optest._cases.case import Case
-from optest._dtypes import is_float
-from optest._errors import SpecFault
 from optest._oracle.arithmetic import SAFETY, Arithmetic, share_of_budget
 from optest._oracle.reference import plain
-from optest._values import AnyOf, arrays_of, map_operands
 
 FINE_NUDGE = 2.0**-40
 SAMPLE_STAGES = (0, 4, 36)  # A result that uses little of one stage's budget never pays for the next.
 _COMFORTABLE = 0.25
-# Kernels take attrs as float32, whose roundoff is this share of a half type's.
-_ATTR_SHARES = {"float16": 2.0**-13, "bfloat16": 2.0**-16}
 
 
 def nudged(rng: np.random.Generator, array: np.ndarray, size: float) -> np.ndarray:
@@ -53,7 +51,9 @@ class Sensitivity:
             return self._samples[index, size]
         rng = self.case.rng(f"nudge {index}")
         inputs = map_operands(lambda array: nudged(rng, array, size), self.inputs)
-        attr_size = size * _ATTR_SHARES.get(self.case.dtype, 1)
+        attr_size = size
+        if record := FLOATS.get(self.case.dtype):  # Kernels take attrs in the accumulator's dtype.
+            attr_size *= FLOATS[record.accumulator].unit / record.unit
         attrs = {
             name: value * (1 + attr_size * rng.uniform(-1.7, 1.7)) if isinstance(value, float) else value
             for name, value in self.case.attrs.items()
@@ -89,6 +89,9 @@ class Budget:
             if stage == len(self._stages):
                 self._stages.append(self._stage(stage))
             yield self._stages[stage]
+
+    def whole(self) -> np.ndarray:
+        return list(self.stages())[-1]
 
     def _stage(self, stage: int) -> np.ndarray:
         expected, arithmetic, size = self.expected, self.arithmetic, self.expected.size
@@ -162,6 +165,9 @@ class Expected:
         """Where there is more than one right answer."""
         is_open = False if self.unspecified is None else self.unspecified
         return reduce(np.logical_or, (values != self.values for values in self.alternatives), is_open)
+
+    def rounded(self) -> np.ndarray:
+        return self.values.astype(self.dtype)
 
     def is_met_exactly(self, got: np.ndarray, budget: Budget | None) -> bool:
         """The usual end for integers and exact ops, which then needs no budget worked out."""

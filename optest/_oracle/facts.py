@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from optest._base.dtypes import is_float, widen
+from optest._base.errors import SpecFault
+from optest._base.operands import Ragged, arrays_of, map_operands, operand_name
 from optest._cases.case import Case
-from optest._dtypes import is_float, widen
-from optest._errors import SpecFault
 from optest._oracle.reference import AFTER, plain
 from optest._spec.expressions import Expression, evaluate
 from optest._spec.functions import Function
-from optest._values import Ragged, arrays_of, map_operands, operand_name
 
 
 class Facts:

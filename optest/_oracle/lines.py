@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from optest._oracle.facts import fitted
-from optest._oracle.surface import Surface
+from optest._oracle.objective import Objective
 
 Point = Mapping[str, np.ndarray]
 
@@ -41,7 +41,7 @@ def root_mean_square(array: np.ndarray) -> float:
 
 
 class Lines(ABC):
-    surface: Surface
+    objective: Objective
     label: str
     point: Point
     scales: np.ndarray  # [R, K], ascending: the lengths over which the op may change by its own size.
@@ -66,42 +66,42 @@ class Lines(ABC):
 
     def fan_out(self, moved: np.ndarray) -> Any:
         """How many outputs add to one element of the gradient."""
-        return self.surface.values.size / max(self.surface.point[self.label].size, 1)
+        return self.objective.values.size / max(self.objective.point[self.label].size, 1)
 
     def norm(self, rows: np.ndarray) -> np.ndarray:
         return row_sums(np.abs(rows)) if self.is_coherent else row_norms(rows)
 
 
-def _input_floor(surface: Surface, label: str) -> np.ndarray:
-    floor = surface.oracle.facts.grad_floor(label)
-    return fitted(floor, surface.point[label].shape, "grad_floor", surface.case)
+def _input_floor(objective: Objective, label: str) -> np.ndarray:
+    floor = objective.oracle.facts.grad_floor(label)
+    return fitted(floor, objective.point[label].shape, "grad_floor", objective.case)
 
 
 class Probes(Lines):
     """Single elements of one input, one reference call each."""
 
-    def __init__(self, surface: Surface, label: str, elements: np.ndarray) -> None:
-        self.surface, self.label, self.elements, self.point = surface, label, elements, surface.point
+    def __init__(self, objective: Objective, label: str, elements: np.ndarray) -> None:
+        self.objective, self.label, self.elements, self.point = objective, label, elements, objective.point
         sizes, typical = np.abs(self.point[label].flat[elements]), root_mean_square(self.point[label])
         own = np.where(sizes > 0, sizes, min(typical, 1))
         low, high = sorted([1.0, typical])
         ascending = [np.minimum(own, low), np.minimum(np.maximum(own, low), high), np.maximum(own, high)]
         self.scales = np.maximum(ascending, 2.0**-27 * sizes)
-        self.floor = _input_floor(surface, label).flat[elements]
+        self.floor = _input_floor(objective, label).flat[elements]
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
-        outputs = np.empty((len(steps), self.surface.values.size))
+        outputs = np.empty((len(steps), self.objective.values.size))
         moved = np.array(point[self.label])
         flat, moved_point = moved.reshape(-1), {**point, self.label: moved}
         for line, element in enumerate(self.elements):
             start = flat[element]
             flat[element] += steps[line]
-            outputs[line] = self.surface.at(moved_point)
+            outputs[line] = self.objective.at(moved_point)
             flat[element] = start
         return outputs
 
     def only(self, chosen: np.ndarray) -> Self:
-        return type(self)(self.surface, self.label, self.elements[chosen])
+        return type(self)(self.objective, self.label, self.elements[chosen])
 
     def reach(self, moved: np.ndarray, careful: bool) -> Any:
         # An output may depend on the element too slightly to move. It cannot ignore a NaN.
@@ -114,22 +114,22 @@ class Probes(Lines):
 class Pointwise(Lines):
     """Every element of one input of an elementwise op, all in one reference call."""
 
-    def __init__(self, surface: Surface, label: str) -> None:
-        self.surface, self.label = surface, label
-        shape, own = surface.expected[0].shape, surface.point[label].shape
+    def __init__(self, objective: Objective, label: str) -> None:
+        self.objective, self.label = objective, label
+        shape, own = objective.expected[0].shape, objective.point[label].shape
         padded = (1,) * (len(shape) - len(own)) + own
         self._order = sorted(range(len(shape)), key=lambda axis: padded[axis] != shape[axis])
         self._shape, self._count, self._chosen = shape, math.prod(own), slice(None)
-        self.point = {name: self._grouped(array) for name, array in surface.point.items()}
-        sizes = np.abs(surface.point[label]).reshape(-1)
+        self.point = {name: self._grouped(array) for name, array in objective.point.items()}
+        sizes = np.abs(objective.point[label]).reshape(-1)
         self.scales = np.stack([np.where(sizes > 0, np.minimum(sizes, 1), 1), np.maximum(sizes, 1)])
         self.scales[0] = np.maximum(self.scales[0], 2.0**-27 * sizes)
-        floor = fitted(surface.oracle.facts.grad_floor(label), shape, "grad_floor", surface.case)
-        self.floor = row_norms(self._grouped(floor) * self.along(surface.weights))
+        floor = fitted(objective.oracle.facts.grad_floor(label), shape, "grad_floor", objective.case)
+        self.floor = row_norms(self._grouped(floor) * self.along(objective.weights))
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
         moved = point[self.label] + steps[:, None]
-        return self.surface.outputs_at({**point, self.label: moved}, moved.size).reshape(moved.shape)
+        return self.objective.outputs_at({**point, self.label: moved}, moved.size).reshape(moved.shape)
 
     def only(self, chosen: np.ndarray) -> Self:
         part = copy(self)
@@ -151,18 +151,18 @@ class Directions(Lines):
     """Whole inputs at once. Each direction maps labels to arrays whose elements are about 1 at most."""
 
     def __init__(
-        self, surface: Surface, directions: list[Point], scales: list[float], is_coherent: bool
+        self, objective: Objective, directions: list[Point], scales: list[float], is_coherent: bool
     ) -> None:
-        self.surface, self.directions, self.point = surface, directions, surface.point
+        self.objective, self.directions, self.point = objective, directions, objective.point
         self.label, self.is_coherent = next(iter(directions[0])), is_coherent
         self.scales = np.array([[scale] * len(directions) for scale in sorted(set(scales))])
         self.spread = self.norm(self.weighted(dict.fromkeys(directions[0], 1.0)))
-        if surface.case.spec.elementwise:
+        if objective.case.spec.elementwise:
             floors = {
-                name: Pointwise(surface, name).floor.reshape(p.shape) for name, p in directions[0].items()
+                name: Pointwise(objective, name).floor.reshape(p.shape) for name, p in directions[0].items()
             }
         else:
-            floors = {name: _input_floor(surface, name) for name in directions[0]}
+            floors = {name: _input_floor(objective, name) for name in directions[0]}
         self.floor = self.norm(self.weighted(floors))
 
     def weighted(self, arrays: Mapping[str, Any]) -> np.ndarray:
@@ -173,7 +173,7 @@ class Directions(Lines):
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
         moves = zip(steps, self.directions, strict=True)
         points = ({name: point[name] + step * part for name, part in one.items()} for step, one in moves)
-        outputs = [self.surface.at({**point, **moved}) for moved in points]
+        outputs = [self.objective.at({**point, **moved}) for moved in points]
         return outputs[0][None] if len(outputs) == 1 else np.array(outputs)
 
     def only(self, chosen: np.ndarray) -> Self:

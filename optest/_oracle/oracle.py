@@ -6,23 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from optest._cases.case import Case
-from optest._cases.drawing import draw_case
-from optest._dtypes import is_float, widen
+from optest._base.dtypes import is_float, widen
+from optest._base.errors import SpecFault
+from optest._base.operands import arrays_of, map_operands, operand_name, with_arrays
+from optest._cases.case import Case, CaseSource
+from optest._cases.generated import GeneratedCase
 from optest._oracle.arithmetic import Precision, arithmetic
 from optest._oracle.expected import Budget, Expected, Sensitivity
 from optest._oracle.facts import Facts, fitted, magnitude
 from optest._oracle.reference import call_reference, output_dtype, plain
-from optest._values import arrays_of, map_operands, operand_name, with_arrays
 
 _DECOY_ELEMENTS = 4096
 
 
 class Oracle:
-    def __init__(self, case: Case) -> None:
-        self.case = case
+    def __init__(self, source: CaseSource) -> None:
+        self.source = source
         self.shared: dict[Any, Any] = {}  # For checks to keep their own work in.
         self._budgets: dict[tuple[str, Precision], Budget] = {}
+
+    @cached_property
+    def case(self) -> Case:
+        """No data is drawn or read for a case that no backend covers."""
+        return self.source.load()
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
@@ -47,6 +53,24 @@ class Oracle:
         return with_arrays(self.answers, tensors)
 
     @cached_property
+    def laws(self) -> dict[str, Any]:
+        """The distribution of each output that the spec's `law` gives one."""
+        case, spec = self.case, self.case.spec
+        if not spec.law:
+            return {}
+        found = spec.law(list(map_operands(widen, self.inputs).values()), case.attrs, case.extras)
+        named = found if isinstance(found, Mapping) else {next(iter(spec.outputs)): found}
+        laws = {name: law for name, law in named.items() if law is not None}
+        if not all(operand_name(name) in spec.outputs and hasattr(law, "cdf") for name, law in laws.items()):
+            message = "must return a SciPy distribution, or one by output name"
+            raise SpecFault(f"{spec.law.place}: {spec.law} {message}")
+        return laws
+
+    def rounded_answers(self) -> dict[str, Any]:
+        """The answers as a perfect kernel would give them."""
+        return map_operands(Expected.rounded, self.expected)
+
+    @cached_property
     def facts(self) -> Facts:
         return Facts(self.case, self.answers)
 
@@ -58,7 +82,7 @@ class Oracle:
             return None
         if recipe.elements > _DECOY_ELEMENTS and (recipe.layouts or recipe.varied):
             return None
-        return draw_case(recipe, case.dtype, case.seed, "decoy").inputs
+        return GeneratedCase(recipe, case.dtype, case.seed).load("decoy").inputs
 
     def budget(self, expected: Expected, precision: Precision) -> Budget | None:
         """None for a tensor that is not floating."""
@@ -66,9 +90,8 @@ class Oracle:
             return None
         rounding = arithmetic(expected.dtype, self.case.dtype, precision)
         if expected.is_gradient:
-            fan_out = sum(plain(a).size for a in arrays_of(self.answers).values()) / max(
-                expected.values.size, 1
-            )
+            outputs = sum(plain(answer).size for answer in arrays_of(self.answers).values())
+            fan_out = outputs / max(expected.values.size, 1)
             accumulation = rounding.accumulation(max(self.facts.grad_terms(expected.label), fan_out), False)
             return Budget(expected, rounding, accumulation, self.facts.grad_floor(expected.label), 0, False)
         if (key := (expected.label, precision)) not in self._budgets:

@@ -1,17 +1,29 @@
 """Calling a spec's reference on private float64 copies, and reading what it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from optest._base.dtypes import as_dtype, is_float, widen
+from optest._base.errors import SpecFault, UsageError
+from optest._base.operands import AnyOf, Ragged, arrays_of, map_operands
+from optest._base.text import printable
 from optest._cases.case import Case
-from optest._dtypes import as_dtype, is_float, widen
-from optest._errors import SpecFault
 from optest._spec.model import Like
-from optest._values import AnyOf, Ragged, arrays_of, map_operands
 
 AFTER = " after the call"  # Marks a mutated input among the outputs.
+
+
+@contextmanager
+def trying_spec(advice: str = "") -> Iterator[None]:
+    """For a command that runs a spec's code and has no result in which to report its fault."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except SpecFault as fault:
+        raise UsageError(printable(f"{fault}{advice}")) from None
 
 
 def call_reference(case: Case, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:

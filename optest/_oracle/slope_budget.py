@@ -60,9 +60,9 @@ def shares(
     lines: Lines, slopes: Slopes, got: np.ndarray, precision: Precision, norms: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The budget of each line, and how much of it `got` uses."""
-    case = lines.surface.case
+    case = lines.objective.case
     rounding = arithmetic(case.arrays[lines.label].dtype, case.dtype, precision)
-    facts = lines.surface.oracle.facts
+    facts = lines.objective.oracle.facts
     sums = (facts.grad_terms(lines.label), slopes.fan_out)
     unit = rounding.unit + sum(rounding.accumulation(terms, facts.has_random_signs) for terms in sums)
     size = np.abs(slopes.value)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._dtypes import is_float
+from optest._base.dtypes import is_float
 from optest._oracle.arithmetic import SAFETY
 from optest._oracle.lines import Lines, Point, row_sums
 
@@ -49,7 +49,7 @@ def refinements(lines: Lines, is_hopeless: Callable[[Slopes], bool] = lambda _: 
     """Costlier and fairer estimates. Only the last one may fail a gradient."""
     slopes = _best_step(lines)
     yield slopes
-    rng, done = lines.surface.case.rng(f"gradient nudges {lines.label}"), 0
+    rng, done = lines.objective.case.rng(f"gradient nudges {lines.label}"), 0
     slope = _differences(lines, lines.point, slopes.step)
     for samples in _SAMPLE_STAGES:
         for _ in range(samples - done):
@@ -77,18 +77,18 @@ def _differences(lines: Lines, point: Point, steps: np.ndarray) -> np.ndarray:
 
 def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
     """With `reach`, the outputs known to depend on each line, two more calls bound curvature and kinks."""
-    surface, careful = lines.surface, reach is not None
-    weights, noise = lines.along(surface.weights), lines.along(surface.noise(careful))
+    objective, careful = lines.objective, reach is not None
+    weights, noise = lines.along(objective.weights), lines.along(objective.noise(careful))
     ahead, behind = lines.walk(lines.point, steps), lines.walk(lines.point, -steps)
     slope = (ahead - behind) * 0.5
     terms, moved = weights * slope, slope != 0
     value, zeros = row_sums(terms), np.zeros(len(steps))
     kink = truncation = zeros
     if careful:
-        centre = lines.along(surface.values)
+        centre = lines.along(objective.values)
         far_ahead, far_behind = lines.walk(lines.point, 2 * steps), lines.walk(lines.point, -2 * steps)
         # Outputs a step away may be far larger than at the centre, and their rounding with them.
-        noise = noise + surface.roundoff * (np.abs(ahead - centre) + np.abs(behind - centre))
+        noise = noise + objective.roundoff * (np.abs(ahead - centre) + np.abs(behind - centre))
         error = lines.norm(weights * noise * (moved | reach))
         truncation = row_sums(np.abs(weights * (slope - (far_ahead - far_behind) / 4)))
         bend = 2 * (ahead + behind - 2 * centre) - (far_ahead + far_behind - 2 * centre) / 2
@@ -144,4 +144,4 @@ def _sensitivity(lines: Lines, steps: np.ndarray, slope: np.ndarray, rng: np.ran
             for name, shift in shifts.items()
         }
         changes.append(np.abs(_differences(lines, {**lines.point, **point}, steps) - slope))
-    return lines.norm(lines.along(lines.surface.weights) * np.fmin(*changes)) / (_NUDGE * steps)
+    return lines.norm(lines.along(lines.objective.weights) * np.fmin(*changes)) / (_NUDGE * steps)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
-from optest._dtypes import is_float
+from optest._base.dtypes import float_of, is_float
 
 # A run makes under a million comparisons, so its chance of any false alarm is under 1e-6.
 ALARM = 1e-12
@@ -81,7 +80,7 @@ def _is_discrete(law: Any) -> bool:
 def _spacing(values: np.ndarray, dtype: np.dtype) -> Any:
     if not is_float(dtype):
         return 0.0
-    info = ml_dtypes.finfo(dtype)
+    info = float_of(dtype).info
     return float(info.eps) * np.abs(values) + float(info.smallest_subnormal)
 
 
@@ -90,7 +89,7 @@ def _slack(values: np.ndarray, law: Any, dtype: np.dtype) -> Any:
     if not is_float(dtype):
         return 0.0
     spread = law.ppf(0.75) - law.ppf(0.25) if hasattr(law, "ppf") else law.icdf(0.75) - law.icdf(0.25)
-    return _spacing(values, dtype) + float(ml_dtypes.finfo(dtype).eps) * spread / 2
+    return _spacing(values, dtype) + float_of(dtype).unit * spread
 
 
 def distribution_flaws(low: np.ndarray, high: np.ndarray) -> Iterator[Flaw]:

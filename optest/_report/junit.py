@@ -1,33 +1,33 @@
 """JUnit XML, as GitHub's and GitLab's test reports read it: a test is one check of an op in a dtype."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from xml.etree import ElementTree
 
-from optest._report.findings import find
+from optest._base.result import Result
+from optest._base.text import printable
 from optest._report.terminal import describe
-from optest._report.text import printable
-from optest._result import FAILURES, Result
-from optest._run.outcome import Complaint
+from optest._results.findings import find
+from optest._results.record import Record, by_column
+from optest._results.verdict import FAILED, Verdict, verdict_of
 
 _MOST_LISTED = 20
 
 
-def junit_xml(columns: Mapping[str, Sequence[Result]], complaints: Iterable[Complaint]) -> str:
-    """`columns` holds the results of each backend under its title."""
+def junit_xml(records: Iterable[Record], verdict: Verdict) -> str:
     root = ElementTree.Element("testsuites", name="optest")
-    for title, results in columns.items():
+    for title, results in by_column(records).items():
         suite, groups = _add(root, "testsuite", name=title), defaultdict(list)
         for result in results:
             groups[result.op, result.dtype, result.check].append(result)
         for (op, dtype, check), own in groups.items():
             test = _add(suite, "testcase", classname=f"{title}.{op}", name=f"{op} {dtype} {check}", time="0")
             _add_outcome(test, own)
-    if serious := [complaint for complaint in complaints if complaint.exit_status]:
+    if serious := [problem for problem in verdict.problems if problem.exit_status]:
         suite = _add(root, "testsuite", name="optest")
         for text, exit_status in serious:
             test = _add(suite, "testcase", classname="optest.run", name=text, time="0")
-            _add(test, "failure" if exit_status == 1 else "error", text, message=text, type="run")
+            _add(test, "failure" if exit_status == FAILED else "error", text, message=text, type="run")
     for element in [root, *root]:
         for total, tag in ("tests", "testcase"), ("failures", "failure"), ("errors", "error"):
             element.set(total, str(len(element.findall(f".//{tag}"))))
@@ -39,23 +39,20 @@ def junit_xml(columns: Mapping[str, Sequence[Result]], complaints: Iterable[Comp
 
 
 def _add_outcome(test: ElementTree.Element, results: list[Result]) -> None:
-    counts = Counter(result.status for result in results)
-    tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
-    if findings := find(results):
-        example = findings[0].example
+    verdict = verdict_of(results)
+    summary = "; ".join([verdict.tally, *verdict.reasons[:3]])
+    if verdict.exit_status:
+        findings = find(results)
         cases = [result.case for finding in findings for result in finding.results]
-        listed = [
-            *cases[:_MOST_LISTED],
-            *[f"and {len(cases) - _MOST_LISTED} more"] * (len(cases) > _MOST_LISTED),
-        ]
-        text = "\n\n".join([*(describe(finding, results).plain for finding in findings), "\n".join(listed)])
-        headline = (example.message or example.status).partition("\n")[0]
-        is_verdict = all(finding.example.status in FAILURES for finding in findings)
-        _add(test, "failure" if is_verdict else "error", text, message=headline, type=example.status)
-    elif counts["waived"] or counts["not_run"] or not counts["pass"]:
-        reasons = {getattr(r, "reason", r.message): None for r in results if r.status != "pass"}
-        _add(test, "skipped", message="; ".join([tally, *filter(None, list(reasons)[:3])]))
-    _add(test, "system-out", tally)
+        if len(cases) > _MOST_LISTED:
+            cases[_MOST_LISTED:] = [f"and {len(cases) - _MOST_LISTED} more"]
+        text = "\n\n".join([*(describe(finding).plain for finding in findings), "\n".join(cases)])
+        headline = findings[0].example.headline if findings else ""
+        tag = "failure" if verdict.state == "failed" else "error"
+        _add(test, tag, text, message=headline or summary, type=verdict.worst)
+    elif verdict.state != "passed":
+        _add(test, "skipped", message=summary)
+    _add(test, "system-out", verdict.tally)
 
 
 def _add(parent: ElementTree.Element, tag: str, text: str = "", /, **attributes: str) -> ElementTree.Element:

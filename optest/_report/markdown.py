@@ -1,22 +1,22 @@
 """A job summary in Markdown: what needs attention first, and the rest folded away."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from optest._report.matrix import SEVERITY, Column, total, worst
-from optest._report.text import printable
-from optest._run.outcome import Complaint
+from optest._base.result import SEVERITY
+from optest._base.text import counted, printable
+from optest._report.matrix import Column
+from optest._results.verdict import Verdict
 
 _MOST_BYTES = 900_000  # GitHub drops a summary over 1 MiB.
 _MOST_FINDINGS, _MOST_MESSAGE = 50, 2000
 _MARKS = {"pass": "✅", "waived": "🟡", "not_run": "⚠️", "inconclusive": "❔"}
 
 
-def markdown(columns: Sequence[Column], complaints: Iterable[Complaint]) -> str:
-    blocks = ["## optest", *(f"> **{_text(complaint.text)}**" for complaint in complaints)]
-    counts = {column.title: column.counts for column in columns}
-    statuses = [status for status in SEVERITY if any(own[status] for own in counts.values())]
-    rows = [[_text(title), *(f"{own[status]:,}" for status in statuses)] for title, own in counts.items()]
+def markdown_summary(columns: Sequence[Column], verdict: Verdict) -> str:
+    blocks = [f"## optest: {verdict.headline}", *(f"> **{_text(text)}**" for text, _ in verdict.problems)]
+    statuses = [status for status in SEVERITY if verdict.counts[status]]
+    rows = [[_text(c.title), *(f"{c.verdict.counts[status]:,}" for status in statuses)] for c in columns]
     blocks += [_table(["backend", *statuses], rows), *_findings(columns)]
     room = _MOST_BYTES - sum(len(block.encode()) for block in blocks)
     for column in columns:
@@ -31,7 +31,7 @@ def _findings(columns: Sequence[Column]) -> Iterator[str]:
     for title, finding in failures[:_MOST_FINDINGS]:
         example, count = finding.example, len(finding.results)
         yield f"### ❌ {_text(f'{example.op} {example.check} on {title}: {example.symptom}')}"
-        yield _text(f"{example.status} in {count:,} case{'s' * (count > 1)}; {finding.needs}")
+        yield _text(f"{example.status} in {counted(count, 'case')}; {finding.needs}")
         lines = [example.case, (example.message or "")[:_MOST_MESSAGE], example.pattern, example.repro]
         yield _fenced("\n".join(filter(None, lines)))
     if len(failures) > _MOST_FINDINGS:
@@ -49,10 +49,11 @@ def _matrix(column: Column) -> str:
 
 
 def _cell(column: Column, op: str, dtype: str) -> str:
-    counts = total(column.cells.get((op, dtype), {}))
-    if not counts or (status := worst(counts)) == "unsupported":
+    cell = column.cells.get((op, dtype))
+    if cell is None or (status := cell.worst) == "unsupported":
         return ""
-    return f"{_MARKS.get(status, '❌')} {counts[status]:,}" + f" {status}" * (status != "pass")
+    count = f"{_MARKS.get(status, '❌')} {cell.counts[status]:,}"
+    return count if status == "pass" else f"{count} {status}"
 
 
 def _table(head: list[str], rows: list[list[str]]) -> str:

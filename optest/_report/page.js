@@ -2,12 +2,11 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const filters = document.getElementById("filters");
-const FAILING = ["error", "crash", "timeout", "fail"];
 const FINDINGS_AT_ONCE = 30;
 const MARKS = { fail: "✕", crash: "!", timeout: "!", error: "?", waived: "", not_run: "" };
 const SHOWN_IF = {
   "": () => true,
-  failing: (cell) => FAILING.includes(cell.status),
+  failing: (cell) => data.failing.includes(cell.status),
   waived: (cell) => cell.counts.waived,
   tight: (cell) => cell.budget > 0.5,
   gaps: (cell) => cell.counts.unsupported || cell.counts.not_run || cell.counts.inconclusive,
@@ -24,7 +23,6 @@ const fill = (id, ...children) => document.getElementById(id).replaceChildren(..
 const number = new Intl.NumberFormat("en").format;
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
-const shortName = (dtype) => dtype.replace("float", "f").replace("uint", "u").replace("int", "i");
 const statusesIn = (counts) => data.severity.filter((status) => counts[status]);
 const inWords = (counts) => statusesIn(counts).map((s) => `${number(counts[s])} ${s.replace("_", " ")}`).join(", ");
 const faint = (text) => make("p", { className: "faint" }, text);
@@ -51,14 +49,9 @@ function showHeader() {
     return make("div", {}, make("h3", {}, column.title), bar, make("div", { className: "faint" }, inWords(counts)));
   });
   fill("totals", cards);
-  fill("complaints", data.complaints.map((c) => make("p", { className: c.serious ? "serious" : "" }, c.text)));
-
-  const { counts } = sum(data.columns.flatMap((column) => column.tallies));
-  const failing = FAILING.reduce((total, status) => total + (counts[status] ?? 0), 0);
-  const hasProblem = data.complaints.some((complaint) => complaint.serious) || !counts.pass;
-  const words = failing ? `${number(failing)} failing` : hasProblem ? "Needs attention" : "No failures";
-  fill("verdict", `${words}, ${number(counts.pass ?? 0)} passing`);
-  document.getElementById("verdict").classList.toggle("bad", failing > 0 || hasProblem);
+  fill("problems", data.problems.map((one) => make("p", { className: one.serious ? "serious" : "" }, one.text)));
+  fill("verdict", data.verdict.headline);
+  document.getElementById("verdict").classList.toggle("bad", data.verdict.bad);
 }
 
 function cellsOf(column) {
@@ -95,7 +88,7 @@ function showMatrix() {
   });
   const titles = groups.filter((group) => group.dtypes.length).map(({ column, dtypes }) =>
     make("th", { colSpan: dtypes.length, className: "first", title: column.title }, column.title));
-  const dtypes = slots.map(({ dtype, className }) => make("th", { className, title: dtype }, shortName(dtype)));
+  const dtypes = slots.map(({ dtype, className }) => make("th", { className, title: dtype }, data.dtypes[dtype]));
   const head = make("thead", {}, make("tr", {}, make("th"), titles), make("tr", {}, make("th"), dtypes));
   const rows = [...ops].sort((a, b) => failingOps.has(b) - failingOps.has(a) || a.localeCompare(b)).map((op) => {
     const own = slots.map(({ cells, dtype, className }) => {
@@ -186,7 +179,7 @@ function show() {
 
 function setUpFilters() {
   const checks = new Set(data.columns.flatMap((column) => column.tallies.map((tally) => tally.check)));
-  const choices = { backend: data.columns.map((column) => column.title), dtype: data.dtypes, check: [...checks] };
+  const choices = { backend: data.columns.map((column) => column.title), dtype: Object.keys(data.dtypes), check: [...checks] };
   for (const name in choices) filters.elements[name].append(...choices[name].map((value) => new Option(value, value)));
   // The address holds the filters, so that a view can be shared.
   for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {

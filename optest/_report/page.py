@@ -1,27 +1,32 @@
 """The HTML page. It holds cells and findings rather than results, so its size hardly grows with theirs."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from optest._report.findings import Finding
-from optest._report.matrix import SEVERITY, Column, Tally, in_dtype_order
-from optest._report.text import printable
-from optest._run.outcome import Complaint
-from optest._run.record import Record
+from optest._base.dtypes import in_dtype_order, short_name
+from optest._base.result import FAULTS, SEVERITY
+from optest._base.text import printable
+from optest._report.matrix import Column, Tally
+from optest._results.findings import Finding
+from optest._results.record import Record
+from optest._results.verdict import Verdict
 
 _MOST_CASES, _MOST_NOTES, _MOST_MESSAGE = 12, 6, 4000
 
 
-def page(records: Sequence[Record], columns: Sequence[Column], complaints: Iterable[Complaint]) -> str:
+def page(records: Sequence[Record], columns: Sequence[Column], verdict: Verdict) -> str:
+    dtypes = in_dtype_order(dtype for column in columns for dtype in column.dtypes)
     data = {
         "severity": SEVERITY,
-        "complaints": [{"text": text, "serious": status > 0} for text, status in complaints],
+        "failing": FAULTS,
+        "verdict": {"headline": verdict.headline, "bad": verdict.exit_status > 0},
+        "problems": [{"text": text, "serious": status > 0} for text, status in verdict.problems],
         "runs": [_run(record) for record in records],
-        "dtypes": in_dtype_order({dtype for column in columns for dtype in column.dtypes}),
+        "dtypes": {dtype: short_name(dtype) for dtype in dtypes},
         "columns": [_column(column) for column in columns],
     }
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
@@ -45,8 +50,7 @@ def _column(column: Column) -> dict[str, Any]:
         "dtypes": column.dtypes,
         "tallies": [
             {"op": op, "dtype": dtype, "check": check, **_tally(tally)}
-            for (op, dtype), cell in column.cells.items()
-            for check, tally in cell.items()
+            for (op, dtype, check), tally in column.tallies.items()
         ],
         "findings": [_finding(finding) for finding in column.findings],
     }

@@ -1,32 +1,22 @@
-"""The report at the end of a run: findings, then a table of ops by dtype for each backend."""
+"""The report at the end of a run: a table of ops by dtype for each backend, findings, and totals."""
 
-import shlex
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from optest._dtypes import NAMES
-from optest._report.findings import Finding, explain, find
-from optest._report.text import printable
-from optest._result import FAILURES, Result
+from optest._base.dtypes import in_dtype_order
+from optest._base.result import FAULTS, NO_KERNEL, STATUSES, Result
+from optest._base.text import counted, printable
+from optest._results.findings import Finding
+from optest._results.verdict import FAILED, Verdict, verdict_of
 
-if TYPE_CHECKING:
-    from optest._run.runner import Runner
-
-_MOST_FINDINGS, _MOST_SHRUNK = 40, 12
-_MOST_PRINTED = 48  # Input elements of a case that still fits on a screen.
-_STYLES = {
-    "pass": "green",
-    "waived": "yellow",
-    "not_run": "yellow",
-    "inconclusive": "dim",
-    "unsupported": "dim",
-}
+_MOST_FINDINGS = 40
+_STYLES = {"pass": "green", "waived": "yellow", "not_run": "yellow"} | dict.fromkeys(FAULTS, "bold red")
 
 
 def make_console(**options: Any) -> Console:
@@ -34,24 +24,15 @@ def make_console(**options: Any) -> Console:
     return Console(markup=False, emoji=False, highlight=False, soft_wrap=True, **options)
 
 
-def show_results(
-    results: Sequence[Result], runner: "Runner | None" = None, console: Console | None = None
-) -> None:
-    """With a runner, each finding's example is shrunk first."""
-    console = console or make_console()
-    by_backend = defaultdict(list)
+def show_results(results: Sequence[Result], findings: Sequence[Finding]) -> None:
+    console, by_backend = make_console(), defaultdict(list)
     for result in results:
         by_backend[result.backend].append(result)
     for backend, own in by_backend.items():
         _show_table(console, backend, own)
-    findings = find(results)
-    for position, finding in enumerate(findings[:_MOST_FINDINGS]):
+    for finding in findings[:_MOST_FINDINGS]:
         console.print()
-        console.print(
-            describe(
-                finding, by_backend[finding.example.backend], runner if position < _MOST_SHRUNK else None
-            )
-        )
+        console.print(describe(finding))
     if len(findings) > _MOST_FINDINGS:
         console.print(f"\n{len(findings) - _MOST_FINDINGS} more findings: narrow the run with --op.")
     console.print()
@@ -59,16 +40,24 @@ def show_results(
         console.print(_totals(backend, own))
 
 
-def describe(finding: Finding, results: Sequence[Result], runner: "Runner | None" = None) -> Text:
-    example, needs = finding.example, finding.needs
-    inputs: list[str] = []
-    if runner and example.status in ("fail", "crash"):
-        example, needs, inputs = _shrunk(finding, results, runner)
-    count = f"{len(finding.results):,} case{'s' * (len(finding.results) != 1)}"
+def show_problems(verdict: Verdict) -> None:
+    for text, status in verdict.problems:
+        make_console(stderr=status > FAILED).print(printable(text), style="bold red" if status else "yellow")
+
+
+def describe(finding: Finding) -> Text:
+    example = finding.example
     subject = f"{example.backend} {example.op} {example.check}"
-    title = f"{example.status.upper()} {subject}: {example.symptom}, in {count}"
-    dtypes = sorted({result.dtype for result in finding.results}, key=_dtype_order)
-    lines = [needs, f"case   {example.case}", *inputs, *(example.message or "").splitlines()]
+    title = (
+        f"{example.status.upper()} {subject}: {example.symptom}, in {counted(len(finding.results), 'case')}"
+    )
+    dtypes = in_dtype_order(result.dtype for result in finding.results)
+    lines = [
+        finding.needs,
+        f"case   {example.case}",
+        *finding.operands,
+        *(example.message or "").splitlines(),
+    ]
     pattern = finding.pattern
     if pattern and not set(pattern.split("; ")) <= set((example.pattern or "").split("; ")):
         pattern = f"in other cases: {pattern}"
@@ -77,60 +66,20 @@ def describe(finding: Finding, results: Sequence[Result], runner: "Runner | None
     return Text.assemble((printable(f"{title} ({', '.join(dtypes)})"), "bold red"), body)
 
 
-def _shrunk(finding: Finding, results: Sequence[Result], runner: "Runner") -> tuple[Result, str, list[str]]:
-    from optest._run.shrinking import Shrinker
-
-    shrinker = Shrinker(runner, finding.example)
-    example = shrinker.shrink()
-    passed = [r for r in results if (r.op, r.check, r.status) == (example.op, example.check, "pass")]
-    trials = [
-        trial for trial in shrinker.trials if trial.status == "pass" or trial.symptom == example.symptom
-    ]
-    (sharper,) = explain(finding.results, passed, [*trials, example])
-    sharper.is_only_cause = finding.is_only_cause
-    return example, sharper.needs, _inputs(shrinker, runner.settings.seed)
-
-
-def _inputs(shrinker: Any, seed: int) -> list[str]:
-    import numpy as np
-
-    from optest._cases.drawing import draw_case
-    from optest._dtypes import widen
-
-    case = draw_case(shrinker.recipe, shrinker.dtype, seed)
-    lines: list[str] = []
-    fits = sum(array.size for array in case.arrays.values()) <= _MOST_PRINTED
-    for label, array in case.arrays.items():
-        lengths = getattr(case.inputs.get(label), "lengths", None)
-        head = f"{label:<6} {array.dtype}{list(array.shape)}" + (
-            f" in lengths {list(lengths)[:12]}" if lengths else ""
-        )
-        style: Any = {"float_kind": "{:.6g}".format}
-        data = np.array2string(widen(array), 100, separator=", ", formatter=style, prefix=f"{head} = ")
-        lines += filter(str.strip, f"{head} = {data}".splitlines()) if fits and array.size else [head]
-    if case.attrs:
-        lines.append(
-            "attrs  " + shlex.join(f"{name}={value}".replace(" ", "") for name, value in case.attrs.items())
-        )
-    return lines
-
-
 def _show_table(console: Console, backend: str, results: list[Result]) -> None:
-    cells: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    cells: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
-        if result.message != "no kernel":
-            cells[result.op][result.dtype][result.status] += 1
+        if result.message != NO_KERNEL:
+            cells[result.op][result.dtype].append(result)
     if not cells:
         return
-    dtypes = sorted({dtype for row in cells.values() for dtype in row}, key=_dtype_order)
+    dtypes = in_dtype_order(dtype for row in cells.values() for dtype in row)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     table.add_column(Text(printable(backend)), no_wrap=True)
     for dtype in dtypes:
         table.add_column(dtype, justify="right", no_wrap=True)
-    for op in sorted(cells):
-        table.add_row(
-            Text(printable(op)), *(_cell(cells[op][dtype]) if dtype in cells[op] else "" for dtype in dtypes)
-        )
+    for op, row in sorted(cells.items()):
+        table.add_row(Text(printable(op)), *(_cell(verdict_of(row[d])) if d in row else "" for d in dtypes))
     console.print()
     width = console.width
     console.width = max(width, console.measure(table, options=console.options.update_width(400)).maximum)
@@ -138,20 +87,15 @@ def _show_table(console: Console, backend: str, results: list[Result]) -> None:
     console.width = width
 
 
-def _cell(counts: Counter[str]) -> Text:
-    for status in ("error", "crash", "timeout", "fail", "not_run", "waived", "pass"):
-        if counts[status]:
-            return Text(
-                f"{counts[status]} {'ok' if status == 'pass' else status}", _STYLES.get(status, "bold red")
-            )
-    return Text("-", "dim")
+def _cell(verdict: Verdict) -> Text:
+    if (status := verdict.worst) not in _STYLES:
+        return Text("-", "dim")
+    return Text(f"{verdict.counts[status]} {'ok' if status == 'pass' else status}", _STYLES[status])
 
 
 def _totals(backend: str, results: list[Result]) -> Text:
-    counts = Counter(result.status for result in results)
-    order = ("pass", *FAILURES, "error", "waived", "not_run", "inconclusive", "unsupported")
-    statuses = [*order, *counts.keys() - set(order)]
-    parts = [Text(f"{counts[s]:,} {s}", _STYLES.get(s, "bold red")) for s in statuses if counts[s]]
+    counts = verdict_of(results).counts
+    parts = [Text(f"{counts[s]:,} {s}", _STYLES.get(s, "dim")) for s in STATUSES if counts[s]]
     totals = Text(f"{printable(backend)}: ", "bold") + Text(", ").join(parts)
     gaps = defaultdict(set)
     for result in results:
@@ -163,7 +107,3 @@ def _totals(backend: str, results: list[Result]) -> Text:
     if relaxed := sorted({option for result in results for option in result.relaxed or ()}):
         totals.append(printable(f"\n  relaxed by: {', '.join(relaxed)}"), "dim")
     return totals
-
-
-def _dtype_order(dtype: str) -> int:
-    return NAMES.index(dtype) if dtype in NAMES else len(NAMES)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from optest._dtypes import as_dtype
-from optest._errors import unknown
+from optest._base.dtypes import as_dtype
+from optest._base.errors import unknown
 from optest._spec.expressions import Expression, names_in
 from optest._spec.model import Attr
 

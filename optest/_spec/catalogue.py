@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import optest.specs
-from optest._errors import UsageError, unknown
+from optest._base.errors import UsageError, unknown
+from optest._base.yaml_files import FileErrors, Found, Map, Place, Seq, read_yaml
 from optest._spec.limits import ENTRY_LISTS
-from optest._spec.loading import SUFFIXES, Source, build_spec, entry_name, inherit, read_source
 from optest._spec.model import Spec
-from optest._yaml import FileErrors, Found, Map, Place, Seq, read_yaml
+from optest._spec.spec_file import SUFFIXES, SpecFile, build_spec, entry_name, inherit, read_spec_file
 
 BUILTIN_FOLDER = Path(optest.specs.__file__).parent
 _DEFINING_KEYS = {"reference", "law", "properties", "inputs"}
@@ -33,13 +33,13 @@ def _builtin_files() -> dict[str, Path]:
     return {file.stem: file for file in spec_files(BUILTIN_FOLDER)}
 
 
-def _builtin_source(name: str) -> Source:
+def _builtin_source(name: str) -> SpecFile:
     if name not in _builtin_files():
         raise UsageError(unknown("op", name, _builtin_files()))
-    return inherit(read_source(_builtin_files()[name]), _builtin_parent)
+    return inherit(read_spec_file(_builtin_files()[name]), _builtin_parent)
 
 
-def _builtin_parent(name: str) -> Source:
+def _builtin_parent(name: str) -> SpecFile:
     source = _builtin_source(name)
     source.document.pop("extends", None)  # It is whole already.
     return source
@@ -85,10 +85,10 @@ class _OwnSpecs(Mapping[str, Spec]):
 
     def __init__(self, paths: Iterable[str | Path], wanted: Sequence[str]) -> None:
         self.mistakes: Found = []
-        self.sources: dict[str, Source] = {}  # By real path, so that a file named twice is read once.
+        self.sources: dict[str, SpecFile] = {}  # By real path, so that a file named twice is read once.
         self.unread: set[str] = set()
-        self.definitions: dict[str, Source] = {}
-        self.additions: dict[str, list[Source]] = {}
+        self.definitions: dict[str, SpecFile] = {}
+        self.additions: dict[str, list[SpecFile]] = {}
         self.specs: dict[str, Spec] = {}
         for path in map(Path, paths):
             self._read(path)
@@ -137,7 +137,7 @@ class _OwnSpecs(Mapping[str, Spec]):
                     continue
                 if not (isinstance(document, Map) and document.keys() & _TELLING_KEYS):
                     raise FileErrors([(Place(file, 1), _not_a_spec(document, in_folder=file != path))])
-                self.sources.setdefault(realpath(file), Source(file, document, mistakes))
+                self.sources.setdefault(realpath(file), SpecFile(file, document, mistakes))
             except FileErrors as error:
                 self.mistakes += error.mistakes
                 self.unread.add(file.stem)
@@ -145,7 +145,7 @@ class _OwnSpecs(Mapping[str, Spec]):
         if not has_spec:
             raise UsageError(f"{path} holds no spec (a .yaml or .yml file)")
 
-    def _added_to(self, source: Source) -> str | None:
+    def _added_to(self, source: SpecFile) -> str | None:
         """The op that a file extends under that op's own name, if it does."""
         op = source.text("extends")
         if source.parent_file:
@@ -153,7 +153,7 @@ class _OwnSpecs(Mapping[str, Spec]):
             op = parent.text("op") if parent and parent is not source else None
         return op if op and source.text("op") in (None, op) else None
 
-    def _define(self, source: Source) -> None:
+    def _define(self, source: SpecFile) -> None:
         op = source.text("op") or str(source.path)
         is_taken = op in _builtin_files() or op in self.defined
         if is_taken and not source.document.keys() & {"extends", *_DEFINING_KEYS}:
@@ -164,7 +164,7 @@ class _OwnSpecs(Mapping[str, Spec]):
             build_spec(inherit(source, self._source), with_code=True)
         self.definitions.setdefault(op, source)
 
-    def _whole(self, op: str, additions: list[Source]) -> Source:
+    def _whole(self, op: str, additions: list[SpecFile]) -> SpecFile:
         try:
             whole = inherit(self._source(op), self._source)
         except FileErrors:
@@ -177,7 +177,7 @@ class _OwnSpecs(Mapping[str, Spec]):
             whole = source.over(whole)
         return whole
 
-    def _source(self, op: str) -> Source:
+    def _source(self, op: str) -> SpecFile:
         if op in self.definitions:
             return self.definitions[op]
         if op in self.unread:
@@ -202,7 +202,7 @@ def _not_a_spec(document: Any, in_folder: bool) -> str:
     if _is_waiver_file(document):
         return "this is a waiver file, not a spec: give it to --waivers"
     message = "this is no spec, which is a mapping with keys such as op, inputs and cases"
-    return message + "; move it out of the folder, or start its name with _" * in_folder
+    return f"{message}; move it out of the folder, or start its name with _" if in_folder else message
 
 
 def _reused_names(base: Map, addition: Map) -> Iterator[tuple[Place, str]]:

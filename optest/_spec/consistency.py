@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from optest._dtypes import NAMES
-from optest._errors import SpecFault, unknown
+from optest._base.dtypes import DTYPES
+from optest._base.errors import SpecFault, unknown
+from optest._base.parameters import RESERVED
 from optest._spec.attrs import check_choice, parse_attr
 from optest._spec.expressions import Expression, names_in
 from optest._spec.limits import ENTRY_LISTS, MAX_ELEMENTS, MAX_NAMES, MAX_RANK
 from optest._spec.model import LEADING, Accuracy, Attr, CaseSpec, Count, ErrorSpec, Like, Spec, Tensor
-
-RESERVED = ("out", "outputs", "saved", "needs")
 
 Path = tuple[Any, ...]
 Mistakes = Iterator[tuple[Path, str]]
@@ -39,7 +38,9 @@ def extent_names(spec: Spec, entry: CaseSpec) -> list[str]:
     """The extents that the generator chooses for an entry, in order of appearance."""
     names: list[str] = []
     for tensor in (item for name in spec.inputs for item in tensors_of(entry.inputs.get(name))):
-        names += [LEADING] * (LEADING in (tensor.shape or ())) + names_in(tensor.shape)
+        if LEADING in (tensor.shape or ()):
+            names.append(LEADING)
+        names += names_in(tensor.shape)
         names += names_in(tensor.lengths.count if isinstance(tensor.lengths, Count) else tensor.lengths)
     names += [
         name for name in names_in([*entry.attrs.values(), *entry.sweep.values()]) if name in entry.extents
@@ -136,7 +137,7 @@ def _like(spec: Spec, path: Path, dtype: Any) -> Mistakes:
         leaders = [name for name, declared in spec.inputs.items() if not isinstance(declared.dtype, Like)]
         leaders += [name for name, attr in spec.attrs.items() if "dtype" in attr.type or "type" in attr.lost]
         if dtype.like not in leaders:
-            yield (*path, "dtype"), unknown("dtype, or input to follow,", dtype.like, [*leaders, *NAMES])
+            yield (*path, "dtype"), unknown("dtype, or input to follow,", dtype.like, [*leaders, *DTYPES])
 
 
 def _attr(name: str, attr: Attr) -> Mistakes:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import simpleeval
 
-from optest._errors import SpecFault, unknown
-from optest._yaml import Place
+from optest._base.errors import SpecFault, unknown
+from optest._base.yaml_files import Place
 
 MAX_LENGTH = 400
 _MAX_BITS = 4096

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from optest._errors import SpecFault, describe_exception, unknown
-from optest._modules import import_file, import_module
-from optest._parameters import Parameters
-from optest._yaml import FileErrors, Place
+from optest._base.errors import SpecFault, describe_exception, unknown
+from optest._base.modules import import_file, import_module
+from optest._base.parameters import Parameters
+from optest._base.yaml_files import FileErrors, Place
 
 ADDRESS = re.compile(r"(.+\.py|[\w.]+):([\w.]+)")
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from optest._yaml import Map, Place, Seq
+from optest._base.yaml_files import Map, Place, Seq
 
 MAX_CASES = 10_000  # Entries times their sweeps, before the generator adds to them.
 MAX_NAMES = 64  # Of inputs, of attrs, of outputs, and of extents in one entry.

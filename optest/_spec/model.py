@@ -8,12 +8,12 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, WithJsonSchema
 
-from optest._documents import OrInSchema, Section, Several
-from optest._dtypes import FLOATS, dtype_name
-from optest._errors import SpecFault, unknown
+from optest._base.documents import OrInSchema, Section, Several
+from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, dtype_name
+from optest._base.errors import SpecFault, unknown
+from optest._base.yaml_files import Place, locate
 from optest._spec.expressions import Expression
 from optest._spec.functions import ADDRESS, Function
-from optest._yaml import Place, locate
 
 LEADING = "..."
 ATTR_TYPES = ("int", "float", "bool", "str", "ints", "dtype")
@@ -22,6 +22,7 @@ VALUE_CLASSES = (
     *("ties", "zero_one", "few_zeros", "halves", "extreme", "midpoints"),
     *("nan_first", "nan_middle", "nan_last", "pos_inf", "neg_inf_row", "neg_inf_block", "nonfinite"),
 )
+_DEFAULT_FLOATS = [name for name in DEFAULT_DTYPES if name in FLOATS]
 _NO_TOLERANCES = dict.fromkeys(
     ["atol", "rtol", "tol", "tolerance", "tolerances", "max_relative_error"],
     "there are no tolerances to set, as budgets are derived; `accuracy` takes facts about the op",
@@ -326,7 +327,7 @@ class Spec(Section):
         "", description="What the op computes, and the conventions that it accepts."
     )
     alias: Several[Name] = Field([], description="Other names for the op.")
-    dtypes: Dtypes = Field(list(FLOATS), description="The dtypes that cases run in.")
+    dtypes: Dtypes = Field(_DEFAULT_FLOATS, description="The dtypes that cases run in.")
     inputs: Annotated[dict[Name, Input], *_BY_NAME] = Field({}, description="The inputs, in call order.")
     attrs: dict[Name, Attr] = Field({}, description="The attrs, which kernels take by keyword.")
     outputs: Annotated[dict[Name, Output], *_BY_NAME, AfterValidator(_some)] = Field(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from onnx import helper
 
-from optest._dtypes import NAMES
+from optest._base.dtypes import DEFAULT_DTYPES
 
 
 class Call(NamedTuple):
@@ -28,7 +28,7 @@ class NoCounterpart(Exception):
 
 def translate(node, inputs, outputs):
     arrays = [array for array in (*inputs, *outputs) if array is not None]
-    needs(all(array.dtype.name in NAMES for array in arrays))
+    needs(all(array.dtype.name in DEFAULT_DTYPES for array in arrays))
     attrs = {attr.name: helper.get_attribute_value(attr) for attr in node.attribute}
     attrs = {name: value.decode() if isinstance(value, bytes) else value for name, value in attrs.items()}
     expected = outputs if node.op_type in ("Split", "TopK") else outputs[0]

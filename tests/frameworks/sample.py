@@ -10,20 +10,19 @@ import sys
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from optest._base.errors import UsageError
 from optest._cases.ids import parse_id
-from optest._cases.planning import plan
+from optest._cases.plan import plan
 from optest._cases.recipe import ABSENT
 from optest._cli import main
-from optest._errors import UsageError
 from optest._spec.catalogue import Catalogue
-from optest._spec.model import ErrorSpec
 
 LONG_VALUES = {"normal", "same_sign", "constant", "offset", "large", "nan_last", "neg_inf_block"}
 OPTION_VALUES = {"normal", "ties", "zero_one", "large", "nan_middle", "neg_inf_row"}
 
 
 def contiguous(spec, dtype, effort):
-    recipes = [recipe for recipe in plan(spec, dtype, effort, 0) if not isinstance(recipe.entry, ErrorSpec)]
+    recipes = [case.recipe for case in plan(spec, dtype, effort, 0) if not case.recipe.is_error]
     return [recipe for recipe in recipes if set(recipe.layouts.values()) <= {"contiguous", ABSENT}]
 
 

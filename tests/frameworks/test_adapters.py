@@ -12,7 +12,7 @@ import pytest
 
 import optest
 import optest.backends
-from optest._run.waivers import Waivers
+from optest._results.waivers import Waivers
 from optest._spec.catalogue import Catalogue
 
 EAGER = ["torch", "jax", "paddle", "onnxruntime"]

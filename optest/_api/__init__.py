@@ -1,0 +1,1 @@
+"""The checks as assertions in a caller's own tests."""

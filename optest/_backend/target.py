@@ -1,0 +1,141 @@
+"""A backend as the checks see it: what it covers, and calls made from a case."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from optest._backend.messages import FORWARD, Blank, Call, Executor, Fetch, KernelInfo, Role, Signature
+from optest._base.errors import UsageError, unknown
+from optest._base.layouts import CONTIGUOUS
+from optest._base.operands import map_operands, operand_name
+from optest._base.parameters import FROM_FORWARD, Parameters
+from optest._base.result import NO_KERNEL, unsupported
+from optest._cases.case import Case
+from optest._cases.recipe import ABSENT
+from optest._oracle.arithmetic import Precision
+from optest._oracle.oracle import Oracle
+from optest._oracle.reference import output_dtype
+from optest._spec.attrs import same_attr
+from optest._spec.catalogue import Catalogue
+from optest._spec.model import Spec
+
+_ANY_PARAMETERS = Parameters()
+
+
+class Target:
+    def __init__(self, executor: Executor, catalogue: Catalogue, source: str | None = None) -> None:
+        """`source` is what the command line calls it."""
+        self.executor, self.coverage = executor, executor.coverage
+        self.name, self.source = self.coverage.name, source or self.coverage.name
+        self._registered_as = {op: op for op in catalogue.names}
+        for name in [name for name, _ in self.coverage.kernels if name not in self._registered_as]:
+            if not (spec := catalogue.find(name)):
+                stranger = unknown("op", name, catalogue.names)
+                raise UsageError(f"backend {self.name} has a kernel for an {stranger}")
+            if (spec.op, FORWARD.name) not in self.coverage.kernels:
+                self._registered_as[spec.op] = name
+        self._callable: set[tuple[str, str]] = set()  # The ops and roles whose signatures fit.
+
+    def kernel(self, op: str, role: Role = FORWARD) -> KernelInfo | None:
+        kernel = self.coverage.kernels.get((self._registered_as[op], role.name))
+        if kernel is None and role.autodiff in self.coverage.overridden and (forward := self.kernel(op)):
+            return forward._replace(parameters=_ANY_PARAMETERS)
+        return kernel
+
+    def kernels(self, op: str, role: Role) -> list[KernelInfo]:
+        """Those that a check runs: forward always runs first."""
+        found = [self.kernel(op), self.kernel(op, role)] if role.derive else [self.kernel(op)]
+        return [kernel for kernel in found if kernel]
+
+    def check_signatures(self, spec: Spec, role: Role) -> None:
+        """Refuse the backend if a kernel that this role runs cannot be called."""
+        if (spec.op, role.name) in self._callable:
+            return
+        for own in (FORWARD, role):
+            if (kernel := self.kernel(spec.op, own)) and (mismatch := _mismatch(spec, own, kernel)):
+                subject = f"the {own.name} kernel for {spec.op}"
+                raise UsageError(f"backend {self.name}: {subject} cannot be called: {mismatch}")
+        self._callable.add((spec.op, role.name))
+
+    def gap(self, spec: Spec, dtype: str, role: Role) -> str | None:
+        """Why it covers no case of this op and dtype."""
+        if not self.kernel(spec.op):
+            return NO_KERNEL
+        if any(dtype not in kernel.options.dtypes for kernel in self.kernels(spec.op, role)):
+            return f"{dtype} is not among its dtypes"
+        return None if self.kernel(spec.op, role) else f"no {role.name} kernel"
+
+    def require(self, case: Case, role: Role) -> None:
+        """Stop with `unsupported` unless it covers this case."""
+        self.check_signatures(case.spec, role)
+        if gap := self.gap(case.spec, case.dtype, role):
+            raise unsupported(gap)
+        for options, parameters in self.kernels(case.spec.op, role):
+            for name, attr in case.spec.attrs.items():
+                is_default = not attr.required and same_attr(attr.default, case.attrs[name])
+                if not (is_default or parameters.takes(name) or (name == "seed" and case.spec.random)):
+                    raise unsupported(f"the kernel does not take the attr {name}")
+            for label, array in case.arrays.items():
+                is_index = array.dtype.kind in "iu" and case.spec.inputs[operand_name(label)].dtype
+                if is_index and array.dtype.name not in options.index_dtypes:
+                    raise unsupported(f"{array.dtype} is not among its index_dtypes")
+            if options.finite_only and not case.is_finite:
+                raise unsupported("finite_only: the case holds NaN or infinity")
+
+    def precision(self, op: str, role: Role) -> Precision:
+        pairs = (pair for kernel in self.kernels(op, role) for pair in kernel.options.precision.items())
+        return tuple(dict(pairs).items())
+
+    def relaxations(self, case: Case, role: Role) -> Iterator[str]:
+        """The options besides `precision` that make this check easier to pass."""
+        has_views = any(layout not in (CONTIGUOUS, ABSENT) for layout in case.layouts.values())
+        for options, _ in self.kernels(case.spec.op, role):
+            if has_views and not options.strided:
+                yield "strided=False"
+            if not options.deterministic:
+                yield "deterministic=False"
+            if not options.in_place and case.mutated:
+                yield "in_place=False"
+            if options.finite_only:
+                yield "finite_only=True"
+
+    def submit(self, oracle: Oracle, **details: Any) -> Fetch:
+        return self.executor.submit(self.call(oracle, **details))
+
+    def call(self, oracle: Oracle, **details: Any) -> Call:
+        """The case as a call. `details` are further fields of it, or replace the case's own."""
+        case, spec, kernel = oracle.case, oracle.case.spec, self.kernel(oracle.case.spec.op)
+        lists = tuple(name for name, output in spec.outputs.items() if output.is_list)
+        op = self._registered_as[spec.op]
+        signature = Signature(op, tuple(spec.outputs), spec.grad_outputs, lists, spec.overwrites)
+        if kernel and kernel.options.out and "blanks" not in details:
+            details["blanks"] = _blanks(oracle)
+        details = {"inputs": case.inputs, "layouts": case.layouts} | details
+        return Call(signature, attrs=case.attrs, seed=case.kernel_seed, mutated=case.mutated, **details)
+
+
+def _mismatch(spec: Spec, role: Role, kernel: KernelInfo) -> str | None:
+    options, parameters = kernel
+    arguments, keywords = [*role.leading, *spec.inputs], list(spec.attrs)
+    keywords += ["seed"] if spec.random else []
+    keywords += FROM_FORWARD if role.derive else ()
+    if options.out:
+        if parameters.by_keyword and "out" not in parameters.by_keyword:
+            return "out=True is set, but it has no keyword argument `out`"
+        return parameters.mismatch(arguments, [*keywords, "out"])
+    mismatch = parameters.mismatch(arguments, keywords)
+    if mismatch and "out" in parameters.required.difference(arguments):
+        return f"{mismatch} (to be given `out`, register it with out=True)"
+    return mismatch
+
+
+def blanks_like_input(case: Case) -> dict[str, Any]:
+    """For outputs whose shapes no reference gives."""
+    shape = next((array.shape for array in case.arrays.values()), ())
+    return {name: Blank(shape, output_dtype(case, name)) for name in case.spec.outputs}
+
+
+def _blanks(oracle: Oracle) -> dict[str, Any]:
+    if not oracle.case.spec.reference:
+        return blanks_like_input(oracle.case)
+    outputs = {name: oracle.expected[name] for name in oracle.case.spec.outputs}
+    return map_operands(lambda expected: Blank(expected.shape, expected.dtype), outputs)

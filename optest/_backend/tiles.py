@@ -1,0 +1,45 @@
+"""Running a small call many times over as one huge call, on the backend's side of the pipe."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from optest._backend.attempt import Attempt
+from optest._backend.base import BackendBase
+from optest._backend.buffers import POISONS, differing
+from optest._backend.messages import Blank, Call, Reply
+from optest._base.result import failure
+
+_COPIES_AT_ONCE = 1 << 16
+
+
+def run_tiled(names: tuple[str, ...], count: int, backend: BackendBase, call: Call) -> Reply:
+    """A procedure that repeats these inputs along their first axis.
+
+    It answers with the outputs of the first copy, the last, and the first that is not like the first.
+    """
+    inputs = {
+        name: np.tile(call.inputs[name], (count, *[1] * (call.inputs[name].ndim - 1))) for name in names
+    }
+    blanks = call.blanks and {
+        n: Blank((count * b.shape[0], *b.shape[1:]), b.dtype) for n, b in call.blanks.items()
+    }
+    huge = replace(call, inputs=call.inputs | inputs, blanks=blanks)
+    copies = {}
+    for name, array in Attempt(backend, huge, POISONS[0], guarded=False).run().reply.outputs.items():
+        if not array.ndim or len(array) % count:
+            raise failure(
+                "shape", f"{name} has the shape {list(array.shape)} for {count:,} copies of the case", name
+            )
+        copies[name] = array.reshape(count, len(array) // count, *array.shape[1:])
+    chosen = [0, count - 1, max(map(_first_odd, copies.values()))]
+    first, *others = ({name: array[copy].copy() for name, array in copies.items()} for copy in chosen)
+    return Reply(first, more=list(map(Reply, others)))
+
+
+def _first_odd(copies: np.ndarray) -> int:
+    for start in range(0, len(copies), _COPIES_AT_ONCE):
+        is_odd = differing(copies[start : start + _COPIES_AT_ONCE], copies[:1])
+        if is_odd.any():
+            return start + int(is_odd.reshape(len(is_odd), -1).any(axis=1).argmax())
+    return 0

@@ -1,0 +1,95 @@
+"""What crosses the boundary to a kernel or a reference, besides plain arrays."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(eq=False)
+class Ragged:
+    """Sequences stacked along the first axis of `data`; `lengths` is a tuple of host integers."""
+
+    data: Any
+    lengths: tuple[int, ...]
+
+    def __init__(self, data: Any, lengths: Iterable[int]) -> None:
+        self.data = data
+        self.lengths = tuple(map(int, lengths))
+
+
+@dataclass(eq=False)
+class RowSparse:
+    """A gradient of `shape` that is zero but for `values` at `rows`. Repeated rows add up."""
+
+    rows: Any
+    values: Any
+    shape: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Saved:
+    """A forward kernel's outputs, with state that its gradient kernel receives as `saved`."""
+
+    outputs: Any
+    state: Any
+
+
+class AnyOf:
+    """A reference's output where conventions differ: each element may match any of the answers."""
+
+    def __init__(self, first: Any, *others: Any) -> None:
+        self.answers = (first, *others)
+
+
+_NOT_PLAIN = (type(None), Ragged, list)
+
+
+def map_arrays(function: Callable[[Any], Any], operand: Any) -> Any:
+    """Apply `function` to each array of an operand: None, an array, a Ragged or a list of arrays."""
+    if not isinstance(operand, _NOT_PLAIN):
+        return function(operand)
+    if isinstance(operand, Ragged):
+        return Ragged(function(operand.data), operand.lengths)
+    return operand and [map_arrays(function, item) for item in operand]
+
+
+def map_operands(function: Callable[[Any], Any], operands: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: map_arrays(function, operand) for name, operand in operands.items()}
+
+
+def arrays_of(operands: Mapping[str, Any]) -> dict[str, Any]:
+    """Every array among named operands, by label: `x`, or `xs[1]` for an item of a list."""
+    arrays = {}
+    for name, operand in operands.items():
+        if not isinstance(operand, _NOT_PLAIN):
+            arrays[name] = operand
+        elif isinstance(operand, Ragged):
+            arrays[name] = operand.data
+        elif operand:
+            arrays |= arrays_of({f"{name}[{position}]": item for position, item in enumerate(operand)})
+    return arrays
+
+
+def with_arrays(operands: Mapping[str, Any], arrays: Iterable[Any]) -> dict[str, Any]:
+    """The same operands around other arrays, given in the order of `arrays_of`."""
+    supply = iter(arrays)
+    return map_operands(lambda _: next(supply), operands)
+
+
+def densified(gradient: RowSparse) -> np.ndarray:
+    """In float64, from host arrays."""
+    dense = np.zeros(gradient.shape)
+    np.add.at(dense, gradient.rows.astype(int), gradient.values.astype(float))
+    return dense
+
+
+def packed(values: Iterable[Any]) -> Any:
+    """As kernels take and return them: one value bare, several in a tuple."""
+    values = tuple(values)
+    return values[0] if len(values) == 1 else values
+
+
+def operand_name(label: str) -> str:
+    return label.partition("[")[0]

@@ -1,0 +1,81 @@
+"""manifest.json: what each exported case is, and what the other program must write for it."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+
+from optest._base.dtypes import dtype_name
+from optest._base.errors import UsageError
+from optest._base.result import Property
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass
+class Form:
+    dtype: str
+    shape: list[int] | None  # None where the spec has no reference to tell it.
+
+
+@dataclass
+class Drawn:
+    """What a budget needs to know of how the data came about."""
+
+    values: str
+    is_zero_mean: bool
+    layouts: dict[str, str]
+    extents: dict[str, int | tuple[int, ...]]
+
+
+@dataclass
+class Entry:
+    folder: Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]  # A plain name, so never one outside the export.
+    id: str
+    op: str
+    dtype: Annotated[str, AfterValidator(dtype_name)]
+    attrs: dict[str, Any]
+    seeds: list[int]  # One for each call of a random op.
+    inputs: dict[str, Form]
+    outputs: dict[str, Form]
+    gradients: dict[str, Form]
+    properties: dict[str, Property]
+    drawn: Drawn
+
+
+@dataclass(kw_only=True)
+class Manifest:
+    format: int = FORMAT
+    optest: str
+    seed: int
+    effort: str
+    specs: list[str]  # As they were given. They only serve as a hint: a manifest never makes code run.
+    cases: list[Entry] = field(default_factory=list)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """One case to a line, so that a small C program needs no JSON parser."""
+    head = json.dumps(asdict(replace(manifest, cases=[]))).removesuffix("]}")
+    lines = [json.dumps(asdict(entry), allow_nan=False, ensure_ascii=False) for entry in manifest.cases]
+    (folder / MANIFEST).write_text(head + "\n" + ",\n".join(lines) + "\n]}\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        document = json.loads(path.read_bytes())
+        if isinstance(document, dict) and document.get("format", FORMAT) != FORMAT:
+            raise UsageError(f"{path} has format {document['format']!r}: it needs a later optest than this")
+        return TypeAdapter(Manifest).validate_python(document)
+    except UsageError:
+        raise
+    except OSError as error:
+        cause = error.strerror
+    except ValidationError as error:
+        cause = "; ".join(f"{'.'.join(map(str, d['loc']))}: {d['msg']}" for d in error.errors()[:3])
+    except (ValueError, RecursionError) as error:
+        cause = str(error)
+    raise UsageError(f"{folder} is no folder that optest export wrote: {path}: {cause}")

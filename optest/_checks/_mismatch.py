@@ -1,0 +1,131 @@
+"""Words for a wrong tensor: its worst element, where the errors lie and what they look like."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from optest._base.dtypes import FLOATS, float_of, is_float
+from optest._base.result import Outcome
+from optest._oracle.expected import Comparison
+
+_MAP_SHAPE = (16, 32)
+
+
+def wrong_values(
+    title: str,
+    tensor: str,
+    comparison: Comparison,
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    elements: Any = None,
+) -> Outcome:
+    """`elements` holds the flat positions compared, where that is not all of them."""
+    share = comparison.share.reshape(-1)
+    got, wanted = (np.reshape(values, -1) for values in (comparison.got, comparison.wanted))
+    worst, is_wrong = int(share.argmax()), share > 1
+    index = np.unravel_index(worst if elements is None else elements[worst], shape)
+    at = f"{title} at [{', '.join(map(str, index))}]" if shape else title
+    is_whole = share.size == math.prod(shape)
+    count = f"{is_wrong.sum():,} of {share.size:,} {'elements' if is_whole else 'elements probed'}"
+    outcome = measured(at, tensor, comparison, dtype)
+    outcome.message = f"{outcome.message}; {count} wrong"
+    place = _place(is_wrong.reshape(shape)) if is_whole else None
+    outcome.pattern = "; ".join(filter(None, [place, _relation(got, wanted, is_wrong, dtype)])) or None
+    outcome.error_map = _error_map(is_wrong.reshape(shape)) if is_whole else None
+    return outcome
+
+
+def measured(subject: str, tensor: str, comparison: Comparison, dtype: np.dtype) -> Outcome:
+    worst = int(comparison.share.argmax())
+    got, wanted, allowed = (
+        np.broadcast_to(values, comparison.share.shape).flat[worst]
+        for values in (comparison.got, comparison.wanted, comparison.allowed)
+    )
+    used = comparison.worst if math.isfinite(comparison.worst) else None
+    allowed = allowed if np.isfinite(wanted) else 0
+    excess = f" ({used:.3g} times the budget)" if used else ""
+    numbers = f"got {_number(got, dtype)}, wanted {_number(wanted, dtype)}, allowed ±{allowed:.2g}"
+    message = f"{subject}: {numbers}{excess}"
+    return Outcome("fail", "values", message, tensor, used)
+
+
+def _number(value: Any, dtype: np.dtype) -> str:
+    if not is_float(dtype):
+        return str(value)
+    digits = min(float_of(dtype).info.precision + 3, 17)
+    return f"{value:.{digits}g}"
+
+
+def _place(is_wrong: np.ndarray) -> str | None:
+    if is_wrong.mean() > 0.95:
+        return "all are wrong" if is_wrong.all() else "nearly all are wrong"
+    axes = range(is_wrong.ndim)
+    nouns = {is_wrong.ndim - 1: "column" if is_wrong.ndim > 1 else "element", is_wrong.ndim - 2: "row"}
+    bands = [_band(is_wrong.any(axis=tuple(set(axes) - {axis})), nouns.get(axis, "slice")) for axis in axes]
+    places = [band + ("" if axis in nouns else f" of axis {axis}") for axis, band in enumerate(bands) if band]
+    if is_wrong.sum() == 1:
+        return "one is wrong" + (
+            ", the last" if is_wrong.flat[-1] else ", the first" if is_wrong.flat[0] else ""
+        )
+    if flat := None if places or is_wrong.ndim == 1 else _band(is_wrong.reshape(-1), "element"):
+        places = [flat]
+    return f"wrong only in {' and '.join(reversed(places))}" if places else None
+
+
+def _band(is_hit: Any, noun: str) -> str | None:
+    hits, extent = np.flatnonzero(is_hit), len(is_hit)
+    if len(hits) == extent:
+        return None
+    if hits[-1] - hits[0] + 1 == len(hits):
+        some = noun if len(hits) == 1 else f"{len(hits)} {noun}s"
+        if hits[0] == 0 or hits[-1] == extent - 1:
+            return f"the {'last' if hits[0] else 'first'} {some}"
+        return f"{noun} {hits[0]}" if len(hits) == 1 else f"{noun}s {hits[0]} to {hits[-1]}"
+    period = int(np.gcd.reduce(np.diff(hits)))
+    if period > 1 and len(hits) >= max(3, extent // period * 0.75):
+        ending = "th" if period // 10 % 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(period % 10, "th")
+        return f"every {period}{ending} {noun}, from {hits[0]}"
+    return None
+
+
+def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: np.dtype) -> str | None:
+    bad, due = got[is_wrong].astype(float), wanted[is_wrong].astype(float)
+    closeness = 32 * float_of(dtype).unit + 1e-8 if is_float(dtype) else 1e-15
+    for holds, words in [
+        (np.isnan(bad), "NaN where a number is due"),
+        (np.isnan(due), "a number where NaN is due"),
+        (np.isinf(bad) & np.isfinite(due), "infinite where the result is finite"),
+        (bad == 0, "zero where it should not be"),
+        (np.isclose(bad, -due, closeness, 0), "the sign is flipped"),
+    ]:
+        if holds.all():
+            return words
+    if len(bad) < 3 or not np.isfinite(bad + due).all():
+        return None
+    factor, shift = np.median(bad / due), np.median(bad - due)
+    if np.ptp(due) > 0:
+        is_scaled = np.abs(bad / due - factor) <= max(closeness * abs(factor), abs(factor - 1) / 100)
+        if is_scaled.mean() > 0.9 and np.ptp(bad):
+            return f"{factor:.5g} times the right value"
+        if np.allclose(bad - due, shift, 0.01, 0):
+            return f"off by a constant, {shift:+.4g}"
+        if np.allclose(np.sort(bad), np.sort(due), closeness, 0):
+            return "the right values in the wrong places"
+        if np.ptp(bad) == 0:
+            return f"the constant {bad[0]:.6g}"
+    relative = np.abs(bad - due).max() / np.abs(wanted[np.isfinite(wanted)].astype(float)).max()
+    for other in sorted(FLOATS.values(), key=lambda record: record.unit):
+        if other.is_default and closeness / 2 < other.unit and other.unit / 16 < relative <= 2 * other.unit:
+            return f"errors the size of {other.name} rounding"
+    if np.abs(bad - due).max() <= closeness / 8 and np.abs(due).max() < 0.1:
+        return "small results with errors of one rounding of 1, as when terms of that size cancel"
+    return None
+
+
+def _error_map(is_wrong: np.ndarray) -> list[str]:
+    cells = is_wrong.reshape(-1, is_wrong.shape[-1] if is_wrong.ndim else 1).astype(float)
+    for axis, most in enumerate(_MAP_SHAPE):
+        edges = np.linspace(0, cells.shape[axis], min(most, cells.shape[axis]) + 1).astype(int)
+        cells = np.add.reduceat(cells, edges[:-1], axis) / np.expand_dims(np.diff(edges), 1 - axis)
+    return ["".join(map(str, row)) for row in np.minimum(np.ceil(cells * 9), 9).astype(int)]

@@ -1,0 +1,66 @@
+"""Holding a tensor against what was due: its form first, then its values."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from optest._base.operands import Ragged, arrays_of, operand_name
+from optest._base.result import CheckEnded, Outcome, failure
+from optest._checks._mismatch import wrong_values
+from optest._oracle.arithmetic import Precision
+from optest._oracle.oracle import Oracle
+from optest._oracle.reference import form_of
+
+
+def check_form(title: str, name: str, got: Any, due: Any, dtype_too: bool = True) -> None:
+    """`due` holds anything with a shape and a dtype."""
+    if form_of(got) != form_of(due):
+        raise failure("form", f"{title} must be {form_of(due)}, not {form_of(got)}", name)
+    if isinstance(due, list):
+        for position, pair in enumerate(zip(got, due, strict=True)):
+            check_form(f"{title}[{position}]", name, *pair, dtype_too)
+    elif isinstance(due, Ragged):
+        if got.lengths != due.lengths:
+            lengths = (np.array2string(np.array(r.lengths), separator=", ", threshold=20) for r in (got, due))
+            raise failure("lengths", "{} has the lengths {}, wanted {}".format(title, *lengths), name)
+        check_form(title, name, got.data, due.data, dtype_too)
+    elif not isinstance(got, np.ndarray):
+        raise failure("form", f"{title} must be a plain array, not a {type(got).__name__}", name)
+    elif got.shape != due.shape:
+        raise failure("shape", f"{title} has the shape {list(got.shape)}, wanted {list(due.shape)}", name)
+    elif dtype_too and got.dtype != due.dtype:
+        raise failure("dtype", f"{title} has the dtype {got.dtype}, wanted {due.dtype}", name)
+
+
+def check_values(
+    oracle: Oracle,
+    got: Mapping[str, Any],
+    expected: Mapping[str, Any],
+    precision: Precision,
+    title: str = "{}",
+) -> Outcome:
+    """Stops at the first tensor that is wrong. Otherwise the outcome names the one nearest to its limit."""
+    tensors, outcomes, blind = arrays_of(expected), [], []
+    for label, array in arrays_of(got).items():
+        tensor = tensors[label]
+        budget = oracle.budget(tensor, precision)
+        name = operand_name(label).partition(" ")[0]
+        if tensor.is_met_exactly(array, budget):
+            outcomes.append(Outcome("pass", tensor=name, budget_used=0.0))
+            blind.append(False)
+            continue
+        comparison = tensor.compare(array, budget)
+        if comparison.worst > 1:
+            raise CheckEnded(wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype))
+        outcomes.append(Outcome("pass", tensor=name, budget_used=comparison.worst))
+        blind.append(tensor.is_blind(comparison, budget))
+    if blind and all(blind) and not (oracle.case.spec.law or oracle.case.spec.properties):
+        return Outcome(
+            "inconclusive", message="all zeros would pass too: the result is within its own budget of 0"
+        )
+    return nearest_to_limit(outcomes)
+
+
+def nearest_to_limit(outcomes: Iterable[Outcome]) -> Outcome:
+    return max(outcomes, key=lambda outcome: outcome.budget_used or 0, default=Outcome("pass"))

@@ -1,0 +1,1 @@
+"""Getting results: `evaluate`, and the runs, workers and shrinking that call it."""

@@ -1,0 +1,156 @@
+"""`evaluate`: the one loop over cases, backends and checks, behind every door."""
+
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields
+from functools import partial
+from time import monotonic
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optest._backend.messages import Fetch, Reply
+from optest._backend.target import Target
+from optest._base.errors import SpecFault, UsageError
+from optest._base.result import CRASH_LIMIT, GIVEN_UP, CheckEnded, Outcome, Result
+from optest._cases.case import CaseSource
+from optest._checks import Check
+from optest._oracle.arithmetic import Precision
+from optest._oracle.oracle import Oracle
+
+_BATCH_SECONDS = 0.02
+_OUTCOME_KEYS = [field.name for field in fields(Outcome)]
+
+Preempt = Callable[[Result], Result | None]
+
+
+class Recording(NamedTuple):
+    """Answers that were given elsewhere, as by another program or a mutant, in a backend's place."""
+
+    name: str
+    reply_to: Callable[[Check, Oracle], Reply]
+    precision: Precision = ()
+
+
+def evaluate(
+    cases: Iterable[CaseSource | Oracle],
+    backends: Sequence[Target | Recording],
+    checks: Sequence[Check],
+    preempt: Preempt = lambda _: None,
+) -> Iterator[Result]:
+    """A result for each case, backend and check that applies, in that order.
+
+    A caller that has worked on a case already passes its oracle. `preempt` sees each result that a backend
+    covers while it is still `not_run`, and may return the result to give, so that the case is never sent.
+    """
+    crashes = {backend.name: _Crashes() for backend in backends}
+
+    def begin(case: CaseSource | Oracle) -> tuple[Oracle, list[_Trial]]:
+        oracle = case if isinstance(case, Oracle) else Oracle(case)
+        own = [check for check in checks if check.applies(oracle.source)]
+        trials = [_Trial(oracle, backend, check, preempt) for backend in backends for check in own]
+        for trial in trials:
+            if trial.is_open and not crashes[trial.backend.name].is_hopeless:
+                trial.begin()
+        return oracle, trials
+
+    for batch in _batches(map(begin, cases)):
+        for oracle, trials in batch:
+            for trial in trials:
+                record = crashes[trial.backend.name]
+                if trial.is_open and record.is_hopeless:
+                    trial.settle(Outcome("not_run", message=GIVEN_UP))
+                elif trial.is_open:
+                    trial.finish()
+                record.note(oracle.source, trial.result)
+                yield trial.result
+            oracle.shared.clear()  # It refers back to the oracle, so would wait for the garbage collector.
+
+
+class _Trial:
+    """One check of one case on one backend, in two steps so that calls can travel together."""
+
+    def __init__(self, oracle: Oracle, backend: Target | Recording, check: Check, preempt: Preempt) -> None:
+        self.oracle, self.backend, self.check = oracle, backend, check
+        case, self.is_open = oracle.source, True
+        self.result = Result(
+            backend.name, case.spec.op, case.id, case.dtype, check.name, "not_run", case.properties
+        )
+        self._relaxed: list[str] = []
+        if isinstance(backend, Target) and (gap := backend.gap(case.spec, case.dtype, check.role)):
+            self.settle(Outcome("unsupported", message=gap))
+        elif known := preempt(self.result):
+            self.result, self.is_open = known, False
+
+    def begin(self) -> None:
+        self._fetch = _outcome_if_ended(self._ask)
+
+    def finish(self) -> None:
+        outcome = self._fetch if isinstance(self._fetch, Outcome) else _outcome_if_ended(self._judge)
+        if outcome.status != "unsupported":
+            self.result.relaxed = list(dict.fromkeys(self._relaxed)) or None
+        self.settle(outcome)
+
+    def settle(self, outcome: Outcome) -> None:
+        for key in _OUTCOME_KEYS:
+            setattr(self.result, key, getattr(outcome, key))
+        self.is_open = False
+
+    def _ask(self) -> Fetch:
+        backend, oracle, role, result = self.backend, self.oracle, self.check.role, self.result
+        self._precision = (
+            backend.precision(result.op, role) if isinstance(backend, Target) else backend.precision
+        )
+        self._relaxed += [f"precision={used}" for dtype, used in self._precision if dtype == result.dtype]
+        if isinstance(backend, Recording):
+            return partial(backend.reply_to, self.check, oracle)
+        backend.require(oracle.case, role)
+        self._relaxed += backend.relaxations(oracle.case, role)
+        return self.check.ask(oracle, backend)
+
+    def _judge(self) -> Outcome:
+        return self.check.judge(self.oracle, self._fetch(), self._precision)
+
+
+@np.errstate(all="ignore")
+def _outcome_if_ended(step: Callable[[], Any]) -> Any:
+    """What a step of a check returns, or the outcome that ends the check in it."""
+    try:
+        return step()
+    except CheckEnded as ended:
+        return ended.outcome
+    except SpecFault as fault:
+        return Outcome("error", "spec", str(fault))
+    except UsageError:
+        raise
+    except Exception:
+        return Outcome("error", "optest", f"a fault in optest:\n{traceback.format_exc(-4)}")
+
+
+def _batches(begun: Iterable[Any]) -> Iterator[list[Any]]:
+    """Each switch between our code and a backend's starts on cold caches, so small cases go together.
+
+    The time that they took to begin bounds the memory that they hold. It never changes a result.
+    """
+    batch, deadline = [], monotonic() + _BATCH_SECONDS
+    for case in begun:
+        batch.append(case)
+        if monotonic() > deadline:
+            yield batch
+            batch, deadline = [], monotonic() + _BATCH_SECONDS
+    yield batch
+
+
+class _Crashes:
+    def __init__(self) -> None:
+        self.shapes: set[str] = set()
+        self.has_passed = False
+
+    @property
+    def is_hopeless(self) -> bool:
+        return len(self.shapes) >= CRASH_LIMIT and not self.has_passed
+
+    def note(self, case: CaseSource, result: Result) -> None:
+        self.has_passed |= result.status == "pass"
+        if result.status in ("crash", "timeout"):
+            self.shapes.add(repr(case.recipe.shapes) if case.recipe else case.id)

@@ -1,0 +1,152 @@
+"""A run: started backends, the cases that its settings select, and its waivers."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import cached_property
+from itertools import product, zip_longest
+from typing import Any, NamedTuple, Self
+
+from optest._backend.driver import Driver
+from optest._backend.lookup import load_backend
+from optest._backend.messages import Executor, Role
+from optest._backend.supervisor import Supervisor
+from optest._backend.target import Target
+from optest._base.errors import UsageError
+from optest._base.result import FAULTS, Result
+from optest._base.text import repeated
+from optest._cases.generated import GeneratedCase
+from optest._cases.ids import parse_id
+from optest._cases.plan import literal_cases, plan
+from optest._checks import all_checks
+from optest._engine.evaluation import Preempt, evaluate
+from optest._engine.settings import Settings, chosen_checks
+from optest._results.record import describe_environment
+from optest._results.waivers import Waivers, unwaived
+from optest._spec.catalogue import Catalogue
+
+
+class Unit(NamedTuple):
+    """What a worker or a shard takes at once."""
+
+    op: str
+    dtype: str
+
+
+class Run:
+    """Use it in a `with` block: it owns the backends' processes."""
+
+    def __init__(
+        self, settings: Settings, waivers: Waivers | None = None, executors: Sequence[Executor] = ()
+    ) -> None:
+        """`executors` stand in for the backends that the settings name."""
+        self.settings, self.waivers = settings, waivers or Waivers()
+        self.checks = chosen_checks(settings.checks, all_checks())
+        with ExitStack() as stack:
+            sources = [] if executors else list(dict.fromkeys(settings.backends))
+            started = executors or [self._start(source, stack) for source in sources]
+            _read_ahead(settings.ops)
+            own_specs = [path for executor in started for path in executor.coverage.specs]
+            wanted = [*settings.ops, *(case.strip().partition("/")[0] for case in settings.cases)]
+            self.catalogue = Catalogue([*settings.specs, *own_specs], wanted)
+            self.targets = [
+                Target(one, self.catalogue, source) for one, source in zip_longest(started, sources)
+            ]
+            for target in self.targets:
+                if (first := self.target(target.name)) is not target:
+                    raise UsageError(f"{first.source} and {target.source} are both called {target.name!r}")
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._stack.close()
+
+    def target(self, name: str) -> Target:
+        return next(target for target in self.targets if target.name == name)
+
+    @property
+    def environment(self) -> dict[str, Any]:
+        return describe_environment((target.name, target.coverage.environment) for target in self.targets)
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """A kernel that cannot be called is refused here, before any work is done."""
+        ops = self.catalogue.matching(self.settings.ops or ["*"])
+        if self._named:
+            units = [unit for unit in self._named if unit.op in ops]
+        else:
+            units = [Unit(op, dtype) for op in ops for dtype in self.catalogue[op].all_dtypes]
+        for unit, target, check in product(units, self.targets, self.checks):
+            target.check_signatures(self.catalogue[unit.op], check.role)
+        return [unit for unit in units if not self.settings.dtypes or unit.dtype in self.settings.dtypes]
+
+    def cases(self, unit: Unit) -> list[GeneratedCase]:
+        spec, settings = self.catalogue[unit.op], self.settings
+        return self._named.get(unit) or plan(spec, unit.dtype, settings.effort, settings.seed)
+
+    def covers(self, target: Target, unit: Unit, role: Role) -> bool:
+        return not target.gap(self.catalogue[unit.op], unit.dtype, role)
+
+    def results(self, unit: Unit, earlier: Iterable[Result] = ()) -> Iterator[Result]:
+        """All of a unit's, with waivers applied. What an earlier run finished is not run again."""
+        known = {result.key: result for result in map(unwaived, earlier)}
+        results = self._evaluate(
+            unit, lambda planned: self.waivers.skipped(planned) or known.get(planned.key)
+        )
+        return (self.waivers.applied(self._with_command(result)) for result in results)
+
+    def planned(self, unit: Unit) -> Iterator[Result]:
+        """The same results, with nothing sent."""
+        return self._evaluate(unit, lambda planned: planned)
+
+    def again(self, result: Result, case: GeneratedCase) -> Result:
+        """A result's backend and check on any case that has that check."""
+        (other,) = evaluate([case], [self.target(result.backend)], [all_checks()[result.check]])
+        return self._with_command(other)
+
+    def _start(self, source: str, stack: ExitStack) -> Executor:
+        if self.settings.in_process:
+            return Driver(load_backend(source))
+        return stack.enter_context(closing(Supervisor(source, self.settings.timeout)))
+
+    @cached_property
+    def _named(self) -> dict[Unit, list[GeneratedCase]]:
+        named = defaultdict(list)
+        for case_id in dict.fromkeys(self.settings.cases):
+            case = parse_id(self.catalogue, case_id, self.settings.seed)
+            named[Unit(case.spec.op, case.dtype)].append(case)
+        return named
+
+    def _evaluate(self, unit: Unit, preempt: Preempt) -> Iterator[Result]:
+        spec, settings = self.catalogue[unit.op], self.settings
+        # One result says that a backend lacks an op that nobody asked for. Planning it would only cost time.
+        lacking = [t for t in self.targets if not (t.kernel(unit.op) or settings.ops or settings.cases)]
+        entries = [entry for entry in spec.cases if unit.dtype in (entry.dtypes or spec.dtypes)]
+        if lacking and entries:
+            first = literal_cases(spec, entries[0], unit.dtype)[0]
+            yield from evaluate(
+                [first], lacking, [check for check in self.checks if check.applies(first)][:1]
+            )
+        if targets := [target for target in self.targets if target not in lacking]:
+            yield from evaluate(self.cases(unit), targets, self.checks, preempt)
+
+    def _with_command(self, result: Result) -> Result:
+        if result.status not in FAULTS:
+            return result
+        words = ["optest", "run", "--backend", self.target(result.backend).source]
+        words += [*repeated("--specs", self.settings.specs), "--case", result.case, "--check", result.check]
+        if self.settings.seed:
+            words += ["--seed", str(self.settings.seed)]
+        if result.status == "timeout":
+            words += ["--timeout", f"{self.settings.timeout:g}"]
+        result.repro = shlex.join(words)
+        return result
+
+
+def _read_ahead(ops: Sequence[str]) -> None:
+    """The first spec takes as long to read as a backend takes to start, so do both at once."""
+    catalogue = Catalogue()
+    catalogue.find(next((op for op in ops if op in catalogue.names), catalogue.names[0]))

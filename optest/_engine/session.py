@@ -1,0 +1,129 @@
+"""Carrying out a run, in one process or several, with every result kept as it comes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from optest._base.errors import UsageError
+from optest._base.result import Result
+from optest._engine.pool import Stage, spread
+from optest._engine.run import Run, Unit
+from optest._engine.scope import run_problems, waiver_uses
+from optest._results.record import Record
+from optest._results.storage import Journal, parse_results, read_record, result_line, write_record
+from optest._results.verdict import INTERRUPTED, NO_VERDICT, Problem, Verdict, verdict_of
+from optest._results.waivers import unwaived
+
+Watcher = Callable[[Unit, Sequence[Result]], None]
+
+
+def new_record(run: Run) -> Record:
+    settings = run.settings
+    selection = {
+        "backends": [target.name for target in run.targets],
+        "ops": sorted({unit.op for unit in run.units}) if settings.ops else [],
+        "cases": sorted(set(settings.cases)),
+        "dtypes": sorted(settings.dtypes),
+        "checks": sorted(set(settings.checks)),
+        "specs": sorted(run.catalogue.own),
+    }
+    return Record(
+        seed=settings.seed, effort=settings.effort, environment=run.environment, selection=selection
+    )
+
+
+def finished_results(path: Path, record: Record) -> list[Result]:
+    """What an earlier attempt at this very run left in its file."""
+    if not path.exists():
+        return []
+    earlier = read_record(path)
+    old, new = _identity(earlier), _identity(record)
+    changes = [f"{key} {old.get(key)}, not {new[key]}" for key in new if old.get(key) != new[key]]
+    if changes:
+        raise UsageError(f"cannot resume {path}: it is from a run with {'; '.join(changes)}")
+    return [result for result in earlier.results if unwaived(result).status != "not_run"]
+
+
+def _identity(record: Record) -> dict[str, object]:
+    return {
+        "version": record.environment.get("optest"),
+        "seed": record.seed,
+        "effort": record.effort,
+        "label": record.label,
+        "shard": record.shard and f"{record.shard} of split {record.shard.split}",
+        **{key: " ".join(names) or "unset" for key, names in record.selection.items()},
+    }
+
+
+class Session:
+    def __init__(self, run: Run, record: Record, units: Sequence[Unit], path: Path | None) -> None:
+        """Results already in `record` are not run again."""
+        self.run, self.record, self.path = run, record, path
+        self.results: dict[Unit, list[Result]] = {unit: [] for unit in units}
+        for result in record.results:
+            self.results.get(Unit(result.op, result.dtype), []).append(result)
+        # With the keys that each has so far: a resumed or repeated unit gives those again.
+        self.unfinished = {unit: {result.key for result in own} for unit, own in self.results.items()}
+        self._attempts: dict[Unit, list[Result]] = defaultdict(list)
+
+    def carry_out(self, workers: Sequence[str], watch: Watcher) -> Verdict:
+        """Fill in the record and its file, however the run ends. `watch` sees each new result."""
+        was_interrupted = False
+        try:
+            with (
+                closing(Journal(self.path, self.record)) as journal,
+                closing(self._deliveries(workers)) as deliveries,
+            ):
+                for unit, results, stage in deliveries:
+                    new = self._take(unit, results, stage)
+                    journal.add(new)
+                    watch(unit, new)
+        except KeyboardInterrupt:
+            was_interrupted = True
+        record = self.record
+        record.results = [result for own in self.results.values() for result in own]
+        record.complete, record.waivers = not self.unfinished, waiver_uses(self.run, record.results)
+        if self.path:
+            write_record(self.path, record)  # Now in the order of the plan.
+        return verdict_of(record.results, self._problems(was_interrupted))
+
+    def _deliveries(self, workers: Sequence[str]) -> Generator[tuple[Unit, list[Result], Stage], None, None]:
+        tasks = [(unit, list(self.results[unit])) for unit in self.unfinished]
+        if not workers:
+            for unit, earlier in tasks:
+                yield from ((unit, [result], "running") for result in self.run.results(unit, earlier))
+                yield unit, [], "done"
+            return
+        with closing(spread(self.run, _result_lines, tasks, workers)) as deliveries:
+            for (unit, _), lines, stage in deliveries:
+                yield unit, parse_results(lines), stage
+        for unit in self.unfinished:
+            unrun = (r for r in self.run.planned(unit) if r.status == "not_run")
+            yield unit, [replace(result, message="its worker was lost") for result in unrun], "lost"
+
+    def _take(self, unit: Unit, results: list[Result], stage: Stage) -> list[Result]:
+        """Returns those that are new."""
+        new = [result for result in results if result.key not in self.unfinished[unit]]
+        self.results[unit] += new
+        self.unfinished[unit].update(result.key for result in new)
+        self._attempts[unit] += results
+        if stage == "done":
+            self.results[unit] = self._attempts.pop(unit)
+            del self.unfinished[unit]
+        elif stage == "lost":
+            del self._attempts[unit]
+        return new
+
+    def _problems(self, was_interrupted: bool) -> list[Problem]:
+        if self.record.complete:
+            return run_problems(self.run, self.record, [u for u in self.run.units if u not in self.results])
+        cause, status = ("interrupted", INTERRUPTED) if was_interrupted else ("workers were lost", NO_VERDICT)
+        left = f"{len(self.unfinished)} of {len(self.results)} pairs of op and dtype are unfinished"
+        advice = "; add --resume to run the rest" if self.path else ""
+        return [Problem(f"incomplete, {cause}: {left}{advice}", status)]
+
+
+def _result_lines(run: Run, task: tuple[Unit, list[Result]]) -> Iterator[str]:
+    return map(result_line, run.results(*task))

@@ -1,0 +1,141 @@
+"""Finding the specs that pytest is to check, and the run that its items share."""
+
+import os
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from optest._base.errors import UsageError
+from optest._base.result import Status
+from optest._base.text import printable
+from optest._base.yaml_files import top_level_keys
+from optest._engine.pool import worker_limit
+from optest._engine.pool_worker import settle_in
+from optest._engine.run import Run, Unit
+from optest._engine.settings import DEFAULT_TIMEOUT, Settings
+from optest._pytest.items import RUN, UnitCollector, UnitItem
+from optest._results.verdict import tally_of
+from optest._results.waivers import Waivers
+from optest._spec.catalogue import BUILTIN_FOLDER, Catalogue
+from optest._spec.model import Spec
+from optest._spec.spec_file import SUFFIXES
+
+_NAMING_KEYS = {"op", "extends"}
+
+
+class SpecCollection:
+    def __init__(self, config: pytest.Config) -> None:
+        option = config.option
+        self.config, self.stack = config, ExitStack()
+        with _refusing():
+            self.settings = Settings(
+                backends=option.optest_backend or ["numpy"],
+                specs=option.optest_specs,
+                seed=option.optest_seed,
+                effort=option.optest_effort or "standard",
+                timeout=option.optest_timeout or DEFAULT_TIMEOUT,
+                in_process=option.optest_in_process or option.usepdb,
+            )
+        self.found: list[str] = []  # The user's spec files that pytest came across.
+        self.totals: dict[str, Counter[Status]] = defaultdict(Counter)
+        if briefing := getattr(config, "workerinput", None):
+            named = [*option.optest_backend, *option.optest_specs, *option.optest_waivers]
+            settle_in(briefing["optest_folder"], named)
+        config.add_cleanup(self.stack.close)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self, specs: list[Any]) -> None:
+        """Refuse a bad backend once rather than in every worker, and start no more workers than it allows."""
+        if self.config.option.optest_backend:
+            with _refusing(), Run(replace(self.settings, in_process=False)) as run:
+                del specs[worker_limit(run) or len(specs) :]
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["optest_folder"] = os.getcwd()
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        if file_path.suffix.lower() not in SUFFIXES:
+            return None
+        with _refusing():
+            if parent.session.isinitpath(file_path) or (file_path.name[0] != "_" and _is_spec(file_path)):
+                return SpecCollector.from_parent(parent, path=file_path, collection=self)
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
+        """Add the specs that no path led to. The built-in ones join only where the user named no path."""
+        has_all = self.config.args_source != pytest.Config.ArgsSource.ARGS
+        collected = {item.unit for item in items if isinstance(item, UnitItem)}
+        if not (has_all or collected or self.settings.specs):
+            return
+        with _refusing():
+            settings = replace(self.settings, specs=[*self.settings.specs, *self.found])
+            run = self.stack.enter_context(Run(settings, Waivers(self.config.option.optest_waivers)))
+            units = [u for u in run.units if u not in collected and (has_all or u.op in run.catalogue.own)]
+        session.stash[RUN] = run
+        items += session.genitems(
+            UnitCollector.from_parent(session, name="optest", nodeid="optest", units=units)
+        )
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
+        report = yield
+        if isinstance(item, UnitItem) and call.when == "call":
+            report.optest_totals = item.totals  # It travels with the report, from any worker.
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        for backend, status, count in getattr(report, "optest_totals", ()):
+            self.totals[backend][status] += count
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for backend, counts in self.totals.items():
+            terminalreporter.write_line(printable(f"optest, {backend}: {tally_of(counts)}"))
+
+
+def _is_spec(path: Path) -> bool:
+    """A file that breaks before it names its op is taken for a spec if it starts like one."""
+    keys, is_broken = top_level_keys(path)
+    if is_broken and not keys:
+        message = f"optest cannot tell whether {path} is a spec, as it is not valid YAML"
+        warnings.warn(pytest.PytestCollectionWarning(message), stacklevel=1)
+        return False
+    return bool(keys & _NAMING_KEYS) or (is_broken and keys <= Spec.model_fields.keys())
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise pytest.UsageError(printable(str(error))) from None
+
+
+class SpecCollector(pytest.File):
+    def __init__(self, *, collection: SpecCollection, **details: Any) -> None:
+        super().__init__(**details)
+        self.collection = collection
+
+    def collect(self) -> list[pytest.Item]:
+        try:
+            specs = self._specs()
+        except UsageError as error:
+            raise self.CollectError(printable(str(error))) from None
+        return [UnitItem.of(self, Unit(spec.op, dtype)) for spec in specs for dtype in spec.all_dtypes]
+
+    def _specs(self) -> list[Spec]:
+        path, found = self.path.resolve(), self.collection.found
+        if BUILTIN_FOLDER.resolve() in path.parents:
+            return [Catalogue()[path.stem]]
+        name = os.path.relpath(self.path)
+        ancestors = found if "extends" in top_level_keys(path)[0] else []
+        own = list(Catalogue([*self.collection.settings.specs, *ancestors, name]).own.values())
+        found.append(name)
+        return [spec for spec in own if spec.place.file.resolve() == path] or own[-1:]

@@ -1,0 +1,67 @@
+"""An op in a dtype as a pytest item, whose outcome is a view of its verdict."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from optest._base.errors import UsageError
+from optest._base.text import printable
+from optest._engine.diagnosis import diagnosed
+from optest._engine.run import Run, Unit
+from optest._report.terminal import describe
+from optest._results.findings import find
+from optest._results.verdict import verdict_of
+
+RUN = pytest.StashKey[Run]()
+_MOST_DIAGNOSED = 2  # Findings of one item.
+
+
+class UnitCollector(pytest.Collector):
+    def __init__(self, *, units: list[Unit], **details: Any) -> None:
+        super().__init__(**details)
+        self.units = units
+
+    def collect(self) -> list[pytest.Item]:
+        return [UnitItem.of(self, unit) for unit in self.units]
+
+
+class _Failed(Exception):
+    pass
+
+
+class UnitItem(pytest.Item):
+    def __init__(self, *, unit: Unit, **details: Any) -> None:
+        super().__init__(**details)
+        self.unit = unit
+        self.totals: list[tuple[str, str, int]] = []
+
+    @classmethod
+    def of(cls, parent: pytest.Collector, unit: Unit) -> "UnitItem":
+        return cls.from_parent(parent, name=f"{unit.op}[{unit.dtype}]", unit=unit)
+
+    def runtest(self) -> None:
+        run = self.session.stash[RUN]
+        results = list(run.results(self.unit))
+        counts = Counter((result.backend, result.status) for result in results)
+        self.totals = [(*key, count) for key, count in counts.items()]
+        verdict = verdict_of(results)
+        reasons = printable("; ".join(verdict.reasons[:4])) or "no case"
+        if verdict.exit_status:
+            findings = find(results)
+            findings[:_MOST_DIAGNOSED] = [diagnosed(run, one, results) for one in findings[:_MOST_DIAGNOSED]]
+            problems = [f"{problem.text}\n{reasons}" for problem in verdict.problems]
+            raise _Failed("\n\n".join([*(describe(finding).plain for finding in findings), *problems]))
+        if verdict.state == "waived":
+            pytest.xfail(reasons)
+        if verdict.state == "unchecked":
+            pytest.skip(reasons)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, _Failed | UsageError):
+            return printable(str(excinfo.value))
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name

@@ -1,0 +1,81 @@
+"""What changed between two runs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from optest._base.result import FAULTS, Result
+from optest._results.record import Record, by_column
+
+# Accuracy is worse when an error has doubled and is no longer a small part of its budget.
+_GROWTH, _NOTABLE = 2.0, 0.25
+
+Group = tuple[str, str, str]  # Column, op and check.
+
+
+@dataclass
+class Changes:
+    """Each holds, by group, a line about every case or dtype that changed."""
+
+    new_failures: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
+    lost_coverage: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
+    worse_accuracy: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
+    newly_waived: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
+    fixes: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
+    new_coverage: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def is_regression(self) -> bool:
+        return bool(self.new_failures or self.lost_coverage or self.worse_accuracy)
+
+
+def compare(old: Sequence[Record], new: Sequence[Record]) -> Changes:
+    # A label such as a date or a commit tells the sides apart, and nothing within either.
+    is_labelled = any(len({record.label for record in side}) > 1 for side in (old, new))
+    before, after = _indexed(old, is_labelled), _indexed(new, is_labelled)
+    changes = Changes()
+    for group in sorted(before.keys() | after.keys()):
+        earlier, later = before.get(group, {}), after.get(group, {})
+        for case in earlier | later:
+            for kind, line in _case_changes(case, earlier.get(case), later.get(case)):
+                getattr(changes, kind)[group].append(line)
+        for line in _accuracy_changes(earlier, later):
+            changes.worse_accuracy[group].append(line)
+    return changes
+
+
+def _indexed(records: Sequence[Record], is_labelled: bool) -> dict[Group, dict[str, Result]]:
+    index: dict[Group, dict[str, Result]] = defaultdict(dict)
+    for title, results in by_column(records).items():
+        for result in results:
+            index[title if is_labelled else result.backend, result.op, result.check][result.case] = result
+    return index
+
+
+def _case_changes(case: str, old: Result | None, new: Result | None) -> Iterator[tuple[str, str]]:
+    was, now = (result.status if result else "absent" for result in (old, new))
+    if new and now in FAULTS and was not in FAULTS:
+        rerun = f"\n  {new.repro}" if new.repro else ""
+        yield "new_failures", f"{case}: {was}, now {now}: {new.headline}{rerun}"
+    elif old and old.was_checked and not (new and (new.was_checked or now == "error")):
+        yield "lost_coverage", f"{case}: {was}, now {now}" + (f": {new.message}" if new else "")
+    elif new and now == "waived" and was in ("pass", *FAULTS):
+        yield "newly_waived", f"{case}: {was}, now waived: {new.reason}"
+    elif now == "pass" and old and (was in FAULTS or old.waived_status):
+        yield "fixes", f"{case}: {was}, now pass"
+    elif now == "pass" != was:
+        yield "new_coverage", f"{case}: {was}, now pass"
+
+
+def _accuracy_changes(earlier: dict[str, Result], later: dict[str, Result]) -> Iterator[str]:
+    """Each dtype's largest share of budget, over the cases that pass in both: one case's share is noisy."""
+    peaks: dict[str, tuple[float, float, str]] = {}
+    for case, new in later.items():
+        if (old := earlier.get(case)) and old.status == new.status == "pass":
+            before, after, worst = peaks.get(new.dtype, (0.0, 0.0, case))
+            used = new.budget_used or 0
+            worst = case if used > after else worst
+            peaks[new.dtype] = max(before, old.budget_used or 0), max(after, used), worst
+    for dtype, (before, after, worst) in peaks.items():
+        if after >= _NOTABLE and after >= _GROWTH * before:
+            yield f"{dtype} used {before:.0%} of its budget, now {after:.0%}, in {worst}"

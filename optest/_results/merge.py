@@ -1,0 +1,104 @@
+"""Several results files as one: shards put together, and labelled runs side by side."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from optest._base.errors import UsageError
+from optest._results.problems import problems_of
+from optest._results.record import Record, WaiverUse
+from optest._results.storage import read_record
+from optest._results.verdict import FAILED, Problem
+
+
+def result_files(paths: Iterable[Path]) -> list[Path]:
+    """A folder stands for the JSON files under it."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if not (found := sorted(path.rglob("*.json")) if path.is_dir() else [path]):
+            raise UsageError(f"{path} holds no results file (.json)")
+        for file in found:
+            files.setdefault(os.path.realpath(file), file)
+    return list(files.values())
+
+
+def merge(paths: Iterable[Path]) -> tuple[list[Record], list[Problem]]:
+    """One record for each run, and what keeps them from being whole and sound."""
+    runs: dict[object, dict[Path, Record]] = defaultdict(dict)
+    for file in result_files(paths):
+        part = read_record(file)
+        identity = part.label, part.seed, part.effort, part.environment.get("optest"), repr(part.selection)
+        runs[(part.shard.count, identity) if part.shard else file][file] = part
+    records, problems = [], []
+    for parts in runs.values():
+        gaps = [Problem(gap, FAILED) for gap in _gaps(parts)]
+        records.append(record := _joined(list(parts.values()), is_whole=not gaps))
+        prefix = f"{_title(record)}: " if len(runs) > 1 else ""
+        problems += [Problem(prefix + text, status) for text, status in gaps or problems_of(record)]
+    _tell_apart(records, [next(iter(parts)) for parts in runs.values()])
+    return records, problems
+
+
+def as_one(records: list[Record]) -> Record:
+    if len({(record.label, record.seed, record.effort) for record in records}) > 1:
+        raise UsageError("--json holds one run, but these differ in label, seed or effort, or repeat a case")
+    if len(records) == 1:
+        return records[0]
+    backends = {name: own for r in records for name, own in r.environment.get("backends", {}).items()}
+    return Record(
+        seed=records[0].seed,
+        effort=records[0].effort,
+        complete=all(record.complete for record in records),
+        environment=records[0].environment | {"backends": backends},
+        label=records[0].label,
+        results=[result for record in records for result in record.results],
+    )
+
+
+def _title(record: Record) -> str:
+    return record.label or ", ".join(record.selection.get("backends", ["run"]))
+
+
+def _gaps(parts: dict[Path, Record]) -> Iterator[str]:
+    yield from (f"{file} is incomplete" for file, part in parts.items() if not part.complete)
+    shards: dict[int, Path] = {}
+    for file, part in parts.items():
+        if part.shard and shards.setdefault(part.shard.index, file) != file:
+            twin = shards[part.shard.index]
+            raise UsageError(f"{twin} and {file} are both shard {part.shard}: give each run its own --label")
+    if shard := next(iter(parts.values())).shard:
+        if missing := [f"{i}/{shard.count}" for i in range(1, shard.count + 1) if i not in shards]:
+            yield f"missing {'shards' if len(missing) > 1 else 'shard'} {', '.join(missing)}"
+        if len({part.shard.split for part in parts.values() if part.shard}) > 1:
+            yield "the shards split the work differently (other specs or kernels), so cases may be missing"
+
+
+def _joined(parts: list[Record], is_whole: bool) -> Record:
+    if not parts[0].shard:
+        return parts[0]
+    uses: dict[tuple[str, str], WaiverUse] = {}
+    for use in (use for part in parts for use in part.waivers):
+        key = os.path.basename(use.place), use.reason
+        total = uses.setdefault(key, replace(use, matched=0, passed=0, failing=0))
+        total.matched += use.matched
+        total.passed += use.passed
+        total.failing += use.failing
+    results = sorted((result for part in parts for result in part.results), key=lambda r: (r.op, r.dtype))
+    return replace(parts[0], shard=None, complete=is_whole, waivers=list(uses.values()), results=results)
+
+
+def _tell_apart(records: list[Record], files: list[Path]) -> None:
+    """Runs that would put two results in one place get their file's name for a label."""
+    holders = defaultdict(set)
+    for position, record in enumerate(records if len(records) > 1 else ()):
+        for group in {
+            (r.backend, r.op, r.dtype, r.check) for r in record.results if r.status != "unsupported"
+        }:
+            holders[record.label, group].add(position)
+    clashing = {position for positions in holders.values() if len(positions) > 1 for position in positions}
+    is_stem_enough = len({files[position].stem for position in clashing}) == len(clashing)
+    for position in clashing:
+        name = files[position].stem if is_stem_enough else str(files[position].with_suffix(""))
+        records[position].label = " ".join(filter(None, [records[position].label, name]))

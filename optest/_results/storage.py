@@ -1,0 +1,127 @@
+"""Results files: strict JSON with one result to a line, which is valid at every moment of a run."""
+
+import json
+import math
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, fields, replace
+from functools import cache
+from pathlib import Path
+from sys import intern
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from optest._base.errors import UsageError
+from optest._base.files import failing_as_usage, is_stream, write_file
+from optest._base.result import Result
+from optest._results.record import FORMAT, Record
+
+_END = "\n]}\n"
+_KEYS = [field.name for field in fields(Result)]
+_encode = json.JSONEncoder(
+    allow_nan=False, separators=(",", ":"), default=lambda number: number.item()
+).encode
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_file(path, _pieces(record))
+
+
+class Journal:
+    """Adds results to a file as they come. Each write covers the closing brackets and ends in new ones."""
+
+    def __init__(self, path: Path | None, record: Record) -> None:
+        self._descriptor = None
+        if path and not is_stream(path):  # A pipe gets the record once, at the end.
+            write_record(path, record)
+            self.path, self._descriptor = path, os.open(path, os.O_WRONLY)
+            self._offset = os.fstat(self._descriptor).st_size - len(_END)
+            self._separator = ",\n" if record.results else "\n"
+
+    def add(self, results: Iterable[Result]) -> None:
+        if self._descriptor is None or not (lines := ",\n".join(map(result_line, results))):
+            return
+        data = f"{self._separator}{lines}{_END}".encode()
+        with failing_as_usage(self.path):
+            written = 0
+            while written < len(data):
+                written += os.pwrite(self._descriptor, data[written:], self._offset + written)
+        self._offset, self._separator = self._offset + len(data) - len(_END), ",\n"
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+
+
+def _pieces(record: Record) -> Iterator[str]:
+    yield json.dumps(asdict(replace(record, results=[]))).removesuffix("]}")
+    for position, result in enumerate(record.results):
+        yield (",\n" if position else "\n") + result_line(result)
+    yield _END
+
+
+def parse_results(lines: Iterable[str]) -> list[Result]:
+    return json.loads(f"[{','.join(lines)}]", object_hook=_Compactor())
+
+
+def result_line(result: Result) -> str:
+    entry = {key: value for key in _KEYS if (value := getattr(result, key)) is not None}
+    used = result.budget_used
+    entry["budget_used"] = used if used is not None and math.isfinite(used) else None
+    return _encode(entry)
+
+
+def read_record(path: Path) -> Record:
+    try:
+        document = _parse(path.read_bytes())
+        if not isinstance(document, dict) or not {"format", "results"} <= document.keys():
+            raise ValueError("it has no format and results")
+        if document["format"] != FORMAT:
+            raise UsageError(f"{path} has format {document['format']!r}: it needs a later optest than this")
+        return _adapter(Record).validate_python(document)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UsageError:
+        raise
+    except ValidationError as error:
+        detail = error.errors()[0]
+        cause = f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}"
+    except (ValueError, RecursionError) as error:
+        cause = str(error)
+    raise UsageError(f"{path} is not a results file of optest run: {cause}")
+
+
+def _parse(content: bytes) -> Any:
+    try:
+        return json.loads(content, object_hook=_Compactor())
+    except json.JSONDecodeError:
+        # A full disk or a power cut can tear the last line.
+        with suppress(ValueError, TypeError):
+            whole_lines = content[: content.rindex(b"\n")].rstrip(b",\r\n")
+            return json.loads(whole_lines + _END.encode(), object_hook=_Compactor()) | {"complete": False}
+        raise
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+class _Compactor:
+    """Makes each Result as it is parsed, sharing what repeats, so that a million fit in memory."""
+
+    def __init__(self) -> None:
+        self.properties: dict[str, dict[str, Any]] = {}
+
+    def __call__(self, entry: dict[str, Any]) -> Any:
+        if not ("status" in entry and "case" in entry and "backend" in entry):
+            return entry
+        result = _adapter(Result).validate_python(entry)
+        for key in ("backend", "op", "case", "dtype", "check"):
+            setattr(result, key, intern(getattr(result, key)))
+        shared = self.properties.setdefault(result.case.replace(result.dtype, ""), result.properties)
+        if shared == result.properties:
+            result.properties = shared
+        return result

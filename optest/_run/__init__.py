@@ -1,1 +1,0 @@
-"""Runs: selecting work, carrying it out and storing the results."""

@@ -1,0 +1,1 @@
+"""The commands that are more than a run: audit, bench, export, verify, repro and authoring."""

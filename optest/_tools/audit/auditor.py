@@ -1,0 +1,74 @@
+"""Which specs to audit, and where their correct kernels come from."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from functools import partial
+
+from optest._backend.driver import Driver
+from optest._backend.lookup import load_backend
+from optest._backend.target import Target
+from optest._base.errors import UsageError
+from optest._checks import Check, grad, output
+from optest._engine.pool import spread
+from optest._engine.run import Run, Unit
+from optest._spec.model import Spec
+from optest._tools.audit.kernels import backend_answer, spec_gradients, spec_outputs
+from optest._tools.audit.mutants import Audit, Fate, KernelSource
+
+_USUAL_DTYPES = ("float32", "float64")
+
+
+def ops_to_audit(run: Run) -> list[str]:
+    catalogue, globs = run.catalogue, run.settings.ops
+    ops = catalogue.matching(globs) if globs else sorted(catalogue.own) or catalogue.names
+    if not (ops := [op for op in ops if _dtypes_of(run, catalogue[op])]):
+        raise UsageError(f"nothing to audit: no op selected has cases in {' or '.join(run.settings.dtypes)}")
+    return ops
+
+
+def audit(run: Run, ops: Sequence[str], workers: Sequence[str]) -> Iterator[list[Fate]]:
+    """The fates of each op, as it is finished."""
+    if not workers:
+        yield from (list(_fates(run, op)) for op in ops)
+        return
+    unfinished: dict[str, list[str]] = {op: [] for op in ops}
+    with closing(spread(run, _fate_lines, ops, workers)) as deliveries:
+        for op, lines, stage in deliveries:
+            unfinished[op] = [] if stage == "lost" else unfinished[op] + lines
+            if stage == "done":
+                yield [Fate(**json.loads(line)) for line in unfinished.pop(op)]
+    if unfinished:
+        raise UsageError(f"workers were lost, so these were not audited: {', '.join(unfinished)}")
+
+
+def _fate_lines(run: Run, op: str) -> Iterator[str]:
+    return (json.dumps(asdict(fate)) for fate in _fates(run, op))
+
+
+def _fates(run: Run, op: str) -> Iterator[Fate]:
+    spec = run.catalogue[op]
+    for dtype in _dtypes_of(run, spec):
+        planned = run.cases(Unit(op, dtype))
+        for check in (output.CHECK, grad.CHECK):
+            if cases := [case for case in planned if check.applies(case)]:
+                yield from Audit(cases, check, _sources(run, spec, check)).run()
+
+
+def _dtypes_of(run: Run, spec: Spec) -> list[str]:
+    chosen = [dtype for dtype in spec.all_dtypes if dtype in (run.settings.dtypes or _USUAL_DTYPES)]
+    return chosen if chosen or run.settings.dtypes else spec.all_dtypes
+
+
+def _sources(run: Run, spec: Spec, check: Check) -> list[KernelSource]:
+    named = [KernelSource(f"backend {t.name}", partial(backend_answer, t), "error") for t in run.targets]
+    # A user's spec may share no more than its name with the built-in op.
+    is_own = spec.op in run.catalogue.own
+    target = Target(Driver(load_backend("numpy")), run.catalogue)
+    numpy = KernelSource("backend numpy", partial(backend_answer, target), "drop" if is_own else "error")
+    if check.role.derive:
+        return [*named, numpy, KernelSource("the numeric gradient", spec_gradients, "skip")]
+    if spec.random:
+        return [*named, numpy, KernelSource("the kernel made from the spec", spec_outputs, "skip")]
+    return [KernelSource("the rounded reference", spec_outputs, "skip"), *named]

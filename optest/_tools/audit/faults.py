@@ -1,0 +1,194 @@
+"""The generic faults. Each is a way to turn a correct kernel into a wrong one."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optest._base.dtypes import float_of, is_float
+from optest._base.layouts import CONTIGUOUS, applies, geometry
+from optest._cases.recipe import COTANGENT, Recipe, spell
+from optest._oracle.reference import AFTER
+from optest._spec.attrs import same_attr
+from optest._spec.model import Spec
+from optest._tools.audit.calls import HostKernel, KernelAnswer, KernelCall
+from optest._tools.audit.kernels import has_one_law
+
+LANES = 8
+_SCALE_OF_DRAWS = 0.05  # Samples show no less.
+
+Mutant = Callable[[HostKernel, KernelCall], KernelAnswer]
+
+
+class Fault(NamedTuple):
+    kind: str
+    subject: str | None  # The tensor or attr that it affects.
+    mutant: Mutant
+    gap: str | None = None  # Why no case can show it.
+    may_be_convention: bool = False  # A reference may allow it, with a mask or AnyOf.
+
+
+def small_scale(dtype: np.dtype) -> float:
+    """The relative error that spoils the latter half of a dtype's digits."""
+    return float_of(dtype).unit ** 0.5
+
+
+def faults_of(spec: Spec, is_gradient: bool, recipes: Sequence[Recipe]) -> Iterator[Fault]:
+    """`recipes` are the cases that have this check."""
+    is_drawn = spec.random and not spec.reference
+    after = [n + AFTER for n, i in spec.inputs.items() if i.mutates and n not in spec.overwrites.values()]
+    results = list(spec.grad_inputs) if is_gradient else [*spec.outputs, *after]
+    given = {name for recipe in recipes for name, shapes in recipe.shapes.items() if _has_elements(shapes)}
+    for name in [name for name in results if name in given or not is_gradient]:
+        yield Fault("zeros", name, _on_result(name, np.zeros_like))
+        yield Fault("constant", name, _on_result(name, _constant))
+        yield Fault("shuffle", name, partial(_shuffled, name))
+        yield Fault("small scale", name, _on_result(name, partial(_scaled, is_drawn)))
+        yield Fault("lost tail", name, _on_result(name, _without_tail))
+    for name in [*spec.inputs, COTANGENT] if is_gradient else spec.inputs:
+        if name not in given and name in spec.inputs:
+            gap = f"no case gives {name} any element: add one that does"
+            yield Fault("ignored input", name, _on_operand(name, np.zeros_like), gap)
+            continue
+        yield Fault("ignored input", name, _on_operand(name, _Frozen()))
+        yield Fault("unread tail", name, _on_operand(name, _without_tail))
+        yield Fault("ignored strides", name, partial(_ignoring_strides, name))
+    for name, attr in spec.attrs.items():
+        if len(attr.choices) != 1 and not (name == "seed" and spec.random):
+            yield _ignored_attr(name, [recipe.attrs[name] for recipe in recipes])
+    if not is_drawn:
+        yield Fault("lower precision", None, partial(_in_lower_precision, results))
+    if not is_gradient:  # No gradient is due at a NaN.
+        yield Fault("dropped NaN", None, _dropping_nan, may_be_convention=True)
+    if spec.random and not is_gradient:
+        yield Fault("ignored seed", None, _ignoring_seed)
+
+
+def _has_elements(shapes: list[tuple[int, ...]]) -> bool:
+    return any(0 not in shape for shape in shapes)
+
+
+def _on_result(name: str, change: Callable[[np.ndarray], np.ndarray]) -> Mutant:
+    return lambda kernel, call: kernel(call).changed(name, change)
+
+
+def _on_operand(name: str, change: Callable[[np.ndarray], np.ndarray]) -> Mutant:
+    return lambda kernel, call: kernel(call.changed(name, change))
+
+
+def _all_changed(call: KernelCall, change: Callable[[np.ndarray], np.ndarray]) -> KernelCall:
+    for name in [*call.case.inputs, COTANGENT]:
+        call = call.changed(name, change)
+    return call
+
+
+def _constant(array: np.ndarray) -> np.ndarray:
+    return np.full_like(array, array.flat[0]) if array.size else array
+
+
+def _shuffled(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+    if has_one_law(call.oracle, name):  # Such draws have no order.
+        return kernel(call)
+    rng = call.case.rng("shuffle")
+    return kernel(call).changed(name, lambda a: rng.permutation(a.reshape(-1)).reshape(a.shape))
+
+
+def _scaled(is_drawn: bool, array: np.ndarray) -> np.ndarray:
+    if not is_float(array.dtype):
+        return array
+    factor = 1 + (_SCALE_OF_DRAWS if is_drawn else small_scale(array.dtype))
+    return _unless_overflowing(array.astype(float) * factor, array)
+
+
+def _without_tail(array: np.ndarray) -> np.ndarray:
+    """What a vector loop with no scalar tail leaves, once there is a whole vector."""
+    if array.size < LANES or not array.size % LANES:
+        return array
+    flat = array.flatten()
+    flat[-(array.size % LANES) :] = 0
+    return flat.reshape(array.shape)
+
+
+def _dropping_nan(kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+    return kernel(_all_changed(call, _without_nan))
+
+
+def _without_nan(array: np.ndarray) -> np.ndarray:
+    is_nan = array != array
+    return np.where(is_nan, np.zeros((), array.dtype), array) if is_nan.any() else array
+
+
+class _Frozen:
+    """Fills arrays with the first value that it ever saw, so that an input which never varies looks right."""
+
+    value: Any = None
+
+    def __call__(self, array: np.ndarray) -> np.ndarray:
+        if not array.size:
+            return array
+        self.value = array.flat[0] if self.value is None else self.value
+        # An index must stay in range, or the fault would be caught for that alone.
+        is_index = array.dtype.kind in "iu" and array.size > 1
+        return np.full_like(array, np.clip(self.value, array.min(), array.max()) if is_index else self.value)
+
+
+def _ignored_attr(name: str, values: list[Any]) -> Fault:
+    """It is taken to have its commonest value."""
+    counts = Counter(map(spell, values))
+    usual = max(values, key=lambda value: counts[spell(value)])
+
+    def mutant(kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+        return kernel(call if same_attr(call.case.attrs[name], usual) else call.with_attr(name, usual))
+
+    gap = f"{name} is {spell(usual)} in every case: give it `try: [...]`, or sweep it"
+    return Fault("ignored attr", name, mutant, gap if len(counts) == 1 else None)
+
+
+def _ignoring_strides(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+    layout = call.case.layouts.get(name, CONTIGUOUS)
+    if layout == CONTIGUOUS:
+        return kernel(call)
+    answer = kernel(call.changed(name, partial(_through_memory, layout, False)))
+    for output, overwritten in call.case.spec.overwrites.items():
+        if overwritten == name and call.cotangents is None:
+            answer = answer.changed(output, partial(_through_memory, layout, True))
+    return answer
+
+
+def _through_memory(layout: str, is_written: bool, array: np.ndarray) -> np.ndarray:
+    """A view that is read, or else written, as if it were contiguous. Its gaps hold zeros."""
+    if not applies(layout, array.shape):
+        return array
+    strides, offset, length = geometry(layout, array.shape, guard=array.size)
+    true = offset + np.moveaxis(np.indices(array.shape), 0, -1) @ np.array(strides, int)
+    assumed = offset + np.arange(array.size).reshape(array.shape)
+    memory = np.zeros(length, array.dtype)
+    memory[assumed if is_written else true] = array
+    return np.asarray(memory[true if is_written else assumed])
+
+
+def _in_lower_precision(results: list[str], kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+    answer = kernel(_all_changed(call, _coarse))
+    for name in results:
+        answer = answer.changed(name, _coarse)
+    return answer
+
+
+def _coarse(array: np.ndarray) -> np.ndarray:
+    """With fewer digits, but the same range: an overflow would be too easy to catch."""
+    if not is_float(array.dtype):
+        return array
+    bits, (fraction, exponent) = float_of(array.dtype).coarse_bits, np.frexp(array.astype(float))
+    return _unless_overflowing(np.ldexp(np.rint(np.ldexp(fraction, bits)), exponent - bits), array)
+
+
+def _unless_overflowing(values: Any, array: np.ndarray) -> np.ndarray:
+    values = np.asarray(values).astype(array.dtype)
+    return np.where(np.isfinite(values), values, array)
+
+
+def _ignoring_seed(kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+    draws = kernel(call).draws
+    return KernelAnswer(draws[:1] * len(draws))

@@ -1,0 +1,50 @@
+"""An audit's fates, for a terminal and as JSON."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from optest._engine.settings import Settings
+from optest._results.verdict import NO_VERDICT
+from optest._tools.audit.mutants import Fate
+
+
+def describe_op(fates: Sequence[Fate]) -> Iterator[str]:
+    """Nothing for a spec that kills every fault. A survivor of several dtypes is told once."""
+    groups: dict[str, list[Fate]] = defaultdict(list)
+    for fate in fates:
+        if fate.status in ("survived", "error"):
+            groups[_title(fate)].append(fate)
+    if groups:
+        yield f"{fates[0].op}: {tally(fates)}"
+    for title, (first, *others) in groups.items():
+        yield f"  {title} in {', '.join(fate.dtype for fate in (first, *others))}"
+        yield from (f"    {line}" for line in (first.message or "").splitlines())
+        if first.case:
+            yield f"    such as {first.case}"
+
+
+def tally(fates: Sequence[Fate]) -> str:
+    counts = Counter(fate.status for fate in fates)
+    killed, counted = counts["killed"], counts["killed"] + counts["survived"]
+    share = f" ({killed * 1000 // counted / 10:g}%)" if counted else ""  # Never rounded up to 100%.
+    errors = f", {counts['error']} of the checks not audited" if counts["error"] else ""
+    return f"{killed:,} of {counted:,} faults killed{share}, {counts['set_aside']:,} set aside{errors}"
+
+
+def exit_status(fates: Sequence[Fate]) -> int:
+    statuses = {fate.status for fate in fates}
+    return NO_VERDICT if "error" in statuses else int("survived" in statuses)
+
+
+def as_json(settings: Settings, fates: Sequence[Fate]) -> str:
+    document = {"format": 1, "seed": settings.seed, "effort": settings.effort}
+    return json.dumps(document | {"faults": [asdict(fate) for fate in fates]}, indent=1) + "\n"
+
+
+def _title(fate: Fate) -> str:
+    if fate.status == "error":
+        return f"{fate.check}: not audited"
+    subject = f" ({fate.subject})" if fate.subject else ""
+    return f"{fate.check}: {fate.fault}{subject} survives"

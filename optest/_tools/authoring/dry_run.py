@@ -1,0 +1,95 @@
+"""Running a spec's own code on one case, with no backend. Whatever is wrong with it is a SpecFault."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from optest._backend.messages import Reply
+from optest._base.dtypes import is_float, widen
+from optest._base.errors import SpecFault
+from optest._base.operands import arrays_of, map_operands
+from optest._checks import output
+from optest._engine.evaluation import Recording, evaluate
+from optest._oracle.defined import defined_gradients
+from optest._oracle.expected import Expected
+from optest._oracle.objective import objective_of
+from optest._oracle.oracle import Oracle
+from optest._oracle.reference import plain
+
+
+def try_case(oracle: Oracle) -> None:
+    case, spec = oracle.case, oracle.case.spec
+    assert case.recipe
+    if (make := case.recipe.entry.make or spec.make) and not _same(case.inputs, oracle.source.load().inputs):
+        raise SpecFault(f"{make.place}: {make} is not repeatable: draw only from the rng that it is given")
+    oracle.laws  # noqa: B018 - working them out is the trial
+    if not spec.reference:
+        return
+    for label, tensor in arrays_of(oracle.expected).items():
+        _check_answer(oracle, tensor, plain(arrays_of(oracle.answers)[label]))
+        oracle.budget(tensor, ())
+    if not _same(oracle.answers, Oracle(case).answers):
+        raise _blamed(oracle, "is not repeatable: two calls on the same inputs gave different answers")
+    outputs = {name: answer for name, answer in oracle.rounded_answers().items() if name in spec.outputs}
+    if spec.properties and not spec.random:
+        _check_properties(oracle, outputs)
+    if case.differentiable and case.has_gradient:
+        for name in case.differentiable:
+            oracle.facts.grad_terms(name)
+            oracle.facts.grad_floor(name)
+        defined_gradients(objective_of(oracle), outputs, case.differentiable)
+
+
+def _check_answer(oracle: Oracle, tensor: Expected, answer: np.ndarray) -> None:
+    case, label = oracle.case, tensor.label
+    if answer.dtype.kind in "OUSc":
+        raise _blamed(oracle, f"must give {label} as an array of real numbers, not of {answer.dtype.name}")
+    if is_float(tensor.dtype) and is_float(answer.dtype) and answer.dtype != np.float64:
+        raise _blamed(oracle, f"gives {label} in {answer.dtype}: a reference must keep float64's precision")
+    has_fractions = is_float(answer.dtype) and (np.isfinite(answer) & (answer % 1 != 0)).any()
+    if has_fractions and not is_float(tensor.dtype):
+        raise _blamed(oracle, f"gives fractions for {label}, whose dtype is {tensor.dtype}")
+    due, reason = tensor.shape, ""
+    if (overwritten := case.spec.overwrites.get(label)) in case.arrays:
+        due, reason = case.arrays[overwritten].shape, f"it is {overwritten}"
+    elif case.spec.elementwise and label in case.spec.outputs:
+        due, reason = _broadcast_shape(oracle), "the op is elementwise"
+    if tensor.shape != due:
+        raise _blamed(
+            oracle, f"gives {label} the shape {list(tensor.shape)}, but {reason}: {list(due)} is due"
+        )
+
+
+def _broadcast_shape(oracle: Oracle) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(*(array.shape for array in oracle.case.arrays.values()))
+    except ValueError:
+        place = oracle.case.spec.place_of("elementwise")
+        raise SpecFault(f"{place}: the op is elementwise, but its inputs do not broadcast") from None
+
+
+def _check_properties(oracle: Oracle, outputs: dict[str, Any]) -> None:
+    if any(tensor.unspecified is not None for tensor in arrays_of(oracle.expected).values()):
+        return
+    (result,) = evaluate([oracle], [Recording("reference", lambda *_: Reply(outputs))], [output.CHECK])
+    if result.status == "error":
+        raise SpecFault(result.message)
+    if result.status == "fail":
+        raise _blamed(oracle, f"fails the spec's own properties: {result.message}")
+
+
+def _same(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    once, again = (arrays_of(map_operands(_specified, operands)) for operands in (first, second))
+    return once.keys() == again.keys() and all(
+        np.array_equal(once[k], again[k], equal_nan=True) for k in once
+    )
+
+
+def _specified(answer: Any) -> np.ndarray:
+    return widen(answer.filled(0) if isinstance(answer, np.ma.MaskedArray) else plain(answer))
+
+
+def _blamed(oracle: Oracle, message: str) -> SpecFault:
+    reference = oracle.case.spec.reference
+    return SpecFault(f"{reference.place}: {reference} {message}")
