@@ -42,9 +42,5 @@ def silu(x: np.ndarray) -> np.ndarray | AnyOf:
     return gated(x, sigmoid(x))
 
 
-def swiglu(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
-    return gated(x, sigmoid(x), y)
-
-
 def hardswish(x: np.ndarray) -> np.ndarray | AnyOf:
     return gated(x, np.clip(x + 3, 0, 6) / 6)

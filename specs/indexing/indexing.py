@@ -1,9 +1,4 @@
-from typing import Any
-
 import numpy as np
-
-_COMBINE = {"sum": np.add, "mean": np.add, "prod": np.multiply, "amax": np.maximum, "amin": np.minimum}
-_SAFE_BINADES = 120  # Within float32's range, in which even half types are multiplied.
 
 
 def gather(x: np.ndarray, index: np.ndarray, *, axis: int) -> np.ndarray:
@@ -12,53 +7,3 @@ def gather(x: np.ndarray, index: np.ndarray, *, axis: int) -> np.ndarray:
 
 def index_select(x: np.ndarray, index: np.ndarray, *, axis: int) -> np.ndarray:
     return x[(slice(None),) * (axis % x.ndim) + (index,)]
-
-
-def _places(x: np.ndarray, index: np.ndarray, axis: int) -> np.ndarray:
-    """Where each element of src goes, in x made flat."""
-    return gather(np.arange(x.size).reshape(x.shape), index, axis=axis).reshape(-1)
-
-
-def _combined(combine: np.ufunc, start: np.ndarray, places: np.ndarray, src: np.ndarray) -> np.ndarray:
-    out = start.flatten()
-    combine.at(out, places, src.reshape(-1))
-    return out.reshape(start.shape)
-
-
-def _counts(x: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return np.bincount(places, minlength=x.size).reshape(x.shape)
-
-
-def scatter_add(x: np.ndarray, index: np.ndarray, src: np.ndarray, *, axis: int) -> np.ndarray:
-    return _combined(np.add, x, _places(x, index, axis), src)
-
-
-def scatter_reduce(
-    x: np.ndarray, index: np.ndarray, src: np.ndarray, *, axis: int, reduce: str, include_self: bool
-) -> Any:
-    places, start = _places(x, index, axis), x.copy()
-    if not include_self:
-        # A maximum or a minimum can start from any one of its own terms.
-        start.flat[places] = {"sum": 0, "mean": 0, "prod": 1}.get(reduce, src)
-    out = _combined(_COMBINE[reduce], start, places, src)
-    if reduce == "mean":
-        return out / np.maximum(_counts(x, places) + include_self, 1)
-    if reduce == "prod" and x.dtype.kind == "f":
-        return np.ma.array(out, mask=_may_leave_range(start, places, src))
-    return out
-
-
-def _may_leave_range(start: np.ndarray, places: np.ndarray, src: np.ndarray) -> np.ndarray:
-    """Whether some order of multiplying overflows or underflows on the way."""
-    first, rest = (np.nan_to_num(np.log2(np.abs(factors)), posinf=0, neginf=0) for factors in (start, src))
-    rise, fall = (_combined(np.add, (s * first).clip(0), places, (s * rest).clip(0)) for s in (1, -1))
-    return np.maximum(rise, fall) > _SAFE_BINADES
-
-
-def most_terms(x: np.ndarray, index: np.ndarray, src: np.ndarray, *, axis: int) -> int:
-    return 1 + _counts(x, _places(x, index, axis)).max(initial=0)
-
-
-def untouched(x: np.ndarray, index: np.ndarray, src: np.ndarray, *, axis: int, **attrs: Any) -> Any:
-    """The elements that are only copied or selected."""
-    return attrs.get("reduce") in ("amax", "amin") or _counts(x, _places(x, index, axis)) == 0

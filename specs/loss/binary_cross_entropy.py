@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.specs.loss.reducing import reduced
+from optest.specs.loss.reduction import reduced
 
 
 def with_logits(logits: np.ndarray, target: np.ndarray, *, reduction: str) -> Any:

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from optest import AnyOf
-from optest.specs.loss.reducing import divisor, reduced
-from optest.specs.normalisation import softmax
+from optest.specs.loss.reduction import divisor, reduced
+from optest.specs.softmax import softmax
 
 
 def _wanted(

@@ -1,7 +1,7 @@
-extends: _indexing.yaml
+extends: ../indexing/_indexing.yaml
 inputs:
   src: {grad: true}
-accuracy: {exact: indexing.py:untouched, terms: indexing.py:most_terms, grad_floor: 0}
+accuracy: {exact: scatter.py:untouched, terms: scatter.py:most_terms, grad_floor: 0}
 cases:
   - name: last_axis
     inputs: {x: [..., n], index: [..., j], src: [..., j]}

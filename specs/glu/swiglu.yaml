@@ -4,7 +4,7 @@ inputs:
   x: {grad: true}
   y: {grad: true}
 elementwise: true
-reference: activation.py:swiglu
+reference: glu.py:swiglu
 accuracy:
   underflow: min(max(abs(x), 1) * abs(y), 1e308)  # Either sigmoid(x) or silu(x) may flush.
   grad_floor: {x: y, y: x < -11}  # From there down, sigmoid(x) may flush in the narrowest dtype.

@@ -1,5 +1,5 @@
 op: group_norm
-extends: _norm.yaml
+extends: ../row_norm/_norm.yaml
 doc: >
   (x - mean) / sqrt(var + eps) * weight + bias on [N, C, ...]. Each sample's channels form `groups` runs,
   and each run has its own mean and biased variance. weight and bias are finite, with one element a channel.
@@ -8,11 +8,11 @@ inputs:
   bias: *parameter
 attrs:
   groups: {type: int, try: [2, 1], alias: num_groups}
-reference: norms.py:group_norm.reference
+reference: channel_norm.py:group_norm.reference
 accuracy:
   terms: prod(x.shape[1:]) // groups
-  floor: norms.py:group_norm.floor
-  grad_floor: norms.py:group_norm.grad_floor
+  floor: channel_norm.py:group_norm.floor
+  grad_floor: channel_norm.py:group_norm.grad_floor
 cases:
   - name: images
     inputs: {x: [b, groups * c, h, w], weight: [groups * c], bias: [groups * c]}

@@ -1,4 +1,4 @@
-extends: _along_axis.yaml
+extends: ../scan/_along_axis.yaml
 dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64]
 outputs:
   values: {}

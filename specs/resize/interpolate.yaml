@@ -1,5 +1,5 @@
 op: interpolate
-extends: _image.yaml
+extends: ../convolution/_image.yaml
 doc: >
   Resizes [N, C, H, W] to size. nearest takes pixel floor(i * in / out), or the neighbour that a rounded ratio
   gives. bilinear maps pixel centres, or the corner pixels if align_corners, and does not antialias.

@@ -1,5 +1,5 @@
 op: batch_norm
-extends: _norm.yaml
+extends: ../row_norm/_norm.yaml
 doc: >
   (x - mean) / sqrt(var + eps) * weight + bias on [N, C, ...], channel by channel. Where mean and var are
   both absent, they are the batch's mean and biased variance, of more than one value. Given ones are not
@@ -9,11 +9,11 @@ inputs:
   var: {optional: true, range: [0, inf], alias: running_var}
   weight: &parameter {grad: true, optional: true, special: false}
   bias: *parameter
-reference: norms.py:batch_norm.reference
+reference: channel_norm.py:batch_norm.reference
 accuracy:
   terms: x.size // max(x.shape[1], 1) if mean is None else 1
-  floor: norms.py:batch_norm.floor
-  grad_floor: norms.py:batch_norm.grad_floor
+  floor: channel_norm.py:batch_norm.floor
+  grad_floor: channel_norm.py:batch_norm.grad_floor
 where: (var is None and x.size != x.shape[1]) if mean is None else var is not None
 cases:
   - name: batch_statistics

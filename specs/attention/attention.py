@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from optest.specs.normalisation import softmax
+from optest.specs.softmax import softmax
 
 Mask = np.ndarray | None
 

@@ -11,7 +11,7 @@ Optional = np.ndarray | None
 
 
 @dataclass
-class _Norm:
+class Norm:
     """Every array broadcasts against x, which is a reshaping of the op's input."""
 
     shape: tuple[int, ...]  # Of the op's input.
@@ -57,41 +57,10 @@ class _Norm:
         return {"x": of_x.reshape(self.shape), "weight": of_weight.reshape(-1)}
 
 
-class _Op:
+class Op:
     """The functions that a spec names, for one way to arrange a norm."""
 
-    def __init__(self, arrange: Callable[..., _Norm]) -> None:
+    def __init__(self, arrange: Callable[..., Norm]) -> None:
         self.reference = lambda *inputs, **attrs: arrange(*inputs, **attrs).output()
         self.floor = lambda *inputs, **attrs: arrange(*inputs, **attrs).floor()
         self.grad_floor = lambda *inputs, **attrs: arrange(*inputs, **attrs).grad_floor()
-
-
-def _last_axis(x: np.ndarray) -> tuple[int, ...]:
-    return (1,) * (x.ndim - 1) + x.shape[-1:]
-
-
-@_Op
-def layer_norm(x: np.ndarray, weight: Optional, bias: Optional, *, eps: float) -> _Norm:
-    return _Norm(x.shape, x, (-1,), _last_axis(x), weight, bias, eps)
-
-
-@_Op
-def rms_norm(x: np.ndarray, weight: Optional, *, eps: float) -> _Norm:
-    return _Norm(x.shape, x, (-1,), _last_axis(x), weight, None, eps, mean=0)
-
-
-@_Op
-def group_norm(x: np.ndarray, weight: Optional, bias: Optional, *, groups: int, eps: float) -> _Norm:
-    members = x.shape[1] // groups
-    grouped = x.reshape(len(x), groups, members, math.prod(x.shape[2:]))
-    return _Norm(x.shape, grouped, (2, 3), (1, groups, members, 1), weight, bias, eps)
-
-
-@_Op
-def batch_norm(
-    x: np.ndarray, mean: Optional, var: Optional, weight: Optional, bias: Optional, *, eps: float
-) -> _Norm:
-    flat, channels = x.reshape(*x.shape[:2], math.prod(x.shape[2:])), (1, x.shape[1], 1)
-    if mean is None or var is None:
-        return _Norm(x.shape, flat, (0, 2), channels, weight, bias, eps)
-    return _Norm(x.shape, flat, (), channels, weight, bias, eps, mean[:, None], var[:, None])

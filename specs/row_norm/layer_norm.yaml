@@ -6,11 +6,11 @@ doc: >
 inputs:
   weight: &parameter {grad: true, optional: true, special: false}
   bias: *parameter
-reference: norms.py:layer_norm.reference
+reference: row_norm.py:layer_norm.reference
 accuracy:
   terms: x.shape[-1]
-  floor: norms.py:layer_norm.floor
-  grad_floor: norms.py:layer_norm.grad_floor
+  floor: row_norm.py:layer_norm.floor
+  grad_floor: row_norm.py:layer_norm.grad_floor
 cases:
   - name: rows
     inputs: {x: [..., n], weight: [n], bias: [n]}

@@ -1,12 +1,12 @@
 op: quantize
-extends: _quantising.yaml
+extends: _quantisation.yaml
 doc: >
   x / scale, rounded with ties to even, plus zero_point, and clamped to int8. scale and zero_point are scalars, or
   vectors along axis. Where the quotient is within rounding of a midpoint, either neighbour is right, unless scale
   is a power of two, which makes it exact. NaN is unspecified.
 outputs:
   out: {dtype: int8}
-reference: quantising.py:quantize
+reference: quantisation.py:quantize
 cases:
   - name: ties
     inputs: {x: [3, 2, 67], scale: {value: [1, 1, 2]}, zero_point: {value: [0, -3, 5]}}

@@ -5,7 +5,7 @@ import numpy as np
 
 from optest import AnyOf
 from optest.specs._rounding import accumulator_share
-from optest.specs.window.geometry import Pair, pair
+from optest.specs.convolution.geometry import Pair, pair
 
 _SURE_WEIGHT = 0.01  # No rounding of a coordinate takes this much of a pixel to zero.
 

@@ -8,7 +8,7 @@ dtypes: [float16, bfloat16, float32, float64]
 attrs:
   reduce: {type: str, choices: [sum, prod, mean, amax, amin]}
   include_self: {type: bool, default: true}
-reference: indexing.py:scatter_reduce
+reference: scatter.py:scatter_reduce
 cases:
   - name: integers
     inputs: {x: [3, 5], index: [3, 9], src: [3, 9]}

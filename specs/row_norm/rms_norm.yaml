@@ -5,11 +5,11 @@ inputs:
   weight: {grad: true, optional: true, special: false}
 attrs:
   eps: {default: 1e-6}
-reference: norms.py:rms_norm.reference
+reference: row_norm.py:rms_norm.reference
 accuracy:
   terms: x.shape[-1]
   underflow: 0 if weight is None else abs(weight)
-  grad_floor: norms.py:rms_norm.grad_floor
+  grad_floor: row_norm.py:rms_norm.grad_floor
 cases:
   - name: rows
     inputs: {x: [..., n], weight: [n]}

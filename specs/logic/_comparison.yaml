@@ -1,4 +1,4 @@
-extends: _binary.yaml
+extends: ../binary/_binary.yaml
 dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, bool]
 outputs:
   out: {dtype: bool}

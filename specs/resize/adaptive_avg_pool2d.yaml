@@ -1,12 +1,12 @@
 op: adaptive_avg_pool2d
-extends: _image.yaml
+extends: ../convolution/_image.yaml
 doc: >
   Averages [N, C, H, W] to output_size. Along an axis of n elements and m windows, window i runs from
   floor(i * n / m) up to ceil((i + 1) * n / m), so windows may overlap.
 attrs:
   output_size: {type: [int, ints], try: [[2, 3], 1, [7, 4], "x.shape[2:]"]}
-reference: pooling.py:adaptive_avg_pool2d
-accuracy: {terms: pooling.py:adaptive_window_size, grad_terms: 4, grad_floor: 0}
+reference: adaptive_pool.py:adaptive_avg_pool2d
+accuracy: {terms: adaptive_pool.py:adaptive_window_size, grad_terms: 4, grad_floor: 0}
 cases:
   - name: images
     inputs: {x: [b, c, h, w]}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.specs.window.geometry import Pair, pair
+from optest.specs.convolution.geometry import Pair, pair
 
 
 def _tap(position: tuple[int, ...], counts: Any, stride: Pair, dilation: Pair) -> Any:

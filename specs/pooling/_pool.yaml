@@ -1,4 +1,4 @@
-extends: _image.yaml
+extends: ../convolution/_image.yaml
 attrs:
   kernel_size: {type: [int, ints], try: [3, 2, [2, 3]]}
   stride: {type: [int, ints], default: null, try: [1, 2, [3, 2]]}
