@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from planting import assert_passes
 
-from optest.backends.numba_backend import _elementwise, _threads, backend
-from optest.backends.numba_backend._vectorising import exp, peak
+from optest.backends.numba_backend import backend
+from optest.backends.numba_backend._support import elementwise, threads
+from optest.backends.numba_backend._support.simd import exp, peak
 
 REALS = [np.float32, np.float64]
 
@@ -56,11 +57,11 @@ def test_peak_orders_floats_of_either_sign(real):
 @pytest.fixture
 def three_threads(monkeypatch):
     """Any loop with two rows is shared. Gives the number of blocks in each call that was."""
-    blocks, run_together = [], _threads._run_together
-    monkeypatch.setattr(_threads, "_LEAST_SHARE", 1)
-    monkeypatch.setattr(_threads, "_THREADS", 3)
+    blocks, run_together = [], threads._run_together
+    monkeypatch.setattr(threads, "_LEAST_SHARE", 1)
+    monkeypatch.setattr(threads, "_THREADS", 3)
     monkeypatch.setattr(
-        _threads, "_run_together", lambda loop, calls: (blocks.append(len(calls)), run_together(loop, calls))
+        threads, "_run_together", lambda loop, calls: (blocks.append(len(calls)), run_together(loop, calls))
     )
     return blocks
 
@@ -76,7 +77,7 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_threads(three_threads, mon
     tree = np.arange(50) % 8, np.arange(1, 9)[:, None], np.arange(1, 9)
     attrs = {"neg_samples_num_list": [5], "layer_offset": [0, 8], "seed": 1}
     shared = backend.call("tdm_sampler", *tree, **attrs)
-    monkeypatch.setattr(_threads, "_THREADS", 1)
+    monkeypatch.setattr(threads, "_THREADS", 1)
     np.testing.assert_array_equal(backend.call("tdm_sampler", *tree, **attrs), shared)
     assert three_threads == [3]
 
@@ -92,6 +93,6 @@ def test_a_forked_process_gets_threads_of_its_own(three_threads):
 
 def test_a_formula_written_inside_a_kernel_gets_one_loop():
     backend.call("leaky_relu", x := np.ones(3, np.float32))
-    loops = dict(_elementwise._loops)
+    loops = dict(elementwise._loops)
     backend.call("leaky_relu", x)
-    assert _elementwise._loops == loops
+    assert elementwise._loops == loops

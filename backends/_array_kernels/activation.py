@@ -1,7 +1,13 @@
 import math
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import sigmoid, sigmoid_slope, silu, silu_slope, softplus
+from optest.backends._array_kernels._support.formulas import (
+    sigmoid,
+    sigmoid_slope,
+    silu,
+    silu_slope,
+    softplus,
+)
 from optest.backends._array_kernels.unary import define
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients

@@ -1,7 +1,7 @@
 import math
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import peak, softmax, softmax_adjoint
+from optest.backends._array_kernels._support.formulas import peak, softmax, softmax_adjoint
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import sigmoid, unbroadcast
+from optest.backends._array_kernels._support.formulas import sigmoid, unbroadcast
 from optest.backends._families import Family
 from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients

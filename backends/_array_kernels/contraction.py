@@ -1,5 +1,5 @@
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import merged, unbroadcast
+from optest.backends._array_kernels._support.formulas import merged, unbroadcast
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 

@@ -5,7 +5,7 @@ import numpy as np
 from optest import Ragged, RowSparse
 from optest.backends._arguments.embedding import NO_PADDING
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.segments import (
+from optest.backends._array_kernels._support.segments import (
     counted_at,
     extreme_at,
     extreme_shares,

@@ -1,7 +1,8 @@
 import math
 
-from optest.backends._array_kernels import Namespace, segments
-from optest.backends._array_kernels.shared import total_dtype
+from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels._support import segments
+from optest.backends._array_kernels._support.formulas import total_dtype
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Part
 

@@ -1,5 +1,5 @@
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import log_softmax, sigmoid, softmax, softplus
+from optest.backends._array_kernels._support.formulas import log_softmax, sigmoid, softmax, softplus
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.segments import summed_along
-from optest.backends._array_kernels.shared import unbroadcast
+from optest.backends._array_kernels._support.formulas import unbroadcast
+from optest.backends._array_kernels._support.segments import summed_along
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Part, Shape
 

@@ -1,7 +1,7 @@
 """Each norm scales deviations to unit size along some axes, then applies a weight and a bias."""
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import centred, mean_over, unbroadcast
+from optest.backends._array_kernels._support.formulas import centred, mean_over, unbroadcast
 from optest.backends._families import Family
 from optest.backends._types import Array, Axes, Gradients, Shape
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from optest.backends._arguments.windows import Window
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.windows import image_of, patches_of
+from optest.backends._array_kernels._support.patches import image_of, patches_of
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 

@@ -1,5 +1,12 @@
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import centred, merged, peak, products_before, softmax, total_dtype
+from optest.backends._array_kernels._support.formulas import (
+    centred,
+    merged,
+    peak,
+    products_before,
+    softmax,
+    total_dtype,
+)
 from optest.backends._families import Family
 from optest.backends._types import Array, Axes, Gradients, Shape
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import products_before, total_dtype
+from optest.backends._array_kernels._support.formulas import products_before, total_dtype
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 

@@ -1,4 +1,5 @@
-from optest.backends._array_kernels import Namespace, shared
+from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels._support import formulas
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 
@@ -7,17 +8,17 @@ kernels = Family()
 
 @kernels.op("softmax")
 def softmax(xp: Namespace, x: Array, *, axis: int) -> Array:
-    return shared.softmax(xp, x, (axis,))
+    return formulas.softmax(xp, x, (axis,))
 
 
 @kernels.grad("softmax")
 def softmax_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradients:
-    return {"x": shared.softmax_adjoint(dout, softmax(xp, x, axis=axis), axis)}
+    return {"x": formulas.softmax_adjoint(dout, softmax(xp, x, axis=axis), axis)}
 
 
 @kernels.op("log_softmax")
 def log_softmax(xp: Namespace, x: Array, *, axis: int) -> Array:
-    return shared.log_softmax(xp, x, axis)
+    return formulas.log_softmax(xp, x, axis)
 
 
 @kernels.grad("log_softmax")

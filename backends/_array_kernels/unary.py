@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.shared import sigmoid_slope
+from optest.backends._array_kernels._support.formulas import sigmoid_slope
 from optest.backends._families import Family
 from optest.backends._precision import HALVES, is_floating, widen
 from optest.backends._types import Array, Gradients

@@ -1,6 +1,6 @@
 from optest.backends._families import install
 from optest.backends.cupy_backend._device import CupyBackend
-from optest.backends.cupy_fused_backend._launching import Gpu
+from optest.backends.cupy_fused_backend._launch import Gpu
 
 
 class FusedBackend(CupyBackend):

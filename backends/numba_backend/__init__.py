@@ -10,7 +10,7 @@ try:
 except ModuleNotFoundError as error:
     raise optest.Unsupported("Numba is not installed: pip install 'optest[numba]'") from error
 
-from optest.backends.numba_backend._layout import dense as _dense
+from optest.backends.numba_backend._support.layout import dense as _dense
 
 __all__ = ["backend"]
 

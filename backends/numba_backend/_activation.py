@@ -2,8 +2,8 @@ import math
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._elementwise import mapped
-from optest.backends.numba_backend._helpers import sigmoid, sigmoid_slope, softplus
+from optest.backends.numba_backend._support.elementwise import mapped
+from optest.backends.numba_backend._support.helpers import sigmoid, sigmoid_slope, softplus
 from optest.backends.numba_backend._unary import define
 
 kernels = Family()

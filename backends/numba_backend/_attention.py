@@ -4,11 +4,11 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import exponentiate
-from optest.backends.numba_backend._layout import along, dense, folded
 from optest.backends.numba_backend._softmax import through_softmax
-from optest.backends.numba_backend._vectorising import peak
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.helpers import exponentiate
+from optest.backends.numba_backend._support.layout import along, dense, folded
+from optest.backends.numba_backend._support.simd import peak
 
 kernels = Family()
 

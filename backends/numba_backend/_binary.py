@@ -7,9 +7,9 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._elementwise import Formula, mapped
-from optest.backends.numba_backend._helpers import sigmoid, softplus
 from optest.backends.numba_backend._reduction import unbroadcast
+from optest.backends.numba_backend._support.elementwise import Formula, mapped
+from optest.backends.numba_backend._support.helpers import sigmoid, softplus
 
 kernels = Family()
 

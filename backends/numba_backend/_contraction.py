@@ -5,9 +5,9 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients, Shape
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._layout import folded, numbers
 from optest.backends.numba_backend._reduction import unbroadcast
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.layout import folded, numbers
 
 kernels = Family()
 

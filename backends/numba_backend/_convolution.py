@@ -5,10 +5,10 @@ import numpy as np
 from optest.backends._arguments.windows import Sweep, Window
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled
 from optest.backends.numba_backend._contraction import biased
-from optest.backends.numba_backend._layout import folded
 from optest.backends.numba_backend._reduction import total
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.layout import folded
 
 kernels = Family()
 

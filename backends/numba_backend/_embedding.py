@@ -5,10 +5,10 @@ import numpy as np
 from optest import Ragged, RowSparse
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._helpers import beats
-from optest.backends.numba_backend._layout import bits, dense, folded, indices, offsets
-from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._support.compiler import compiled, helper
+from optest.backends.numba_backend._support.helpers import beats
+from optest.backends.numba_backend._support.layout import bits, dense, folded, indices, offsets
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

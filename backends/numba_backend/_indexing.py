@@ -3,11 +3,11 @@ import numpy as np
 from optest.backends._arguments import with_extent
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Part
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._copying import store
-from optest.backends.numba_backend._elementwise import mapped
-from optest.backends.numba_backend._helpers import beats
-from optest.backends.numba_backend._layout import bits, dense, folded, indices, numbers
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.copies import store
+from optest.backends.numba_backend._support.elementwise import mapped
+from optest.backends.numba_backend._support.helpers import beats
+from optest.backends.numba_backend._support.layout import bits, dense, folded, indices, numbers
 
 kernels = Family()
 

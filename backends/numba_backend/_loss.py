@@ -4,19 +4,19 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._elementwise import mapped
-from optest.backends.numba_backend._helpers import (
+from optest.backends.numba_backend._reduction import total
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.elementwise import mapped
+from optest.backends.numba_backend._support.helpers import (
     clear,
     exponentiate,
     sigmoid,
     softplus,
     sum_about,
 )
-from optest.backends.numba_backend._layout import dense, indices, or_full
-from optest.backends.numba_backend._reduction import total
-from optest.backends.numba_backend._threads import threaded
-from optest.backends.numba_backend._vectorising import peak
+from optest.backends.numba_backend._support.layout import dense, indices, or_full
+from optest.backends.numba_backend._support.simd import peak
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Part, Shape
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._copying import copied, store
 from optest.backends.numba_backend._indexing import added_at, index_select
-from optest.backends.numba_backend._layout import bits, folded
 from optest.backends.numba_backend._reduction import unbroadcast
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.copies import copied, store
+from optest.backends.numba_backend._support.layout import bits, folded
 
 kernels = Family()
 

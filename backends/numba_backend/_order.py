@@ -5,9 +5,9 @@ import numpy as np
 from optest.backends._arguments import with_extent
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._helpers import beats
-from optest.backends.numba_backend._layout import as_rows, from_rows
+from optest.backends.numba_backend._support.compiler import compiled, helper
+from optest.backends.numba_backend._support.helpers import beats
+from optest.backends.numba_backend._support.layout import as_rows, from_rows
 
 kernels = Family()
 

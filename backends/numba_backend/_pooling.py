@@ -10,10 +10,10 @@ import numpy as np
 from optest.backends._arguments.windows import Sweep, Window
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
-from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._helpers import clear
-from optest.backends.numba_backend._layout import dense, folded
-from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._support.compiler import compiled, helper
+from optest.backends.numba_backend._support.helpers import clear
+from optest.backends.numba_backend._support.layout import dense, folded
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

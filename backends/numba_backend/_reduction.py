@@ -8,18 +8,18 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._precision import is_floating
 from optest.backends._types import Array, Axes, Gradients, Shape
-from optest.backends.numba_backend._compiling import ANY_ORDER, compiled, helper
-from optest.backends.numba_backend._copying import store
-from optest.backends.numba_backend._elementwise import mapped
-from optest.backends.numba_backend._helpers import (
+from optest.backends.numba_backend._support.compiler import ANY_ORDER, compiled, helper
+from optest.backends.numba_backend._support.copies import store
+from optest.backends.numba_backend._support.elementwise import mapped
+from optest.backends.numba_backend._support.helpers import (
     beats,
     exponentiate,
     mean_of,
     squares_about,
 )
-from optest.backends.numba_backend._layout import as_rows, from_rows
-from optest.backends.numba_backend._threads import threaded
-from optest.backends.numba_backend._vectorising import peak
+from optest.backends.numba_backend._support.layout import as_rows, from_rows
+from optest.backends.numba_backend._support.simd import peak
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

@@ -5,8 +5,8 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._precision import is_floating
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._layout import along
+from optest.backends.numba_backend._support.compiler import compiled, helper
+from optest.backends.numba_backend._support.layout import along
 
 kernels = Family()
 

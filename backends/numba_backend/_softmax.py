@@ -3,11 +3,11 @@ import math
 from optest import Saved
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import dot, exponentiate, sum_about
-from optest.backends.numba_backend._layout import along
-from optest.backends.numba_backend._threads import threaded
-from optest.backends.numba_backend._vectorising import peak
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.helpers import dot, exponentiate, sum_about
+from optest.backends.numba_backend._support.layout import along
+from optest.backends.numba_backend._support.simd import peak
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

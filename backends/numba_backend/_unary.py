@@ -7,9 +7,9 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._precision import HALVES, is_floating
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._copying import copied
-from optest.backends.numba_backend._elementwise import Formula, mapped
-from optest.backends.numba_backend._helpers import sigmoid_slope
+from optest.backends.numba_backend._support.copies import copied
+from optest.backends.numba_backend._support.elementwise import Formula, mapped
+from optest.backends.numba_backend._support.helpers import sigmoid_slope
 
 kernels = Family()
 

@@ -18,7 +18,7 @@ import numpy as np
 
 import optest
 from optest.backends._precision import working_dtype
-from optest.backends.cupy_fused_backend import _launching
+from optest.backends.cupy_fused_backend import _launch
 from optest.backends.cupy_fused_backend._backend import FusedBackend
 
 HERE = Path(__file__).parent
@@ -76,7 +76,7 @@ def word(argument, kind, dtype):
     return bytes(ctypes.c_void_p(array.ctypes.data))
 
 
-class EmulatedGpu(_launching.Gpu):
+class EmulatedGpu(_launch.Gpu):
     most_blocks = 5  # Few, so that small cases too go round the kernels' loops over the grid.
 
     def __init__(self, xp, source):
@@ -93,7 +93,7 @@ class EmulatedGpu(_launching.Gpu):
 
     def _compiled(self, name, dtype, pack):
         launch, kinds = scheduler(), signatures(self.source)[name]
-        kernels = library(self.source, "-include", "builtins.h", *_launching.compiler_options(dtype, pack))
+        kernels = library(self.source, "-include", "builtins.h", *_launch.compiler_options(dtype, pack))
 
         def run(grid, block, arguments):
             if not (all(grid) and math.prod(block) % 32 == 0 and 0 < math.prod(block) <= 512):
@@ -125,4 +125,4 @@ class Emulated(StandIn, FusedBackend):
         return EmulatedGpu(self.xp, self.source)
 
 
-backend = Emulated(_launching.source())
+backend = Emulated(_launch.source())

@@ -2,10 +2,10 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import sigmoid, sigmoid_and_slope
-from optest.backends.numba_backend._layout import folded
-from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.helpers import sigmoid, sigmoid_and_slope
+from optest.backends.numba_backend._support.layout import folded
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

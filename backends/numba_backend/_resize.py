@@ -5,11 +5,11 @@ import numpy as np
 from optest.backends._arguments.resizing import Blend
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import clear
-from optest.backends.numba_backend._layout import folded
 from optest.backends.numba_backend._reduction import mean, mean_grad
-from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.helpers import clear
+from optest.backends.numba_backend._support.layout import folded
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

@@ -3,10 +3,10 @@ import numpy as np
 from optest.backends._arguments.sampling import Level
 from optest.backends._families import Family
 from optest.backends._types import Array
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import stream_keys, uniform_draw
-from optest.backends.numba_backend._layout import indices
-from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.helpers import stream_keys, uniform_draw
+from optest.backends.numba_backend._support.layout import indices
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

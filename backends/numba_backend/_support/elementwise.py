@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from optest.backends._types import Array
-from optest.backends.numba_backend._compiling import compiled, helper, renamed
-from optest.backends.numba_backend._layout import numbers
-from optest.backends.numba_backend._threads import Loop, threaded
+from optest.backends.numba_backend._support.compiler import compiled, helper, renamed
+from optest.backends.numba_backend._support.layout import numbers
+from optest.backends.numba_backend._support.threads import Loop, threaded
 
 Formula = Callable[..., Any]
 

@@ -5,11 +5,11 @@ import numpy as np
 from optest.backends._arguments.training import AdamStep
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._copying import store
-from optest.backends.numba_backend._elementwise import mapped
-from optest.backends.numba_backend._helpers import stream_keys, uniform_draw
-from optest.backends.numba_backend._layout import dense
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.copies import store
+from optest.backends.numba_backend._support.elementwise import mapped
+from optest.backends.numba_backend._support.helpers import stream_keys, uniform_draw
+from optest.backends.numba_backend._support.layout import dense
 
 kernels = Family()
 

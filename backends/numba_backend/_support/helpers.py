@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from optest.backends._types import Array
-from optest.backends.numba_backend._compiling import ANY_ORDER, helper
-from optest.backends.numba_backend._vectorising import exp
+from optest.backends.numba_backend._support.compiler import ANY_ORDER, helper
+from optest.backends.numba_backend._support.simd import exp
 
 _ONE = np.float32(1)  # A plain 1 would widen float32 to float64, and halve the lanes.
 

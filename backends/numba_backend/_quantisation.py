@@ -4,7 +4,7 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Shape
-from optest.backends.numba_backend._elementwise import Formula, mapped
+from optest.backends.numba_backend._support.elementwise import Formula, mapped
 
 kernels = Family()
 

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from optest.backends._arguments.resizing import Blend
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels.segments import summed_along
+from optest.backends._array_kernels._support.segments import summed_along
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from optest.backends._types import Array
-from optest.backends.numba_backend._compiling import for_each_float
+from optest.backends.numba_backend._support.compiler import for_each_float
 
 # ln 2 in two parts. The first is so short that its product with any exponent is exact.
 _LN2_HIGH, _LN2_LOW = 355 / 512, -2.1219444005469057e-4

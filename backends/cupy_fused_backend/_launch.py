@@ -1,5 +1,6 @@
 """Compiling the CUDA source, and choosing the shape of a launch."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._types import Array
+from optest.backends._types import Array, Shape
 
 PACK_BYTES = 16  # The widest load.
 _WARP, _BLOCK_THREADS, _MOST_THREADS = 32, 128, 512
@@ -92,6 +93,10 @@ class Gpu:
         size = inputs[0].itemsize
         starts = [width * size, *(self._address(array) for array in inputs if array is not None)]
         return 1 if any(start % PACK_BYTES for start in starts) else PACK_BYTES // size
+
+
+def matrix(shape: Shape, axis: int = -1) -> tuple[int, int]:
+    return math.prod(shape[:axis]), math.prod(shape[axis:])
 
 
 def _parts(count: int, size: int) -> int:

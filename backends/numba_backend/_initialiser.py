@@ -7,9 +7,9 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._precision import smallest
 from optest.backends._types import Array
-from optest.backends.numba_backend._compiling import ANY_ORDER, compiled
-from optest.backends.numba_backend._copying import store
-from optest.backends.numba_backend._helpers import normal_draw, stream_keys, uniform_draw
+from optest.backends.numba_backend._support.compiler import ANY_ORDER, compiled
+from optest.backends.numba_backend._support.copies import store
+from optest.backends.numba_backend._support.helpers import normal_draw, stream_keys, uniform_draw
 
 kernels = Family()
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._helpers import squares_about, sum_about
-from optest.backends.numba_backend._layout import dense, folded, or_full
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.helpers import squares_about, sum_about
+from optest.backends.numba_backend._support.layout import dense, folded, or_full
 
 kernels = Family()
 

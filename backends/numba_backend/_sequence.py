@@ -5,8 +5,8 @@ import numpy as np
 from optest import Ragged, Saved
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import compiled, helper
-from optest.backends.numba_backend._layout import folded, offsets
+from optest.backends.numba_backend._support.compiler import compiled, helper
+from optest.backends.numba_backend._support.layout import folded, offsets
 
 kernels = Family()
 

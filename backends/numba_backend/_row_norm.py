@@ -6,10 +6,10 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._compiling import ANY_ORDER, compiled, helper
-from optest.backends.numba_backend._helpers import mean_of, squares_about
-from optest.backends.numba_backend._layout import folded, or_full
-from optest.backends.numba_backend._threads import threaded
+from optest.backends.numba_backend._support.compiler import ANY_ORDER, compiled, helper
+from optest.backends.numba_backend._support.helpers import mean_of, squares_about
+from optest.backends.numba_backend._support.layout import folded, or_full
+from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 

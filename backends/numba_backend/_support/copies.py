@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from optest.backends._types import Array
-from optest.backends.numba_backend._compiling import compiled
-from optest.backends.numba_backend._layout import bits
+from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.layout import bits
 
 
 def store(target: Array, values: Array) -> Array:

@@ -1,0 +1,48 @@
+from optest.backends._families import Family
+from optest.backends._precision import working_dtype
+from optest.backends._types import Array, Gradients
+from optest.backends.cupy_fused_backend._launch import Gpu, matrix
+
+kernels = Family()
+
+# A norm's gradient writes a row of column sums for each team. Fewer teams write less, and more hide latency.
+_ROWS_FOR_A_TEAM, _MOST_SUMMING_TEAMS = 4, 2048
+
+
+@kernels.op("layer_norm")
+def layer_norm(gpu: Gpu, x: Array, weight: Array, bias: Array, *, eps: float) -> Array:
+    return _normalise(gpu, "layer_norm", eps, x, weight, bias)
+
+
+@kernels.grad("layer_norm")
+def layer_norm_grad(gpu: Gpu, dout: Array, x: Array, weight: Array, bias: Array, *, eps: float) -> Gradients:
+    return _normalise_grad(gpu, "layer_norm_grad", ("weight", "bias"), eps, dout, x, weight)
+
+
+@kernels.op("rms_norm")
+def rms_norm(gpu: Gpu, x: Array, weight: Array, *, eps: float) -> Array:
+    return _normalise(gpu, "rms_norm", eps, x, weight)
+
+
+@kernels.grad("rms_norm")
+def rms_norm_grad(gpu: Gpu, dout: Array, x: Array, weight: Array, *, eps: float) -> Gradients:
+    return _normalise_grad(gpu, "rms_norm_grad", ("weight",), eps, dout, x, weight)
+
+
+def _normalise(gpu: Gpu, name: str, eps: float, x: Array, *vectors: Array) -> Array:
+    out = gpu.empty(x.shape, x.dtype)
+    gpu.run(name, gpu.by_rows(*matrix(x.shape), x, *vectors), x, *vectors, out, float(eps))
+    return out
+
+
+def _normalise_grad(
+    gpu: Gpu, name: str, vectors: tuple[str, ...], eps: float, dout: Array, x: Array, weight: Array
+) -> Gradients:
+    rows, width = matrix(x.shape)
+    most_teams = min(rows // _ROWS_FOR_A_TEAM + 1, _MOST_SUMMING_TEAMS)
+    launch = gpu.by_rows(rows, width, dout, x, weight, most_teams=most_teams)
+    dx = gpu.empty(x.shape, x.dtype)
+    sums = gpu.xp.zeros((len(vectors), launch.teams, width), working_dtype(x.dtype))
+    gpu.run(name, launch, dout, x, weight, dx, sums, float(eps))
+    totals = sums.sum(axis=1)
+    return {"x": dx} | {vector: totals[position] for position, vector in enumerate(vectors)}

@@ -1,0 +1,1 @@
+"""What several families share. No op is registered here."""
