@@ -1,4 +1,4 @@
-"""Joins a family's kernels to the shared argument checks, and registers them with a backend."""
+"""Joins a family's kernels to their argument rules, and registers them with a backend."""
 
 import inspect
 import pkgutil
@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 import optest
-from optest.backends._arguments import CHECKS
 from optest.backends._precision import HALVES, widen
+from optest.backends._rules import RULES
 from optest.backends._types import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,7 +33,7 @@ class _Kernel:
 class Family:
     """The kernels of related ops. A module that has one, called `kernels`, is found by `install`.
 
-    A kernel runs after its op's check, and gets the keywords that it names: attrs, or what the check
+    A kernel runs after its op's rule, and gets the keywords that it names: attrs, or what the rule
     worked out. Half types are widened before it and rounded after it, unless it is `raw`. It is `unordered`
     if a GPU would add its terms in no fixed order.
     """
@@ -61,7 +61,7 @@ def install(
     backend: optest.Backend, package: str, *context: Any, prepare: Prepare = widen, on_gpu: bool = False
 ) -> None:
     """Register every family in `package`. Kernels get `context` first, then arrays that passed `prepare`."""
-    list(_modules("optest.backends._arguments"))  # Importing them fills CHECKS.
+    list(_modules("optest.backends._array_kernels"))  # Importing them fills RULES.
     for module in _modules(package):
         for kernel in getattr(module, "kernels", Family()).members:
             register = backend.grad if kernel.is_gradient else backend.op
@@ -75,14 +75,14 @@ def _modules(package: str) -> Iterator[ModuleType]:
 
 
 def _checked(kernel: _Kernel, context: tuple[Any, ...], prepare: Prepare) -> Callable[..., Any]:
-    check = CHECKS[kernel.op]
-    declared = inspect.signature(check).parameters
-    attrs, wanted = _keywords(check), _keywords(kernel.function)
+    rule = RULES[kernel.op]
+    declared = inspect.signature(rule).parameters
+    attrs, wanted = _keywords(rule), _keywords(kernel.function)
 
     @np.errstate(all="ignore")  # NaN and infinity are answers here, not accidents.
     def call(*operands: Any, **keywords: Any) -> Any:
         inputs = operands[1:] if kernel.is_gradient else operands
-        keywords |= check(*inputs, **{name: keywords[name] for name in attrs}) or {}
+        keywords |= rule(*inputs, **{name: keywords[name] for name in attrs}) or {}
         prepared = operands if kernel.raw else _mapped(prepare, operands)
         result = kernel.function(*context, *prepared, **{name: keywords[name] for name in wanted})
         if not kernel.is_gradient:

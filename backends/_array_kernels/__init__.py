@@ -1,6 +1,7 @@
-"""Kernels that NumPy and CuPy share. Each takes the array namespace `xp` first.
+"""A module for each family, with its ops' argument rules and the kernels that NumPy and CuPy share.
 
-They keep to what both libraries have, and read a value on the host only to choose a branch.
+Kernels take the array namespace `xp` first. They keep to what both libraries have, and read a value on the
+host only to choose a branch. Numba loads these modules for their rules, so they import no optional library.
 """
 
 from collections.abc import Callable

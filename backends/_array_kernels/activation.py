@@ -10,6 +10,7 @@ from optest.backends._array_kernels._support.formulas import (
 )
 from optest.backends._array_kernels.unary import define
 from optest.backends._families import Family
+from optest.backends._rules import floating, one_of, require, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -23,12 +24,23 @@ def _hardswish_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     return xp.where(x <= -3, 0, xp.where(x >= 3, g, g * (x + 1.5) / 3))
 
 
+@rule("relu", "sigmoid", "log_sigmoid", "silu", "softplus", "hardswish")
+def plain_rule(x: Array) -> None:
+    floating(x=x)
+
+
 define(kernels, "relu", lambda xp, x: xp.maximum(x, 0), lambda xp, g, x: xp.where(x <= 0, 0, g))
 define(kernels, "sigmoid", sigmoid, lambda xp, g, x: g * sigmoid_slope(xp, x))
 define(kernels, "log_sigmoid", lambda xp, x: -softplus(xp, -x), lambda xp, g, x: g * sigmoid(xp, -x))
 define(kernels, "silu", silu, lambda xp, g, x: g * silu_slope(xp, x))
 define(kernels, "softplus", softplus, lambda xp, g, x: g * sigmoid(xp, x))
 define(kernels, "hardswish", lambda xp, x: x * (xp.clip(x + 3, 0, 6) / 6), _hardswish_gradient)
+
+
+@rule("gelu")
+def gelu_rule(x: Array, *, approximate: str) -> None:
+    floating(x=x)
+    one_of("approximate", approximate, "none", "tanh")
 
 
 @kernels.op("gelu")
@@ -53,6 +65,11 @@ def _cubic(x: Array) -> Array:
     return _STEEPNESS * x * (1 + _CUBIC * x * x)
 
 
+@rule("leaky_relu")
+def leaky_relu_rule(x: Array, *, negative_slope: float) -> None:
+    floating(x=x)
+
+
 @kernels.op("leaky_relu")
 def leaky_relu(xp: Namespace, x: Array, *, negative_slope: float) -> Array:
     return xp.where(x > 0, x, x * negative_slope)
@@ -63,6 +80,11 @@ def leaky_relu_grad(xp: Namespace, dout: Array, x: Array, *, negative_slope: flo
     return {"x": xp.where(x > 0, dout, dout * negative_slope)}
 
 
+@rule("elu")
+def elu_rule(x: Array, *, alpha: float) -> None:
+    floating(x=x)
+
+
 @kernels.op("elu")
 def elu(xp: Namespace, x: Array, *, alpha: float) -> Array:
     return xp.where(x > 0, x, alpha * xp.expm1(x))
@@ -71,6 +93,12 @@ def elu(xp: Namespace, x: Array, *, alpha: float) -> Array:
 @kernels.grad("elu")
 def elu_grad(xp: Namespace, dout: Array, x: Array, *, alpha: float) -> Gradients:
     return {"x": xp.where(x > 0, dout, dout * alpha * xp.exp(x))}
+
+
+@rule("celu")
+def celu_rule(x: Array, *, alpha: float) -> None:
+    floating(x=x)
+    require(alpha != 0, "alpha must not be 0")
 
 
 @kernels.op("celu")

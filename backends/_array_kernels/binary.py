@@ -1,11 +1,15 @@
 """Each op is its value, and its gradients in x and in y for the cotangent g."""
 
+import math
 from collections.abc import Callable
+
+import numpy as np
 
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import sigmoid, unbroadcast
 from optest.backends._families import Family
 from optest.backends._precision import is_floating
+from optest.backends._rules import Plan, floating, numeric, rule, same_dtype
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -73,19 +77,46 @@ def _logaddexp_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[A
     return g * sigmoid(xp, gap), g * sigmoid(xp, -gap)
 
 
+@rule("add", "multiply", "maximum", "minimum")
+def any_dtype_rule(x: Array, y: Array) -> Plan:
+    same_dtype(x=x, y=y)
+    return {"shape": np.broadcast_shapes(x.shape, y.shape)}
+
+
 _define("add", lambda xp, x, y: x + y, lambda xp, g, x, y: (g, g))
-_define("subtract", lambda xp, x, y: x - y, lambda xp, g, x, y: (g, -g))
 _define("multiply", lambda xp, x, y: x * y, lambda xp, g, x, y: (g * y, g * x))
-_define("divide", lambda xp, x, y: x / y, lambda xp, g, x, y: (g / y, -(g / y) * (x / y)))
+_define("maximum", lambda xp, x, y: xp.maximum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x > y, y > x))
+_define("minimum", lambda xp, x, y: xp.minimum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x < y, y < x))
+
+
+@rule("subtract", "floor_divide", "remainder", "fmod", "pow")
+def numeric_rule(x: Array, y: Array) -> Plan:
+    numeric(x=x, y=y)
+    return any_dtype_rule(x, y)
+
+
+_define("subtract", lambda xp, x, y: x - y, lambda xp, g, x, y: (g, -g))
+kernels.op("floor_divide")(_floor_divide)
 _define("remainder", _remainder, lambda xp, g, x, y: (g, -g * _floor_divide(xp, x, y)))
 _define("fmod", _fmod, _fmod_gradients)
 _define("pow", lambda xp, x, y: xp.power(x, y if is_floating(y) else xp.maximum(y, 0)), _pow_gradients)
-_define("maximum", lambda xp, x, y: xp.maximum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x > y, y > x))
-_define("minimum", lambda xp, x, y: xp.minimum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x < y, y < x))
+
+
+@rule("divide", "logaddexp")
+def floating_rule(x: Array, y: Array) -> Plan:
+    floating(x=x, y=y)
+    return any_dtype_rule(x, y)
+
+
+_define("divide", lambda xp, x, y: x / y, lambda xp, g, x, y: (g / y, -(g / y) * (x / y)))
 _define("logaddexp", lambda xp, x, y: xp.logaddexp(x, y), _logaddexp_gradients)
-kernels.op("floor_divide")(_floor_divide)
-kernels.op("equal")(lambda xp, x, y: x == y)
-kernels.op("less")(lambda xp, x, y: x < y)
+
+
+@rule("where")
+def where_rule(condition: Array, x: Array, y: Array) -> Plan:
+    if condition.dtype != bool:
+        raise TypeError(f"condition must be bool, not {condition.dtype}")
+    return {"shape": np.broadcast_shapes(condition.shape, any_dtype_rule(x, y)["shape"])}
 
 
 @kernels.op("where", raw=True)
@@ -98,6 +129,13 @@ def where_grad(xp: Namespace, dout: Array, condition: Array, x: Array, y: Array)
     return _by_name((xp.where(condition, dout, 0), xp.where(condition, 0, dout)), x, y)
 
 
+@rule("clip")
+def clip_rule(x: Array, *, min: float | None, max: float | None) -> Plan:
+    numeric(x=x)
+    low, high = -math.inf if min is None else min, math.inf if max is None else max
+    return {"low": _bound(low, x), "high": _bound(high, x)}
+
+
 @kernels.op("clip")
 def clip(xp: Namespace, x: Array, *, low: float, high: float) -> Array:
     return xp.minimum(xp.maximum(x, low), high)
@@ -106,3 +144,10 @@ def clip(xp: Namespace, x: Array, *, low: float, high: float) -> Array:
 @kernels.grad("clip")
 def clip_grad(xp: Namespace, dout: Array, x: Array, *, low: float, high: float) -> Gradients:
     return {"x": xp.where((x < low) | (x > high), 0, dout)}
+
+
+def _bound(value: float, x: Array) -> float:
+    if is_floating(x):
+        return float(value)
+    limits = np.iinfo(x.dtype)
+    return int(min(max(value, limits.min), limits.max))

@@ -1,9 +1,25 @@
+import numpy as np
+
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import merged, unbroadcast
 from optest.backends._families import Family
+from optest.backends._rules import Plan, floating, has_rank, has_shape, numeric, require, rule
 from optest.backends._types import Array, Gradients, Shape
 
 kernels = Family()
+
+
+@rule("matmul")
+def matmul_rule(x: Array, y: Array) -> Plan:
+    """`left`, `right` and `product` are the shapes once a vector is taken as a row or a column."""
+    numeric(x=x, y=y)
+    require(x.ndim > 0 and y.ndim > 0, "rank 0 has no matrix product")
+    left = x.shape if x.ndim > 1 else (1, *x.shape)
+    right = y.shape if y.ndim > 1 else (*y.shape, 1)
+    require(left[-1] == right[-2], f"shapes {x.shape} and {y.shape} differ in the contracted extent")
+    batch = np.broadcast_shapes(left[:-2], right[:-2])
+    shape = (*batch, *x.shape[-2:-1], *(y.shape[-1:] if y.ndim > 1 else ()))
+    return {"left": left, "right": right, "product": (*batch, left[-2], right[-1]), "shape": shape}
 
 
 @kernels.op("matmul")
@@ -18,6 +34,15 @@ def matmul_grad(
     g = dout.reshape(product)
     dx, dy = g @ y.reshape(right).mT, x.reshape(left).mT @ g
     return {"x": unbroadcast(dx, left).reshape(x.shape), "y": unbroadcast(dy, right).reshape(y.shape)}
+
+
+@rule("linear")
+def linear_rule(x: Array, weight: Array, bias: Array) -> Plan:
+    floating(x=x, weight=weight, bias=bias)
+    has_rank(2, weight=weight)
+    require(x.shape[-1:] == weight.shape[1:], f"x is {x.shape}, but weight is [out, in] = {weight.shape}")
+    has_shape(weight.shape[:1], bias=bias)
+    return {"shape": (*x.shape[:-1], weight.shape[0])}
 
 
 @kernels.op("linear")

@@ -3,7 +3,6 @@ import math
 import numpy as np
 
 from optest import Ragged, RowSparse
-from optest.backends._arguments.embedding import NO_PADDING
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.segments import (
     counted_at,
@@ -14,9 +13,42 @@ from optest.backends._array_kernels._support.segments import (
 )
 from optest.backends._families import Family
 from optest.backends._precision import widen
+from optest.backends._rules import (
+    Plan,
+    floating,
+    has_rank,
+    in_range,
+    index_dtype,
+    one_of,
+    ragged,
+    require,
+    rule,
+)
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
+
+NO_PADDING = -1  # Equal to no valid id.
+
+
+@rule("embedding")
+def embedding_rule(
+    x: Array,
+    weight: Array,
+    *,
+    padding_idx: int | None,
+    max_norm: float | None,
+    norm_type: float,
+    sparse: bool,
+    scale_grad_by_freq: bool,
+) -> Plan:
+    rows = _table_rows(x, weight)
+    require(not (sparse and scale_grad_by_freq), "a sparse gradient cannot be scaled by frequency")
+    in_range("x", x, 0, rows)
+    if padding_idx is None:
+        return {"padding_idx": NO_PADDING}
+    require(-rows <= padding_idx < rows, f"padding_idx {padding_idx} is outside a table of {rows} rows")
+    return {"padding_idx": padding_idx % rows}
 
 
 @kernels.op("embedding", raw=True)
@@ -62,6 +94,12 @@ def _table_gradient(xp: Namespace, weight: Array, ids: Array, values: Array, by_
     return table
 
 
+@rule("embedding_renorm_")
+def embedding_renorm_rule(x: Array, weight: Array, *, max_norm: float, norm_type: float) -> None:
+    rows = _table_rows(x, weight)
+    in_range("x", x, -rows, rows)
+
+
 @kernels.op("embedding_renorm_", raw=True)
 def embedding_renorm(xp: Namespace, x: Array, weight: Array, *, max_norm: float, norm_type: float) -> Array:
     if x.size and weight.size:
@@ -79,6 +117,16 @@ def _row_norms(xp: Namespace, sizes: Array, order: float) -> Array:
     if order == 0:
         return (sizes != 0).sum(1, dtype=sizes.dtype)
     return (sizes**order).sum(1) ** (1 / order)
+
+
+@rule("embedding_bag")
+def embedding_bag_rule(x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bool) -> None:
+    ragged(x=x)
+    rows = _table_rows(x.data, weight)
+    has_rank(1, x=x.data)
+    one_of("mode", mode, "sum", "mean", "max")
+    require(not (mode == "max" and scale_grad_by_freq), "a maximum cannot be scaled by frequency")
+    in_range("x", x.data, 0, rows)
 
 
 @kernels.op("embedding_bag", unordered=True)
@@ -101,6 +149,13 @@ def embedding_bag_grad(
         maxima, places = _bag_maxima(xp, x, bags, rows)
         values *= extreme_shares(xp, maxima.ravel(), places, rows.ravel()).reshape(rows.shape)
     return {"weight": _table_gradient(xp, weight, x.data, values, scale_grad_by_freq)}
+
+
+def _table_rows(x: Array, weight: Array) -> int:
+    index_dtype(x=x)
+    floating(weight=weight)
+    has_rank(2, weight=weight)
+    return weight.shape[0]
 
 
 def _bags(xp: Namespace, x: Ragged) -> Array:

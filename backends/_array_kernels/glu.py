@@ -1,9 +1,18 @@
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import sigmoid, sigmoid_slope, silu, silu_slope
 from optest.backends._families import Family
+from optest.backends._rules import Plan, floating, has_shape, normal_axis, require, rule, with_extent
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
+
+
+@rule("glu")
+def glu_rule(x: Array, *, axis: int) -> Plan:
+    floating(x=x)
+    axis = normal_axis(axis, x.ndim)
+    require(x.shape[axis] % 2 == 0, f"axis {axis} of shape {x.shape} is odd, so it cannot be halved")
+    return {"axis": axis, "shape": with_extent(x.shape, axis, x.shape[axis] // 2)}
 
 
 @kernels.op("glu")
@@ -16,6 +25,12 @@ def glu(xp: Namespace, x: Array, *, axis: int) -> Array:
 def glu_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradients:
     value, gate = xp.split(x, 2, axis)
     return {"x": xp.concatenate([dout * sigmoid(xp, gate), value * sigmoid_slope(xp, gate) * dout], axis)}
+
+
+@rule("swiglu")
+def swiglu_rule(x: Array, y: Array) -> None:
+    floating(x=x, y=y)
+    has_shape(x.shape, y=y)
 
 
 @kernels.op("swiglu")

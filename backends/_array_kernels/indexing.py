@@ -2,21 +2,29 @@ import math
 
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support import segments
-from optest.backends._array_kernels._support.formulas import total_dtype
 from optest.backends._families import Family
-from optest.backends._types import Array, Gradients, Part
+from optest.backends._rules import (
+    Plan,
+    has_rank,
+    in_range,
+    index_dtype,
+    normal_axis,
+    require,
+    rule,
+    with_extent,
+)
+from optest.backends._types import Array, Gradients
 
 kernels = Family()
 
 
-def _places(xp: Namespace, x: Array, index: Array, axis: int) -> Array:
-    """The flat place in x that each element of index names."""
-    places = index.astype(xp.int64) * math.prod(x.shape[axis + 1 :])
-    for other, extent in enumerate(index.shape):
-        if other != axis:
-            steps = xp.arange(extent) * math.prod(x.shape[other + 1 :])
-            places += steps.reshape(extent, *[1] * (x.ndim - other - 1))
-    return places.ravel()
+@rule("index_select")
+def index_select_rule(x: Array, index: Array, *, axis: int) -> Plan:
+    index_dtype(index=index)
+    has_rank(1, index=index)
+    axis = normal_axis(axis, x.ndim)
+    in_range("index", index, 0, x.shape[axis])
+    return {"axis": axis, "shape": with_extent(x.shape, axis, index.size)}
 
 
 @kernels.op("index_select", raw=True)
@@ -29,104 +37,36 @@ def index_select_grad(xp: Namespace, dout: Array, x: Array, index: Array, *, axi
     return {"x": segments.summed_along(xp, x.shape[axis], index, dout, axis)}
 
 
+@rule("gather")
+def gather_rule(x: Array, index: Array, *, axis: int) -> Plan:
+    index_dtype(index=index)
+    has_rank(x.ndim, index=index)
+    axis = normal_axis(axis, x.ndim)
+    require_index_fits(index, "x", with_extent(x.shape, axis, index.shape[axis]))
+    in_range("index", index, 0, x.shape[axis])
+    return {"axis": axis}
+
+
 @kernels.op("gather", raw=True)
 def gather(xp: Namespace, x: Array, index: Array, *, axis: int) -> Array:
-    return x.ravel()[_places(xp, x, index, axis)].reshape(index.shape)
+    return x.ravel()[flat_places(xp, x, index, axis)].reshape(index.shape)
 
 
 @kernels.grad("gather", unordered=True)
 def gather_grad(xp: Namespace, dout: Array, x: Array, index: Array, *, axis: int) -> Gradients:
-    return {"x": segments.summed_at(xp, x.size, _places(xp, x, index, axis), dout).reshape(x.shape)}
+    return {"x": segments.summed_at(xp, x.size, flat_places(xp, x, index, axis), dout).reshape(x.shape)}
 
 
-@kernels.op("scatter_add", unordered=True)
-def scatter_add(xp: Namespace, x: Array, index: Array, src: Array, *, axis: int, used: Part) -> Array:
-    terms = src[used].astype(total_dtype(xp, x))
-    return (x + segments.summed_at(xp, x.size, _places(xp, x, index, axis), terms).reshape(x.shape)).astype(
-        x.dtype
-    )
+def flat_places(xp: Namespace, x: Array, index: Array, axis: int) -> Array:
+    """The flat place in x that each element of index names."""
+    places = index.astype(xp.int64) * math.prod(x.shape[axis + 1 :])
+    for other, extent in enumerate(index.shape):
+        if other != axis:
+            steps = xp.arange(extent) * math.prod(x.shape[other + 1 :])
+            places += steps.reshape(extent, *[1] * (x.ndim - other - 1))
+    return places.ravel()
 
 
-@kernels.grad("scatter_add", raw=True)
-def scatter_add_grad(
-    xp: Namespace, dout: Array, x: Array, index: Array, src: Array, *, axis: int, used: Part
-) -> Gradients:
-    dsrc = xp.zeros(src.shape, src.dtype)
-    dsrc[used] = gather(xp, dout, index, axis=axis)
-    return {"x": dout.copy(), "src": dsrc}
-
-
-@kernels.op("scatter_reduce", unordered=True)
-def scatter_reduce(
-    xp: Namespace,
-    x: Array,
-    index: Array,
-    src: Array,
-    *,
-    axis: int,
-    used: Part,
-    reduce: str,
-    include_self: bool,
-) -> Array:
-    places, terms = _terms(xp, x, index, src[used], axis, include_self)
-    wide = terms.astype(total_dtype(xp, x), copy=False)  # CuPy has no atomics on bytes.
-    return _reduced(xp, x.size, places, wide, reduce).astype(x.dtype, copy=False).reshape(x.shape)
-
-
-@kernels.grad("scatter_reduce", unordered=True)
-def scatter_reduce_grad(
-    xp: Namespace,
-    dout: Array,
-    x: Array,
-    index: Array,
-    src: Array,
-    *,
-    axis: int,
-    used: Part,
-    reduce: str,
-    include_self: bool,
-) -> Gradients:
-    places, terms = _terms(xp, x, index, src[used], axis, include_self)
-    dterms = dout.ravel()[places] * _slopes(xp, x.size, places, terms, reduce)
-    dx, dsrc = xp.zeros(x.size, x.dtype), xp.zeros(src.shape, src.dtype)
-    dsrc[used] = dterms[: index.size].reshape(index.shape)
-    dx[places[index.size :]] = dterms[index.size :]
-    return {"x": dx.reshape(x.shape), "src": dsrc}
-
-
-def _terms(
-    xp: Namespace, x: Array, index: Array, src: Array, axis: int, include_self: bool
-) -> tuple[Array, Array]:
-    """Places and values: those of src, then those of x that take part. Every place gets at least one."""
-    places = _places(xp, x, index, axis)
-    own = xp.arange(x.size) if include_self else xp.flatnonzero(segments.counted_at(xp, x.size, places) == 0)
-    return xp.concatenate([places, own]), xp.concatenate([src.ravel(), x.ravel()[own]])
-
-
-def _reduced(xp: Namespace, size: int, places: Array, terms: Array, reduce: str) -> Array:
-    if reduce in ("amax", "amin"):
-        return segments.extreme_at(xp, xp.maximum if reduce == "amax" else xp.minimum, size, places, terms)
-    if reduce == "prod":
-        order = places.argsort()
-        lasts = xp.cumsum(segments.counted_at(xp, size, places)) - 1
-        return segments.running_products(xp, places[order], terms[order])[lasts]
-    totals = segments.summed_at(xp, size, places, terms)
-    if reduce == "sum":
-        return totals
-    return totals / segments.counted_at(xp, size, places).astype(terms.dtype)
-
-
-def _slopes(xp: Namespace, size: int, places: Array, terms: Array, reduce: str) -> Array:
-    """The derivative, in each term, of the result at its place."""
-    if reduce in ("amax", "amin"):
-        return segments.extreme_shares(xp, _reduced(xp, size, places, terms, reduce), places, terms)
-    if reduce == "mean":
-        return 1 / segments.counted_at(xp, size, places).astype(terms.dtype)[places]
-    slopes = xp.ones(terms.size, terms.dtype)
-    if reduce == "prod":
-        ascending = places.argsort()
-        for order in (ascending, ascending[::-1]):
-            runs = places[order]
-            products = segments.running_products(xp, runs, terms[order])
-            slopes[order[1:]] *= xp.where(runs[1:] == runs[:-1], products[:-1], 1)
-    return slopes
+def require_index_fits(index: Array, name: str, shape: tuple[int, ...]) -> None:
+    fits = all(own <= other for own, other in zip(index.shape, shape, strict=True))
+    require(fits, f"index, of shape {index.shape}, is larger than {name}")

@@ -1,15 +1,33 @@
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import log_softmax, sigmoid, softmax, softplus
 from optest.backends._families import Family
+from optest.backends._rules import floating, has_rank, has_shape, in_range, index_dtype, one_of, require, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
+
+_REDUCTIONS = ("none", "mean", "sum")
 
 
 def _reduced(losses: Array, count: Array, reduction: str) -> Array:
     if reduction == "none":
         return losses
     return losses.sum() / count if reduction == "mean" else losses.sum()
+
+
+@rule("cross_entropy")
+def cross_entropy_rule(
+    logits: Array, target: Array, weight: Array, *, ignore_index: int, label_smoothing: float, reduction: str
+) -> None:
+    floating(logits=logits, weight=weight)
+    index_dtype(target=target)
+    has_rank(2, logits=logits)
+    rows, classes = logits.shape
+    has_shape([rows], target=target)
+    has_shape([classes], weight=weight)
+    one_of("reduction", reduction, *_REDUCTIONS)
+    require(0 <= label_smoothing <= 1, f"label_smoothing {label_smoothing} is outside [0, 1]")
+    in_range("target", target[target != ignore_index], 0, classes)
 
 
 @kernels.op("cross_entropy")
@@ -65,6 +83,13 @@ def _counted(
     """The rows that are not ignored, their classes, and every class's weight."""
     rows = xp.flatnonzero(target != ignore_index)
     return rows, target[rows], xp.ones(logits.shape[1], logits.dtype) if weight is None else weight
+
+
+@rule("binary_cross_entropy_with_logits")
+def binary_cross_entropy_rule(logits: Array, target: Array, *, reduction: str) -> None:
+    floating(logits=logits, target=target)
+    has_shape(logits.shape, target=target)
+    one_of("reduction", reduction, *_REDUCTIONS)
 
 
 @kernels.op("binary_cross_entropy_with_logits")

@@ -1,23 +1,47 @@
-from optest.backends._arguments.training import AdamStep
+import math
+from typing import NamedTuple
+
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
 from optest.backends._precision import widen
-from optest.backends._types import Array, Gradients
+from optest.backends._rules import Plan, floating, has_shape, require, rule
+from optest.backends._types import Array
 
 kernels = Family()
 
 
-@kernels.op("dropout")
-def dropout(xp: Namespace, x: Array, *, p: float, gain: float, seed: int) -> tuple[Array, Array]:
-    mask = (xp.random.default_rng(seed).random(x.size) >= p).reshape(x.shape)
-    return xp.where(mask, x * gain, 0), mask
+class AdamStep(NamedTuple):
+    """One step's coefficients, with the bias corrections folded in."""
+
+    beta1: float
+    beta2: float
+    eps: float
+    decay: float
+    rate: float
+    root_correction: float
 
 
-@kernels.grad("dropout")
-def dropout_grad(
-    xp: Namespace, dout: Array, x: Array, *, gain: float, outputs: tuple[Array, Array]
-) -> Gradients:
-    return {"x": xp.where(outputs[1], dout * gain, 0)}
+@rule("adamw_")
+def adamw_rule(
+    param: Array,
+    grad: Array,
+    m: Array,
+    v: Array,
+    *,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    weight_decay: float,
+    step: int,
+) -> Plan:
+    floating(param=param, grad=grad, m=m, v=v)
+    has_shape(param.shape, grad=grad, m=m, v=v)
+    require(step >= 1, f"step counts from 1, but is {step}")
+    require(0 <= beta1 < 1 and 0 <= beta2 < 1, f"betas {beta1} and {beta2} must lie in [0, 1)")
+    require(min(lr, eps, weight_decay) >= 0, "lr, eps and weight_decay must not be negative")
+    values = beta1, beta2, eps, 1 - lr * weight_decay, lr / (1 - beta1**step), math.sqrt(1 - beta2**step)
+    return {"adam": AdamStep(*map(float, values))}
 
 
 @kernels.op("adamw_", raw=True)

@@ -1,3 +1,6 @@
+import math
+from typing import TypeAlias
+
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import (
     centred,
@@ -8,14 +11,27 @@ from optest.backends._array_kernels._support.formulas import (
     total_dtype,
 )
 from optest.backends._families import Family
+from optest.backends._rules import Plan, floating, normal_axes, require, rule
 from optest.backends._types import Array, Axes, Gradients, Shape
 
 kernels = Family()
+
+Axis: TypeAlias = int | tuple[int, ...] | None
 
 
 def _as_rows(xp: Namespace, x: Array, axes: Axes) -> Array:
     """x with the reduced axes made one, and put last."""
     return merged(xp.moveaxis(x, axes, tuple(range(-len(axes), 0))), x.ndim - len(axes), x.ndim)
+
+
+@rule("sum", "prod")
+def total_rule(x: Array, *, axis: Axis, keepdims: bool) -> Plan:
+    """`shape` is the output's, `kept` is that shape under keepdims, and `count` terms make each element."""
+    axes = tuple(sorted(normal_axes(axis, x.ndim)))
+    kept = tuple(1 if each in axes else extent for each, extent in enumerate(x.shape))
+    dropped = tuple(extent for each, extent in enumerate(x.shape) if each not in axes)
+    count = math.prod(x.shape[each] for each in axes)
+    return {"axes": axes, "kept": kept, "shape": kept if keepdims else dropped, "count": count}
 
 
 @kernels.op("sum")
@@ -26,6 +42,12 @@ def total(xp: Namespace, x: Array, *, axes: Axes, keepdims: bool) -> Array:
 @kernels.grad("sum")
 def total_grad(xp: Namespace, dout: Array, x: Array, *, kept: Shape) -> Gradients:
     return {"x": xp.broadcast_to(dout.reshape(kept), x.shape).copy()}
+
+
+@rule("mean", "logsumexp")
+def floating_rule(x: Array, *, axis: Axis, keepdims: bool) -> Plan:
+    floating(x=x)
+    return total_rule(x, axis=axis, keepdims=keepdims)
 
 
 @kernels.op("mean")
@@ -49,6 +71,13 @@ def prod_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Shape) 
     others = products_before(xp, rows) * products_before(xp, rows[..., ::-1])[..., ::-1]
     others = others.reshape(rows.shape[:-1] + tuple(x.shape[axis] for axis in axes))
     return {"x": dout.reshape(kept) * xp.moveaxis(others, last, axes)}
+
+
+@rule("max", "min", "argmax", "argmin")
+def extreme_rule(x: Array, *, axis: Axis, keepdims: bool) -> Plan:
+    plan = total_rule(x, axis=axis, keepdims=keepdims)
+    require(plan["count"] > 0, f"there is nothing to choose from along axis {axis} of shape {x.shape}")
+    return plan
 
 
 @kernels.op("max")
@@ -89,6 +118,13 @@ def logsumexp(xp: Namespace, x: Array, *, axes: Axes, shape: Shape) -> Array:
 @kernels.grad("logsumexp")
 def logsumexp_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Shape) -> Gradients:
     return {"x": dout.reshape(kept) * softmax(xp, x, axes)}
+
+
+@rule("var")
+def var_rule(x: Array, *, axis: Axis, keepdims: bool, correction: float) -> Plan:
+    plan = floating_rule(x, axis=axis, keepdims=keepdims)
+    freedom = float(plan["count"] - correction)
+    return plan | {"freedom": freedom if freedom > 0 else math.nan}
 
 
 @kernels.op("var")

@@ -5,9 +5,15 @@ from collections.abc import Iterator
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import products_before, total_dtype
 from optest.backends._families import Family
+from optest.backends._rules import Plan, floating, normal_axis, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
+
+
+@rule("cumsum", "cumprod")
+def scan_rule(x: Array, *, axis: int) -> Plan:
+    return {"axis": normal_axis(axis, x.ndim)}
 
 
 @kernels.op("cumsum", unordered=True)
@@ -31,6 +37,12 @@ def cumprod_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradient
     before = products_before(xp, rows)
     after = _carried_back(dout.swapaxes(axis, -1), rows[..., 1:])
     return {"x": xp.where(before == 0, 0, before * after).swapaxes(axis, -1)}
+
+
+@rule("logcumsumexp")
+def logcumsumexp_rule(x: Array, *, axis: int) -> Plan:
+    floating(x=x)
+    return scan_rule(x, axis=axis)
 
 
 @kernels.op("logcumsumexp")

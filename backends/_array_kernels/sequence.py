@@ -4,9 +4,20 @@ from itertools import accumulate, pairwise
 from optest import Ragged
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
+from optest.backends._rules import Plan, floating, has_rank, has_shape, ragged, require, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
+
+
+@rule("match_matrix_tensor")
+def match_matrix_tensor_rule(x: Ragged, y: Ragged, w: Array, *, dim_t: int) -> Plan:
+    ragged(x=x, y=y)
+    floating(x=x.data, y=y.data, w=w)
+    has_rank(2, x=x.data, y=y.data)
+    require(len(x.lengths) == len(y.lengths), f"x has {len(x.lengths)} sequences but y has {len(y.lengths)}")
+    has_shape((x.data.shape[1], dim_t, y.data.shape[1]), w=w)
+    return {"lengths": [dim_t * m * n for m, n in zip(x.lengths, y.lengths, strict=True)]}
 
 
 @kernels.op("match_matrix_tensor")

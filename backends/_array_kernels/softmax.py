@@ -1,9 +1,16 @@
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support import formulas
 from optest.backends._families import Family
+from optest.backends._rules import Plan, floating, normal_axis, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
+
+
+@rule("softmax", "log_softmax")
+def softmax_rule(x: Array, *, axis: int) -> Plan:
+    floating(x=x)
+    return {"axis": normal_axis(axis, x.ndim)}
 
 
 @kernels.op("softmax")

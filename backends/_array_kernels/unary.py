@@ -9,6 +9,7 @@ from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import sigmoid_slope
 from optest.backends._families import Family
 from optest.backends._precision import HALVES, is_floating, widen
+from optest.backends._rules import floating, numeric, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -38,12 +39,24 @@ def _erf_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     return g * (2 / math.sqrt(math.pi)) * xp.exp(-x * x)
 
 
+@rule("abs", "negative", "sign", "floor", "ceil", "round")
+def numeric_rule(x: Array) -> None:
+    numeric(x=x)
+
+
 define(kernels, "abs", lambda xp, x: xp.abs(x), lambda xp, g, x: g * xp.sign(x))
 define(kernels, "negative", lambda xp, x: -x, lambda xp, g, x: -g)
 define(kernels, "sign", lambda xp, x: xp.sign(x), _flat)
 define(kernels, "floor", lambda xp, x: xp.floor(x), _flat)
 define(kernels, "ceil", lambda xp, x: xp.ceil(x), _flat)
 define(kernels, "round", lambda xp, x: xp.rint(x) if is_floating(x) else x.copy(), _flat)
+
+
+@rule("reciprocal", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf")
+def floating_rule(x: Array) -> None:
+    floating(x=x)
+
+
 define(kernels, "reciprocal", lambda xp, x: 1 / x, lambda xp, g, x: -g / x / x)
 define(kernels, "sqrt", lambda xp, x: xp.sqrt(x), lambda xp, g, x: g / (2 * xp.sqrt(x)))
 define(kernels, "rsqrt", lambda xp, x: 1 / xp.sqrt(x), lambda xp, g, x: -g / (2 * xp.sqrt(x)) / x)
@@ -55,6 +68,11 @@ define(kernels, "sin", lambda xp, x: xp.sin(x), lambda xp, g, x: g * xp.cos(x))
 define(kernels, "cos", lambda xp, x: xp.cos(x), lambda xp, g, x: -g * xp.sin(x))
 define(kernels, "tanh", lambda xp, x: xp.tanh(x), lambda xp, g, x: 4 * g * sigmoid_slope(xp, 2 * x))
 define(kernels, "erf", lambda xp, x: xp.special.erf(x), _erf_gradient)
+
+
+@rule("cast")
+def cast_rule(x: Array, *, dtype: np.dtype) -> None:
+    """Every pair of dtypes is valid."""
 
 
 @kernels.op("cast", raw=True)

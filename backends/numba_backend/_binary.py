@@ -103,8 +103,6 @@ _define(
     lambda g, x, y: g * sigmoid(0 if x == y else x - y),
     lambda g, x, y: g * sigmoid(0 if x == y else y - x),
 )
-kernels.op("equal")(lambda x, y: mapped(lambda x, y: x == y, x, y, dtype=bool))
-kernels.op("less")(lambda x, y: mapped(lambda x, y: x < y, x, y, dtype=bool))
 
 
 @kernels.op("where")

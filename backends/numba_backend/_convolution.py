@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from optest.backends._arguments.windows import Sweep, Window
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
+from optest.backends._windows import Sweep, Window
 from optest.backends.numba_backend._contraction import biased
 from optest.backends.numba_backend._reduction import total
 from optest.backends.numba_backend._support.compiler import compiled

@@ -7,13 +7,7 @@ from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._reduction import total
 from optest.backends.numba_backend._support.compiler import compiled
 from optest.backends.numba_backend._support.elementwise import mapped
-from optest.backends.numba_backend._support.helpers import (
-    clear,
-    exponentiate,
-    sigmoid,
-    softplus,
-    sum_about,
-)
+from optest.backends.numba_backend._support.helpers import clear, exponentiate, sigmoid, softplus, sum_about
 from optest.backends.numba_backend._support.layout import dense, indices, or_full
 from optest.backends.numba_backend._support.simd import peak
 from optest.backends.numba_backend._support.threads import threaded

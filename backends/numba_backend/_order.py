@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from optest.backends._arguments import with_extent
 from optest.backends._families import Family
+from optest.backends._rules import with_extent
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._support.compiler import compiled, helper
 from optest.backends.numba_backend._support.helpers import beats

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from optest.backends._arguments.windows import Sweep, Window
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
+from optest.backends._windows import Sweep, Window
 from optest.backends.numba_backend._support.compiler import compiled, helper
 from optest.backends.numba_backend._support.helpers import clear
 from optest.backends.numba_backend._support.layout import dense, folded

@@ -1,14 +1,37 @@
 import numpy as np
 
-from optest.backends._arguments.sampling import Level
+from optest.backends._array_kernels.random import Level
 from optest.backends._families import Family
-from optest.backends._types import Array
+from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.elementwise import mapped
 from optest.backends.numba_backend._support.helpers import stream_keys, uniform_draw
 from optest.backends.numba_backend._support.layout import indices
 from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
+
+
+@kernels.op("dropout")
+def dropout(x: Array, *, p: float, gain: float, seed: int) -> tuple[Array, Array]:
+    mask = np.empty(x.shape, bool)
+    _draw_mask(*stream_keys(seed, 1), p, mask.ravel())
+    return mapped(_kept, x, mask, attrs=(gain,)), mask
+
+
+@kernels.grad("dropout")
+def dropout_grad(dout: Array, x: Array, *, gain: float, outputs: tuple[Array, Array]) -> Gradients:
+    return {"x": mapped(_kept, dout, outputs[1], attrs=(gain,))}
+
+
+def _kept(value: float, keep: int, gain: float) -> float:
+    return value * gain if keep else 0.0
+
+
+@compiled
+def _draw_mask(key: np.uint64, p: float, mask: Array) -> None:
+    for i in range(mask.size):
+        mask[i] = uniform_draw(key, i) >= p
 
 
 @kernels.op("tdm_sampler", raw=True)

@@ -11,12 +11,7 @@ from optest.backends._types import Array, Axes, Gradients, Shape
 from optest.backends.numba_backend._support.compiler import ANY_ORDER, compiled, helper
 from optest.backends.numba_backend._support.copies import store
 from optest.backends.numba_backend._support.elementwise import mapped
-from optest.backends.numba_backend._support.helpers import (
-    beats,
-    exponentiate,
-    mean_of,
-    squares_about,
-)
+from optest.backends.numba_backend._support.helpers import beats, exponentiate, mean_of, squares_about
 from optest.backends.numba_backend._support.layout import as_rows, from_rows
 from optest.backends.numba_backend._support.simd import peak
 from optest.backends.numba_backend._support.threads import threaded

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optest.backends._arguments.resizing import Blend
+from optest.backends._array_kernels.resize import Blend
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._reduction import mean, mean_grad

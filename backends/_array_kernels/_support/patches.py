@@ -1,8 +1,8 @@
 """An image as patches, [batch, channels, row taps, column taps, rows, columns], and the way back."""
 
-from optest.backends._arguments.windows import Sweep, Window
 from optest.backends._array_kernels import Namespace
 from optest.backends._types import Array
+from optest.backends._windows import Sweep, Window
 
 
 def patches_of(xp: Namespace, image: Array, window: Window, fill: float = 0) -> Array:

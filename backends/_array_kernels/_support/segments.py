@@ -2,9 +2,9 @@
 
 import math
 
-from optest.backends._arguments import with_extent
 from optest.backends._array_kernels import Namespace
 from optest.backends._precision import is_floating
+from optest.backends._rules import with_extent
 from optest.backends._types import Array
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from optest.backends._arguments import require
+from optest.backends._rules import require
 
 Pair: TypeAlias = int | Sequence[int]
 

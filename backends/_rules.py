@@ -1,8 +1,9 @@
-"""The one layer that validates arguments and works out shapes, for every built-in backend.
+"""The registry of argument rules, and the validators that rules share.
 
-A check has its op's signature. It raises ValueError, or TypeError for a dtype, and may return a plan:
-attrs in their normal form and whatever else follows from the shapes, which kernels take by keyword.
-It reads tensors only through methods that NumPy and CuPy share.
+An op's rule stands above its array kernel, and every built-in backend runs it before its own kernel. It has
+the op's signature. It raises ValueError, or TypeError for a dtype, and may return a plan: attrs in their
+normal form and whatever else follows from the shapes, which kernels take by keyword. It reads tensors only
+through methods that NumPy and CuPy share, and calls no kernel.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,15 +15,15 @@ from optest.backends._precision import is_floating
 from optest.backends._types import Array
 
 Plan: TypeAlias = dict[str, Any]
-Check = TypeVar("Check", bound=Callable[..., Plan | None])
+Rule = TypeVar("Rule", bound=Callable[..., Plan | None])
 
-CHECKS: dict[str, Callable[..., Plan | None]] = {}
+RULES: dict[str, Callable[..., Plan | None]] = {}
 
 
-def checks(*ops: str) -> Callable[[Check], Check]:
-    def register(check: Check) -> Check:
-        CHECKS.update(dict.fromkeys(ops, check))
-        return check
+def rule(*ops: str) -> Callable[[Rule], Rule]:
+    def register(function: Rule) -> Rule:
+        RULES.update(dict.fromkeys(ops, function))
+        return function
 
     return register
 

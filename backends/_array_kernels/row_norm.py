@@ -1,0 +1,52 @@
+"""Norms over the last axis."""
+
+from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels._support.formulas import unbroadcast
+from optest.backends._array_kernels._support.norms import (
+    affine,
+    scaled,
+    scaled_adjoint,
+    standardise,
+    standardise_grad,
+)
+from optest.backends._families import Family
+from optest.backends._rules import floating, has_shape, require, rule
+from optest.backends._types import Array, Gradients
+
+kernels = Family()
+
+
+@rule("layer_norm")
+def layer_norm_rule(x: Array, weight: Array, bias: Array, *, eps: float) -> None:
+    floating(x=x, weight=weight, bias=bias)
+    require(x.ndim > 0, "x must have an axis to normalise")
+    has_shape(x.shape[-1:], weight=weight, bias=bias)
+
+
+@kernels.op("layer_norm")
+def layer_norm(xp: Namespace, x: Array, weight: Array, bias: Array, *, eps: float) -> Array:
+    return standardise(xp, x, weight, bias, (-1,), x.shape[-1:], eps)
+
+
+@kernels.grad("layer_norm")
+def layer_norm_grad(
+    xp: Namespace, dout: Array, x: Array, weight: Array, bias: Array, *, eps: float
+) -> Gradients:
+    return standardise_grad(xp, dout, x, weight, (-1,), x.shape[-1:], eps)
+
+
+@rule("rms_norm")
+def rms_norm_rule(x: Array, weight: Array, *, eps: float) -> None:
+    layer_norm_rule(x, weight, None, eps=eps)
+
+
+@kernels.op("rms_norm")
+def rms_norm(xp: Namespace, x: Array, weight: Array, *, eps: float) -> Array:
+    return affine(scaled(xp, x, (-1,), eps)[0], weight, None, x.shape[-1:])
+
+
+@kernels.grad("rms_norm")
+def rms_norm_grad(xp: Namespace, dout: Array, x: Array, weight: Array, *, eps: float) -> Gradients:
+    unit, factor = scaled(xp, x, (-1,), eps)
+    dx = scaled_adjoint(affine(dout, weight, None, x.shape[-1:]), unit, factor, (-1,))
+    return {"x": dx, "weight": unbroadcast(dout * unit, x.shape[-1:])}
