@@ -1,13 +1,14 @@
-"""What the adapters for other libraries share: a table of kernels, and telling a gap from a failure."""
+"""What the adapters for other libraries share: tables of kernels, and telling a gap from a failure."""
 
 import inspect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import optest
+from optest.backends._modules import modules_of
 
 Kernel: TypeAlias = Callable[..., Any]
 Table: TypeAlias = dict[str, Kernel]
@@ -51,21 +52,30 @@ def require_output_padding_below_stride(output_padding: Pair, stride: Pair, dila
 
 
 class Adapter(optest.Backend):
-    """A backend whose kernels are a library's own ops."""
+    """A backend whose kernels are a library's own ops.
 
-    _kernels: ClassVar[Table]
-    _random_kernels: ClassVar[Table] = {}  # They draw from the generator that `_seed` sets.
+    Each family's module has them in `KERNELS`, or in `RANDOM_KERNELS` if they draw from the generator that
+    `_seed` sets. Its `OPTIONS`, if any, holds what single ops are registered with.
+    """
+
+    _families_in: ClassVar[str]  # The package of those modules.
     _table_options: ClassVar[Mapping[str, Any]]  # For the tables alone: kernels added later promise less.
-    _op_options: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     _gaps: ClassVar[re.Pattern[str]]  # The library's words for a kernel that it lacks.
 
     def __init__(self, name: str, *, ops: Literal["all", "none"] = "all", **options: Any) -> None:
         if ops not in ("all", "none"):
             raise ValueError(f"ops takes 'all' or 'none', not {ops!r}")
         super().__init__(name, **options)
-        for op, kernel in (self._kernels | self._random_kernels).items() if ops == "all" else ():
-            ours = {**self._table_options, **self._op_options.get(op, {})}
-            self.op(op, **{key: ours[key] for key in ours.keys() - options})(self._adapted(op, kernel))
+        if ops == "all":
+            for family in modules_of(self._families_in):
+                self._register_family(vars(family), overridden=options)
+
+    def _register_family(self, tables: Mapping[str, Any], overridden: Collection[str]) -> None:
+        random_kernels = tables.get("RANDOM_KERNELS", {})
+        for op, kernel in (tables.get("KERNELS", {}) | random_kernels).items():
+            ours = {**self._table_options, **tables.get("OPTIONS", {}).get(op, {})}
+            options = {key: value for key, value in ours.items() if key not in overridden}
+            self.op(op, **options)(self._adapted(op, kernel, is_random=op in random_kernels))
 
     def _seed(self, seed: int) -> None:
         raise NotImplementedError
@@ -83,8 +93,8 @@ class Adapter(optest.Backend):
                 raise optest.Unsupported(gap[0]) from error
             raise
 
-    def _adapted(self, op: str, kernel: Kernel) -> Kernel:
-        staged, is_random = self._staged(op, kernel), op in self._random_kernels
+    def _adapted(self, op: str, kernel: Kernel, *, is_random: bool) -> Kernel:
+        staged = self._staged(op, kernel)
 
         def adapted(*inputs: Any, **attrs: Any) -> Any:
             if is_random:

@@ -1,16 +1,14 @@
 """Joins a family's kernels to their argument rules, and registers them with a backend."""
 
 import inspect
-import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
-from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
 
 import optest
+from optest.backends._modules import modules_of
 from optest.backends._precision import HALVES, widen
 from optest.backends._rules import RULES
 from optest.backends._types import Array
@@ -61,17 +59,12 @@ def install(
     backend: optest.Backend, package: str, *context: Any, prepare: Prepare = widen, on_gpu: bool = False
 ) -> None:
     """Register every family in `package`. Kernels get `context` first, then arrays that passed `prepare`."""
-    list(_modules("optest.backends._array_kernels"))  # Importing them fills RULES.
-    for module in _modules(package):
+    modules_of("optest.backends._array_kernels")  # Importing them fills RULES.
+    for module in modules_of(package):
         for kernel in getattr(module, "kernels", Family()).members:
             register = backend.grad if kernel.is_gradient else backend.op
             options = {"deterministic": False} if on_gpu and kernel.unordered else {}
             register(kernel.op, **options)(_checked(kernel, context, prepare))
-
-
-def _modules(package: str) -> Iterator[ModuleType]:
-    for module in pkgutil.iter_modules(import_module(package).__path__):
-        yield import_module(f"{package}.{module.name}")
 
 
 def _checked(kernel: _Kernel, context: tuple[Any, ...], prepare: Prepare) -> Callable[..., Any]:

@@ -1,4 +1,7 @@
-"""JAX's own ops and autodiff, one primitive at a time."""
+"""JAX's own ops and autodiff, one primitive at a time.
+
+Norms, losses and optimisers belong to other packages.
+"""
 
 from optest.backends._adapter import require_extra as _require_extra
 

@@ -10,7 +10,6 @@ import numpy as np
 import optest
 from optest.backends._adapter import Adapter, Kernel
 from optest.backends._trees import leaves, with_leaves
-from optest.backends.jax_backend import _arrays, _initialisers, _layers
 
 _REFUSALS = (ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError, NotImplementedError)
 
@@ -18,12 +17,8 @@ _REFUSALS = (ValueError, TypeError, IndexError, AssertionError, ZeroDivisionErro
 class JaxBackend(Adapter):
     """JAX on `device`. With `ops="none"` it has no kernels, and passes JAX arrays to yours."""
 
-    _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS
+    _families_in = __package__
     _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
-    # The table works out these ops' arguments, so a bad one need not reach JAX.
-    _op_options: ClassVar = {
-        op: {"rejects": None} for op in ("avg_pool2d", "max_pool2d", "conv_transpose2d", "eye_", "gelu")
-    }
     _gaps = re.compile(
         r"Unsupported dtype \w+"
         r"|Differentiation rule for '\w+' not implemented"

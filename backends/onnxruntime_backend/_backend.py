@@ -13,7 +13,6 @@ from onnxruntime.capi import onnxruntime_pybind11_state as errors
 import optest
 from optest.backends._adapter import Adapter, Kernel
 from optest.backends._trees import leaves, with_leaves
-from optest.backends.onnxruntime_backend import _arrays, _layers
 from optest.backends.onnxruntime_backend._graph import OPSET, build, type_code
 
 _CPU = "CPUExecutionProvider"
@@ -24,7 +23,7 @@ _REFUSALS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.Ru
 class OnnxRuntimeBackend(Adapter):
     """ONNX Runtime on one execution provider, which is never let to fall back to the CPU."""
 
-    _kernels = _arrays.KERNELS | _layers.KERNELS
+    _families_in = __package__
     _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
     _gaps = re.compile(
         r"(Could not find an implementation|Failed to find kernel) for \S+"

@@ -12,7 +12,6 @@ import paddle
 import optest
 from optest.backends._adapter import Adapter, unsupported_if
 from optest.backends._trees import leaves, map_leaves
-from optest.backends.paddle_backend import _arrays, _initialisers, _layers, _sequences
 
 # Paddle's C++ checks arrive as ValueError, IndexError, RuntimeError or NotImplementedError.
 _REFUSALS = (
@@ -29,11 +28,8 @@ _REFUSALS = (
 class PaddleBackend(Adapter):
     """Paddle on `device`. With `ops="none"` it has no kernels, and passes Paddle tensors to yours."""
 
-    _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS | _sequences.KERNELS
-    _random_kernels = _initialisers.RANDOM_KERNELS
+    _families_in = __package__
     _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
-    # A bare kernel: the optimiser class has the checks.
-    _op_options: ClassVar = {"adamw_": {"rejects": None}}
     _gaps = re.compile(
         r"The kernel (with key \(.*?\) of kernel )?`\w+` is not registered"
         r"|'epsilon' in Op\(LayerNorm\) should be between0.0 and 0.001"

@@ -12,7 +12,7 @@ import torch
 import optest
 from optest.backends._adapter import Adapter, unsupported_if
 from optest.backends._trees import leaves, map_leaves
-from optest.backends.torch_backend import _arrays, _initialisers, _layers
+from optest.backends.torch_backend._support import dtype_of
 
 _REFUSALS = (RuntimeError, ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
 _OUTSIDE_AUTOGRAD = re.compile("on Tensor that requires grad|don't support automatic differentiation")
@@ -21,14 +21,8 @@ _OUTSIDE_AUTOGRAD = re.compile("on Tensor that requires grad|don't support autom
 class TorchBackend(Adapter):
     """PyTorch on `device`. With `ops="none"` it has no kernels, and passes torch tensors to yours."""
 
-    _kernels = _arrays.KERNELS | _layers.KERNELS | _initialisers.KERNELS
-    _random_kernels = _layers.RANDOM_KERNELS | _initialisers.RANDOM_KERNELS
+    _families_in = __package__
     _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
-    _op_options: ClassVar = {
-        "cross_entropy": {"index_dtypes": ["int64"]},
-        "quantize": {"dtypes": ["float32"]},
-        "dequantize": {"dtypes": ["float32"]},
-    }
     _gaps = re.compile(
         r"\S+ not implemented for '\w+'"
         r"|\w+\(\): does not support bool input"
@@ -61,7 +55,7 @@ class TorchBackend(Adapter):
         if array.dtype == ml_dtypes.bfloat16:
             return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16).to(self._device)
         if array.size == 0:  # NumPy's strides for an empty array are none that PyTorch would make.
-            return torch.empty(array.shape, dtype=_arrays.dtype_of(array.dtype), device=self._device)
+            return torch.empty(array.shape, dtype=dtype_of(array.dtype), device=self._device)
         return torch.from_numpy(array).to(self._device)
 
     def to_host(self, tensor: torch.Tensor) -> np.ndarray:

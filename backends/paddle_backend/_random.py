@@ -1,24 +1,21 @@
-"""The two ops that have no working Python wrapper."""
-
 import numpy as np
+import paddle
 from paddle import Tensor, _C_ops
+from paddle.nn import functional
 
-import optest
 from optest.backends._adapter import Table, unsupported_if
 
 _DTYPE_CODES = {"int32": 2, "int64": 3}
 
 
-def _with_lengths(x: optest.Ragged) -> Tensor:
-    x.data.get_tensor().set_recursive_sequence_lengths([list(x.lengths)])
-    return x.data
-
-
-def _match_matrix_tensor(
-    x: optest.Ragged, y: optest.Ragged, w: Tensor, *, dim_t: int
-) -> tuple[optest.Ragged, Tensor]:
-    out, tmp = _C_ops.match_matrix_tensor(_with_lengths(x), _with_lengths(y), w, dim_t)
-    return optest.Ragged(out, np.diff(out.get_tensor().lod()[0])), tmp
+def _dropout(x: Tensor, *, p: float, seed: int) -> tuple[Tensor, Tensor]:
+    # Paddle keeps the mask to itself, so it is read from the same draw on ones.
+    program = paddle.static.default_main_program()  # Its seed, if set, fixes the draw in eager mode too.
+    before, program.random_seed = program.random_seed, seed
+    try:
+        return functional.dropout(x, p), functional.dropout(paddle.ones_like(x), p).astype("bool")
+    finally:
+        program.random_seed = before
 
 
 def _tdm_sampler(
@@ -37,7 +34,10 @@ def _tdm_sampler(
     unsupported_if(min(neg_samples_num_list) < 0, "Paddle overruns its outputs if a count is negative")
     unsupported_if(dtype.name not in _DTYPE_CODES, "Paddle has a code for int32 and int64 outputs only")
     attrs = (output_positive, list(neg_samples_num_list), list(layer_offset), seed, _DTYPE_CODES[dtype.name])
-    return tuple(_C_ops.tdm_sampler(x, travel, layer, *attrs))
+    return tuple(_C_ops.tdm_sampler(x, travel, layer, *attrs))  # It has no working Python wrapper.
 
 
-KERNELS: Table = {"match_matrix_tensor": _match_matrix_tensor, "tdm_sampler": _tdm_sampler}
+KERNELS: Table = {
+    "dropout": _dropout,
+    "tdm_sampler": _tdm_sampler,
+}

@@ -48,3 +48,6 @@ KERNELS: Table = {
         random.key(seed), x.shape, x.dtype
     ),
 }
+
+# The table works out this op's arguments, so a bad one need not reach JAX.
+OPTIONS = {"eye_": {"rejects": None}}

@@ -1,0 +1,40 @@
+import numpy as np
+
+from optest.backends._adapter import Axis, Kernel, Table, unsupported_if
+from optest.backends._types import Array
+from optest.backends.onnxruntime_backend._graph import Output, ints, node
+from optest.backends.onnxruntime_backend._support import reshaped, widened
+
+
+def _reduction(operator: str, prepare: Kernel = lambda x: x) -> Kernel:
+    def kernel(x: Array, *, axis: Axis, keepdims: bool) -> Output:
+        axes = None if axis is None else ints(np.atleast_1d(axis))
+        return node(operator, prepare(x), axes, keepdims=keepdims, noop_with_empty_axes=axis == ())
+
+    return kernel
+
+
+def _mean(x: Array, *, axis: Axis, keepdims: bool) -> Output:
+    unsupported_if(x.size == 0, "ONNX leaves the mean of nothing undefined")
+    return _reduction("ReduceMean")(x, axis=axis, keepdims=keepdims)
+
+
+def _position(operator: str) -> Kernel:
+    def kernel(x: Array, *, axis: int | None, keepdims: bool) -> Output:
+        if axis is not None:
+            return node(operator, x, axis=axis, keepdims=keepdims)
+        return reshaped(node(operator, reshaped(x, [x.size])), [1] * x.ndim * keepdims)
+
+    return kernel
+
+
+KERNELS: Table = {
+    "sum": _reduction("ReduceSum", widened),
+    "prod": _reduction("ReduceProd", widened),
+    "mean": _mean,
+    "max": _reduction("ReduceMax"),
+    "min": _reduction("ReduceMin"),
+    "logsumexp": _reduction("ReduceLogSumExp"),
+    "argmax": _position("ArgMax"),
+    "argmin": _position("ArgMin"),
+}

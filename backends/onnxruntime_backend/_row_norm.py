@@ -1,0 +1,21 @@
+from typing import Any
+
+from optest.backends._adapter import Table, unsupported_if
+from optest.backends._types import Array
+from optest.backends.onnxruntime_backend._graph import Output, node
+from optest.backends.onnxruntime_backend._support import affine, stash_type
+
+
+def _row_norm(operator: str, x: Array, *parameters: Any, eps: float) -> Output:
+    unsupported_if(x.shape[-1:] == (0,), f"{operator} takes rows of at least one element")
+    return node(operator, x, *parameters, epsilon=float(eps), stash_type=stash_type(x))
+
+
+KERNELS: Table = {
+    "layer_norm": lambda x, weight, bias, *, eps: _row_norm(
+        "LayerNormalization", x, *affine(x, -1, weight, bias), eps=eps
+    ),
+    "rms_norm": lambda x, weight, *, eps: _row_norm(
+        "RMSNormalization", x, affine(x, -1, weight, None)[0], eps=eps
+    ),
+}

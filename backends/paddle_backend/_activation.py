@@ -1,0 +1,16 @@
+from paddle.nn import functional
+
+from optest.backends._adapter import Table, unary
+
+KERNELS: Table = {
+    "relu": unary(functional.relu),
+    "sigmoid": unary(functional.sigmoid),
+    "log_sigmoid": unary(functional.log_sigmoid),
+    "silu": unary(functional.silu),
+    "softplus": unary(functional.softplus),
+    "hardswish": unary(functional.hardswish),
+    "gelu": lambda x, *, approximate: functional.gelu(x, approximate),
+    "leaky_relu": lambda x, *, negative_slope: functional.leaky_relu(x, negative_slope),
+    "elu": lambda x, *, alpha: functional.elu(x, alpha),
+    "celu": lambda x, *, alpha: functional.celu(x, alpha),
+}

@@ -1,0 +1,24 @@
+import paddle
+
+from optest.backends._adapter import Table, unary
+
+KERNELS: Table = {
+    "abs": unary(paddle.abs),
+    "negative": unary(paddle.negative),
+    "sign": unary(paddle.sign),
+    "floor": unary(paddle.floor),
+    "ceil": unary(paddle.ceil),
+    "round": unary(paddle.round),
+    "reciprocal": unary(paddle.reciprocal),
+    "sqrt": unary(paddle.sqrt),
+    "rsqrt": unary(paddle.rsqrt),
+    "exp": unary(paddle.exp),
+    "expm1": unary(paddle.expm1),
+    "log": unary(paddle.log),
+    "log1p": unary(paddle.log1p),
+    "sin": unary(paddle.sin),
+    "cos": unary(paddle.cos),
+    "tanh": unary(paddle.tanh),
+    "erf": unary(paddle.erf),
+    "cast": lambda x, *, dtype: paddle.cast(x, dtype.name),
+}

@@ -1,0 +1,17 @@
+import torch
+from torch.nn import functional
+
+from optest.backends._adapter import Table, unary
+
+KERNELS: Table = {
+    "relu": unary(torch.relu),
+    "sigmoid": unary(torch.sigmoid),
+    "log_sigmoid": unary(functional.logsigmoid),
+    "silu": unary(functional.silu),
+    "softplus": unary(functional.softplus),
+    "hardswish": unary(functional.hardswish),
+    "gelu": lambda x, *, approximate: functional.gelu(x, approximate=approximate),
+    "leaky_relu": lambda x, *, negative_slope: functional.leaky_relu(x, negative_slope),
+    "elu": lambda x, *, alpha: functional.elu(x, alpha),
+    "celu": lambda x, *, alpha: functional.celu(x, alpha),
+}

@@ -1,0 +1,9 @@
+import torch
+from torch.nn import functional
+
+from optest.backends._adapter import Table, binary
+
+KERNELS: Table = {
+    "matmul": binary(torch.matmul),
+    "linear": lambda x, weight, bias: functional.linear(x, weight, bias),
+}

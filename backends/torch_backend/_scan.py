@@ -1,0 +1,7 @@
+from optest.backends._adapter import Table
+
+KERNELS: Table = {
+    "cumsum": lambda x, *, axis: x.cumsum(axis),
+    "cumprod": lambda x, *, axis: x.cumprod(axis),
+    "logcumsumexp": lambda x, *, axis: x.logcumsumexp(axis),
+}
