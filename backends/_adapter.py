@@ -102,6 +102,8 @@ class Adapter(optest.Backend):
             with self._gaps_as_unsupported():
                 return staged(*inputs, **attrs)
 
-        parameters = [*inspect.signature(kernel).parameters.values(), *[_SEED] * is_random]
+        parameters = list(inspect.signature(kernel).parameters.values())
+        if is_random:
+            parameters.append(_SEED)
         adapted.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         return adapted

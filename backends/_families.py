@@ -16,6 +16,7 @@ from optest.backends._types import Array
 Function = TypeVar("Function", bound=Callable[..., Any])
 Prepare = Callable[[Array], Array]
 
+_COTANGENT = inspect.Parameter("dout", inspect.Parameter.POSITIONAL_OR_KEYWORD)
 _RESERVED = ("seed", "outputs", "saved", "needs")
 
 
@@ -83,7 +84,7 @@ def _checked(kernel: _Kernel, context: tuple[Any, ...], prepare: Prepare) -> Cal
         given = {name: value for name, value in zip(declared, inputs, strict=False) if value is not None}
         return {name: _narrowed(result[name], given[name]) for name in result if name in given}
 
-    cotangent = [inspect.Parameter("dout", inspect.Parameter.POSITIONAL_OR_KEYWORD)] * kernel.is_gradient
+    cotangent = [_COTANGENT] if kernel.is_gradient else []
     reserved = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY)
         for name in _RESERVED

@@ -104,7 +104,7 @@ def _max_pool_grad(
                 for tap in range(across.taps):
                     at = _place(across, j, tap)
                     is_maximum = (line[at] == best) | (line[at] != line[at])
-                    first = min(first, origins[at] | _NOWHERE * (not is_maximum))
+                    first = min(first, origins[at] | (0 if is_maximum else _NOWHERE))
                 if first != _NOWHERE:
                     dx[plane, np.uintp(first)] += dout[plane, i, j]
 

@@ -33,7 +33,7 @@ def _pad(x: Array, *, widths: tuple[int, ...], mode: str, value: float) -> Outpu
 KERNELS: Table = {
     "reshape": lambda x, *, shape: reshaped(x, shape),
     "transpose": lambda x, *, perm: node(
-        "Transpose", x, perm=[axis + x.ndim * (axis < 0) for axis in perm] or None
+        "Transpose", x, perm=[axis + x.ndim if axis < 0 else axis for axis in perm] or None
     ),
     "broadcast_to": lambda x, *, shape: node("Expand", x, ints(shape)),
     "flip": _flip,

@@ -23,7 +23,7 @@ def _position(operator: str) -> Kernel:
     def kernel(x: Array, *, axis: int | None, keepdims: bool) -> Output:
         if axis is not None:
             return node(operator, x, axis=axis, keepdims=keepdims)
-        return reshaped(node(operator, reshaped(x, [x.size])), [1] * x.ndim * keepdims)
+        return reshaped(node(operator, reshaped(x, [x.size])), [1] * x.ndim if keepdims else [])
 
     return kernel
 

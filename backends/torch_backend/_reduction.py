@@ -18,7 +18,7 @@ def _reduction(function: Kernel) -> Kernel:
 
 def _prod(x: Tensor, dim: Axis, keepdim: bool = False) -> Tensor:
     if dim is None:
-        return x.prod().reshape([1] * x.ndim * keepdim)
+        return x.prod().reshape([1] * x.ndim if keepdim else [])
     dims = dim if isinstance(dim, tuple) else (dim,)
     unsupported_if(len(dims) > 1, "torch.prod takes one axis, or all")
     return x.prod(dims[0], keepdim)

@@ -55,7 +55,7 @@ def avg_pool2d(
     divisor_override: int | None,
 ) -> np.ndarray:
     def counts(axis: _Axis) -> np.ndarray:
-        taps, margin = axis.taps(), axis.padding * count_include_pad
+        taps, margin = axis.taps(), axis.padding if count_include_pad else 0
         return ((-margin <= taps) & (taps < axis.extent + margin)).sum(0)
 
     axes = _axes(x, kernel_size, stride, padding, 1, ceil_mode)
