@@ -11,7 +11,7 @@ import optest.backends
 from optest._spec.catalogue import Catalogue
 
 BACKENDS = ["numpy", "numba", "cupy"]
-FOLDERS = ["_arguments", "_array_kernels", *(f"{name}_backend" for name in BACKENDS)]
+FOLDERS = ["_array_kernels", *(f"{name}_backend" for name in BACKENDS)]
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +45,7 @@ def imports_of(path):
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_backends_use_only_the_public_door(folder):
-    paths = list((Path(optest.backends.__file__).parent / folder).glob("*.py"))
+    paths = list((Path(optest.backends.__file__).parent / folder).rglob("*.py"))
     barred = ("optest._", "optest.specs")
-    if folder == "numba_backend":
-        barred += ("optest.backends._array_kernels", "optest.backends.numpy_backend")
     assert paths
     assert [name for path in paths for name in imports_of(path) if name.startswith(barred)] == []

@@ -118,18 +118,18 @@ def _prod_grad(dout: Array, rows: Array, dx: Array) -> None:
             after *= rows[row, i]
 
 
-def _define_extreme(name: str, largest: bool) -> None:
+def _define_extreme(name: str, position_name: str, largest: bool) -> None:
     def find(x: Array, axes: Axes, shape: Shape) -> tuple[Array, Array]:
         places = np.empty(shape, np.int64)
         return _reduced(_extreme, x, axes, shape, largest, places.ravel()).astype(x.dtype, copy=False), places
 
     kernels.op(name)(lambda x, *, axes, shape: find(x, axes, shape)[0])
-    kernels.op(f"arg{name}")(lambda x, *, axes, shape: find(x, axes, shape)[1])
+    kernels.op(position_name)(lambda x, *, axes, shape: find(x, axes, shape)[1])
     kernels.grad(name)(lambda dout, x, *, axes: _gradient(_extreme_grad, dout, x, axes, largest))
 
 
-_define_extreme("max", largest=True)
-_define_extreme("min", largest=False)
+_define_extreme("max", "argmax", largest=True)
+_define_extreme("min", "argmin", largest=False)
 
 
 @helper
