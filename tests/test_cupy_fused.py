@@ -9,7 +9,7 @@ from planting import assert_passes
 
 import optest
 from optest.backends._precision import FLOATS
-from optest.backends.cupy_fused_backend._launching import PACK_BYTES, compiler_options, source
+from optest.backends.cupy_fused_backend._launch import PACK_BYTES, compiler_options, source
 
 cupy = pytest.importorskip("cupy")
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="the emulator needs g++")

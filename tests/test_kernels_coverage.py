@@ -22,15 +22,13 @@ def specs():
 
 @pytest.mark.parametrize("name", BACKENDS)
 def test_every_op_has_a_kernel_and_every_differentiable_op_a_gradient(specs, name):
-    backend = optest.load_backend(name)
-    assert set(backend._forward) == set(specs)
-    assert set(backend._gradient) == {op for op, spec in specs.items() if spec.grad_inputs}
+    gradients = {(op, "gradient") for op, spec in specs.items() if spec.grad_inputs}
+    assert set(optest.load_backend(name)._registered) == {(op, "forward") for op in specs} | gradients
 
 
 @pytest.mark.parametrize("name", BACKENDS)
 def test_every_kernel_names_the_inputs_and_attrs_of_its_op(specs, name):
-    backend = optest.load_backend(name)
-    for op, kernel in [*backend._forward.items(), *backend._gradient.items()]:
+    for (op, _), kernel in optest.load_backend(name)._registered.items():
         named = set(inspect.signature(kernel.function).parameters)
         assert named >= {*specs[op].inputs, *specs[op].attrs}, op
 

@@ -10,7 +10,7 @@ from optest.backends.numba_backend import backend
 for dtype in ("float16", "float32", "float64"):
     x = np.ones((4, 6), dtype)
     for view in (x, x.T, x[::-1, ::2], np.broadcast_to(x[0], (2, 6))):
-        assert backend._forward["relu"].function(view).dtype == dtype
+        assert backend._registered["relu", "forward"].function(view).dtype == dtype
 """
 
 
