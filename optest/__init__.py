@@ -6,26 +6,16 @@ from typing import TYPE_CHECKING, Any
 from optest._base.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from optest import init
-    from optest._api.check import check
-    from optest._api.op_test import OpTest
-    from optest._backend.api import Backend
-    from optest._backend.lookup import load_backend
-    from optest._base.errors import Unsupported
-    from optest._base.operands import AnyOf, Ragged, RowSparse, Saved
-
-__all__ = [
-    "AnyOf",
-    "Backend",
-    "OpTest",
-    "Ragged",
-    "RowSparse",
-    "Saved",
-    "Unsupported",
-    "check",
-    "init",
-    "load_backend",
-]
+    from optest import init as init
+    from optest._api.check import check as check
+    from optest._api.op_test import OpTest as OpTest
+    from optest._backend.api import Backend as Backend
+    from optest._backend.lookup import load_backend as load_backend
+    from optest._base.errors import Unsupported as Unsupported
+    from optest._base.operands import AnyOf as AnyOf
+    from optest._base.operands import Ragged as Ragged
+    from optest._base.operands import RowSparse as RowSparse
+    from optest._base.operands import Saved as Saved
 
 # pytest imports this package in every project where it is installed, so names load on first use.
 _HOMES = {
@@ -39,6 +29,7 @@ _HOMES = {
     "check": "_api.check",
     "load_backend": "_backend.lookup",
 }
+__all__ = ["init", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

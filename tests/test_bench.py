@@ -115,7 +115,7 @@ def test_ratios_are_to_the_baseline_and_leave_out_what_is_wrong(timed):
     rows = timed(Queue("base", 0.004), Queue("fast", 0.001), Queue("half-right", 0.002, slope=2.01))
     assert rows["half-right", "backward"].result.status == "fail"
     assert rows["half-right", "backward"].median_seconds is None
-    means = {name: tuple(mean) for name, mean in geometric_means(rows.values()).items()}
+    means = {name: tuple(mean.values()) for name, mean in geometric_means(rows.values()).items()}
     np.testing.assert_allclose(
         [means[name] for name in ("base", "fast", "half-right")], [(1, 2), (4, 2), (2, 1)]
     )

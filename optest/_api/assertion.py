@@ -21,13 +21,9 @@ def assert_not_wrong(result: Result) -> str | None:
     __tracebackhide__ = True
     what = "gradient" if result.check == grad.CHECK.name else result.check
     subject = f"{result.backend}: the {what} of {result.op} in {result.dtype}"
-    match verdict_of([result]).state:
-        case "passed":
-            return None
-        case "error":
-            raise UsageError(result.message)
-        case "failed":
-            raise AssertionError(
-                "\n".join(filter(None, [f"{subject} is wrong", result.message, result.pattern]))
-            )
-    return f"{subject} was not checked: {result.message}"
+    state = verdict_of([result]).state
+    if state == "error":
+        raise UsageError(result.message)
+    if state == "failed":
+        raise AssertionError("\n".join(filter(None, [f"{subject} is wrong", result.message, result.pattern])))
+    return None if state == "passed" else f"{subject} was not checked: {result.message}"

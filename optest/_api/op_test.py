@@ -64,10 +64,9 @@ class OpTest(unittest.TestCase):
     def _calc_output(self, place: Any, *flags: Any, **options: Any) -> tuple[list[Any], list[str]]:
         """The outputs, unchecked, and their names as `outputs` spells and orders them."""
         backend, declaration = next(self._declarations(place))
+        copies = map_operands(np.array, declaration.inputs)
         try:
-            returned = backend.call(
-                self.op_type, **map_operands(np.array, declaration.inputs), **declaration.attrs
-            )
+            returned = backend.call(self.op_type, **copies, **declaration.attrs)
         except Unsupported as error:
             self.skipTest(str(error))
         values = returned if isinstance(returned, tuple) else [returned]

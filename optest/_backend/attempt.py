@@ -10,24 +10,12 @@ from optest._backend.base import BackendBase, Kernel
 from optest._backend.buffers import Buffer, same_bits
 from optest._backend.messages import FORWARD, Call, Reply
 from optest._base.layouts import CONTIGUOUS
-from optest._base.operands import (
-    RowSparse,
-    Saved,
-    arrays_of,
-    map_arrays,
-    map_operands,
-    operand_name,
-    packed,
-)
+from optest._base.operands import RowSparse, Saved, arrays_of, map_arrays, map_operands, packed
 from optest._base.result import failure
 
 
 def plain_arrays(operands: Mapping[str, Any]) -> dict[str, np.ndarray]:
     return {label: a.values if isinstance(a, RowSparse) else a for label, a in arrays_of(operands).items()}
-
-
-def _tensors(buffers: Mapping[str, Any]) -> dict[str, Any]:
-    return map_operands(lambda buffer: buffer.tensor, buffers)
 
 
 class Attempt:
@@ -64,21 +52,17 @@ class Attempt:
             now = plain_arrays(snapshot(self.backend, results))
             for label, array in plain_arrays(first_read).items():
                 if not same_bits(array, now[label]):
-                    raise failure(
-                        "result overwritten", f"{culprit} overwrote an earlier call's {label}", label
-                    )
+                    message = f"{culprit} overwrote an earlier call's {label}"
+                    raise failure("result overwritten", message, label)
 
     def forward(self, inputs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
         call, extras = self.call, {}
         if self.kernel.options.out:
             assert call.blanks is not None
             overwrites = call.signature.overwrites
-            blanks = self.blanks(
-                {name: b for name, b in call.blanks.items() if name not in overwrites}, self.kernel
-            )
-            out = {
-                name: inputs[overwrites[name]] if name in overwrites else blanks[name] for name in call.blanks
-            }
+            new = {name: blank for name, blank in call.blanks.items() if name not in overwrites}
+            tensors = self.blanks(new, self.kernel) | {name: inputs[own] for name, own in overwrites.items()}
+            out = {name: tensors[name] for name in call.blanks}
             extras["out"] = packed(out.values())
         returned = self.invoke(self.kernel, list(inputs.values()), extras)
         state = None
@@ -95,23 +79,23 @@ class Attempt:
         return kernel.function(*arguments, **kernel.parameters.keywords(len(arguments), attrs, extras))
 
     def place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
-        def place(name: str, operand: Any) -> Any:
+        def placed(name: str, operand: Any) -> Any:
             layout = self.call.layouts.get(name, CONTIGUOUS) if kernel.options.strided else CONTIGUOUS
-            return map_arrays(
-                lambda a: Buffer(self.backend, a, layout, bool(kernel.options.out), self.poison), operand
-            )
+            guarded = bool(kernel.options.out)
+            buffers = map_arrays(lambda a: Buffer(self.backend, a, layout, guarded, self.poison), operand)
+            return self._watched({name: buffers}, is_writable=name in self.call.mutated)[name]
 
-        buffers = {name: place(name, operand) for name, operand in operands.items()}
-        self._given += [
-            (label, b, operand_name(label) in self.call.mutated) for label, b in arrays_of(buffers).items()
-        ]
-        return _tensors(buffers)
+        return {name: placed(name, operand) for name, operand in operands.items()}
 
     def blanks(self, blanks: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
         zeroed = kernel.options.out == "zeroed"
         buffers = map_operands(lambda blank: Buffer.blank(self.backend, blank, self.poison, zeroed), blanks)
-        self._given += [(label, buffer, True) for label, buffer in arrays_of(buffers).items()]
-        return _tensors(buffers)
+        return self._watched(buffers, is_writable=True)
+
+    def _watched(self, buffers: Mapping[str, Any], is_writable: bool) -> dict[str, Any]:
+        """Their tensors. What happens to the buffers is looked at after each kernel."""
+        self._given += [(label, buffer, is_writable) for label, buffer in arrays_of(buffers).items()]
+        return map_operands(lambda buffer: buffer.tensor, buffers)
 
     def _read(self, results: dict[str, Any]) -> dict[str, Any]:
         self._results.append((results, snapshot(self.backend, results)))

@@ -96,9 +96,8 @@ class Buffer:
     def _stray(self, positions: np.ndarray) -> str:
         assert self.geometry
         start = self.geometry.offset
-        end = start + sum(
-            max(0, (n - 1) * step) for n, step in zip(self.shape, self.geometry.strides, strict=True)
-        )
+        reaches = np.multiply(np.subtract(self.shape, 1), self.geometry.strides)
+        end = start + reaches.clip(0).sum()
         if 0 in self.shape:
             end -= 1
         elements = counted(len(positions), "element")
@@ -108,9 +107,8 @@ class Buffer:
 
     def _place_view(self, array: np.ndarray, layout: str, poison: int) -> None:
         if layout == OWN:
-            self.geometry = own_geometry(
-                array.shape, [step // array.itemsize for step in array.strides], _GUARD
-            )
+            strides = [step // array.itemsize for step in array.strides]
+            self.geometry = own_geometry(array.shape, strides, _GUARD)
         else:
             self.geometry = geometry(layout, array.shape, _GUARD)
         self.image = poisoned(self.geometry.length, array.dtype, poison)

@@ -34,9 +34,8 @@ def call(backend: BackendBase, op: str, arguments: Sequence[Any], keywords: Mapp
     case = oracle.case
     after = reply.inputs_after | {case.spec.overwrites[o]: reply.outputs[o] for o in case.spec.overwrites}
     _write_back(case.inputs, after)
-    return packed(
-        case.inputs.get(case.spec.overwrites.get(name, ""), got) for name, got in reply.outputs.items()
-    )
+    own = {name: case.inputs[overwritten] for name, overwritten in case.spec.overwrites.items()}
+    return packed((reply.outputs | own).values())
 
 
 def call_grad(

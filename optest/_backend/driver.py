@@ -34,14 +34,9 @@ class Driver:
         backend = self.backend
         kernels = {key: _info(kernel) for key, kernel in backend._registered.items()}
         environment = {str(key): str(value) for key, value in backend.environment().items()}
-        overridden = frozenset(
-            name
-            for name, method in vars(BackendBase).items()
-            if callable(method) and getattr(getattr(backend, name), "__func__", None) is not method
-        )
-        return Coverage(
-            str(backend.name), environment, backend._specs, backend._max_workers, kernels, overridden
-        )
+        methods = {name: method for name, method in vars(BackendBase).items() if callable(method)}
+        own = {name for name in methods if getattr(backend, name) != methods[name].__get__(backend)}
+        return Coverage(str(backend.name), environment, backend._specs, backend._max_workers, kernels, own)
 
     def close(self) -> None:
         pass
@@ -81,20 +76,15 @@ class Driver:
             earlier.check_results_kept("a later call")
         if call.repeat:
             self._repeat(attempt)
-        attempt.reply.more = [
-            Reply(Attempt(self.backend, replace(call, seed=seed), POISONS[0]).run().reply.outputs)
-            for seed in call.more_seeds
-        ]
+        others = (Attempt(self.backend, replace(call, seed=seed), POISONS[0]) for seed in call.more_seeds)
+        attempt.reply.more = [Reply(other.run().reply.outputs) for other in others]
         return attempt.reply
 
     def _repeat(self, first: Attempt) -> None:
         call, forward = first.call, first.kernel
         kernel = first.derivative_kernel or forward
-        is_seeded = (
-            call.seed is None
-            or "seed" in forward.parameters.by_keyword
-            or ("seed" in call.attrs and forward.parameters.any_keyword)
-        )
+        named, any_keyword = forward.parameters.by_keyword, forward.parameters.any_keyword
+        is_seeded = call.seed is None or "seed" in named or ("seed" in call.attrs and any_keyword)
         is_promised = is_seeded and forward.options.deterministic and kernel.options.deterministic
         if not (is_promised or kernel.options.out):
             return
@@ -136,9 +126,6 @@ def _explain_difference(
     if is_promised and changed.any():
         at = tuple(np.argwhere(changed)[0])
         cause = "it reads `out` or memory beside its inputs, or it" if was_poisoned else "it"
-        raise failure(
-            "not repeatable",
-            f"the same call gave another {label}: {whereabouts(changed)}, {once[at]} and then {again[at]}; "
-            f"{cause} is not deterministic (if by design, say deterministic=False)",
-            label,
-        )
+        seen = f"the same call gave another {label}: {whereabouts(changed)}, {once[at]} and then {again[at]}"
+        advice = f"{cause} is not deterministic (if by design, say deterministic=False)"
+        raise failure("not repeatable", f"{seen}; {advice}", label)

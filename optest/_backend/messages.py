@@ -92,7 +92,7 @@ class Coverage:
     specs: list[Path]
     max_workers: int | None
     kernels: dict[tuple[str, str], KernelInfo]  # By op and the name of a role.
-    overridden: frozenset[str]  # The methods of a backend that it has its own of.
+    overridden: set[str]  # The methods of a backend that it has its own of.
 
 
 class Executor(Protocol):

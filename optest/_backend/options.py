@@ -33,11 +33,10 @@ def _checked(name: str, value: Any) -> Any:
         case "rejects" if value in (None, "exact"):
             return value
         case "rejects":
-            if not all(
-                isinstance(kind, type) and issubclass(kind, BaseException) for kind in _several(value)
-            ):
+            kinds = _several(value)
+            if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
                 raise UsageError(f"rejects takes exception classes, 'exact' or None, not {value!r}")
-            return _several(value)
+            return kinds
         case "out" if value == "zeroed":
             return value
     if name not in (names := [option.name for option in fields(Options)]):

@@ -172,7 +172,6 @@ class _Child:
     def _stack(self) -> str:
         self.stack_file.seek(0)
         lines = self.stack_file.read().decode(errors="replace").splitlines()
-        frames = [
-            line for line in lines if line.startswith('  File "') and not is_harness(line.split('"')[1])
-        ]
+        frames = [line for line in lines if line.startswith('  File "')]
+        frames = [line for line in frames if not is_harness(line.split('"')[1])]
         return "".join(f"\n{line}" for line in frames[:8])

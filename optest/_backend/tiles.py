@@ -18,9 +18,8 @@ def run_tiled(names: tuple[str, ...], count: int, backend: BackendBase, call: Ca
 
     It answers with the outputs of the first copy, the last, and the first that is not like the first.
     """
-    inputs = {
-        name: np.tile(call.inputs[name], (count, *[1] * (call.inputs[name].ndim - 1))) for name in names
-    }
+    small = {name: call.inputs[name] for name in names}
+    inputs = {name: np.tile(array, (count, *[1] * (array.ndim - 1))) for name, array in small.items()}
     blanks = call.blanks and {
         n: Blank((count * b.shape[0], *b.shape[1:]), b.dtype) for n, b in call.blanks.items()
     }
@@ -28,9 +27,8 @@ def run_tiled(names: tuple[str, ...], count: int, backend: BackendBase, call: Ca
     copies = {}
     for name, array in Attempt(backend, huge, POISONS[0], guarded=False).run().reply.outputs.items():
         if not array.ndim or len(array) % count:
-            raise failure(
-                "shape", f"{name} has the shape {list(array.shape)} for {count:,} copies of the case", name
-            )
+            message = f"{name} has the shape {list(array.shape)} for {count:,} copies of the case"
+            raise failure("shape", message, name)
         copies[name] = array.reshape(count, len(array) // count, *array.shape[1:])
     chosen = [0, count - 1, max(map(_first_odd, copies.values()))]
     first, *others = ({name: array[copy].copy() for name, array in copies.items()} for copy in chosen)

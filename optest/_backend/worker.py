@@ -8,11 +8,10 @@ from contextlib import suppress
 
 from optest._backend.channel import Channel
 from optest._backend.driver import DEVICE_ERROR, Driver
-from optest._backend.lifetime import die_with_parent
 from optest._backend.lookup import load_backend
 from optest._backend.messages import Call
 from optest._base.errors import UsageError, describe_exception
-from optest._base.memory import keep_memory_warm
+from optest._base.process import die_with_parent, keep_memory_warm
 from optest._base.result import CheckEnded
 
 

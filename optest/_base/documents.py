@@ -6,15 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    TypeAdapter,
-    ValidationError,
-    ValidationInfo,
-    model_validator,
-)
+import pydantic
+from pydantic import TypeAdapter, ValidationError
 
 from optest._base.errors import unknown
 from optest._base.yaml_files import MAX_MISTAKES, FileErrors, Found, Place, locate
@@ -48,7 +41,7 @@ class OrInSchema:
 # One value where a list is due stands for a list of one.
 Several = Annotated[
     list[T],
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    pydantic.BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
     OrInSchema(item=True),
 ]
 
@@ -59,10 +52,10 @@ class _StrayKey:
     key: str
 
 
-class Section(BaseModel):
+class Section(pydantic.BaseModel):
     """A mapping in a user's file. An unknown key is a mistake; a key left empty is as if absent."""
 
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = pydantic.ConfigDict(extra="forbid", defer_build=True)
 
     ADVICE: ClassVar[Mapping[str, str]] = {}  # For unknown keys that are no misspelling.
     STAND_INS: ClassVar[Mapping[str, Any]] = {}  # For required keys that are lost.
@@ -76,9 +69,9 @@ class Section(BaseModel):
     def from_shorthand(cls, data: Any) -> Any:
         return data
 
-    @model_validator(mode="wrap")
+    @pydantic.model_validator(mode="wrap")
     @classmethod
-    def _read(cls, data: Any, handler: Any, info: ValidationInfo) -> Self:
+    def _read(cls, data: Any, handler: Any, info: pydantic.ValidationInfo) -> Self:
         data, keys = cls.from_shorthand(data), _keys(cls)
         if not isinstance(data, dict):
             return handler(data)
@@ -103,7 +96,7 @@ def validate(model: type[T], document: Any, path: Path, earlier: Iterable[tuple[
     """The document as `model`, or FileErrors with all of its mistakes and the `earlier` ones."""
     mistakes = list(earlier)
     try:
-        value = _adapter(model).validate_python(document)
+        value = adapter_for(model).validate_python(document)
     except ValidationError as error:
         mistakes += _located(error.errors(), document, path)
     if mistakes:
@@ -113,7 +106,7 @@ def validate(model: type[T], document: Any, path: Path, earlier: Iterable[tuple[
 
 def salvage(model: type[T], document: Any, path: Path) -> tuple[T, Found]:
     """As much of a mapping as is valid, so that further checks can run, and the mistakes in the rest."""
-    adapter = _adapter(model)
+    adapter = adapter_for(model)
     try:
         return adapter.validate_python(document), []
     except ValidationError as error:
@@ -126,14 +119,14 @@ def salvage(model: type[T], document: Any, path: Path) -> tuple[T, Found]:
 def mistakes_in_part(model: type[T], document: Any, path: Path) -> Found:
     """Those of a document that is known to be incomplete."""
     try:
-        _adapter(model).validate_python(document)
+        adapter_for(model).validate_python(document)
     except ValidationError as error:
         return list(_located([d for d in error.errors() if d["type"] != "missing"], document, path))
     return []
 
 
 # Building one takes longer than reading several specs.
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @cache

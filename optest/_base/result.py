@@ -47,6 +47,10 @@ class Result:
         return self.backend, self.case, self.check
 
     @property
+    def group(self) -> tuple[str, str, str, str]:
+        return self.backend, self.op, self.dtype, self.check
+
+    @property
     def was_checked(self) -> bool:
         return self.status == "pass" or self.status in FAILURES or self.waived_status is not None
 

@@ -202,9 +202,8 @@ class _Reader:
                     raise self._stop(event, "<< merges a mapping or a list of mappings")
                 merged += others
             elif key in mapping:
-                self.mistakes.append(
-                    (place, f"duplicate key {key!r}, first on line {mapping.places[key].line}")
-                )
+                first = mapping.places[key].line
+                self.mistakes.append((place, f"duplicate key {key!r}, first on line {first}"))
             elif not key.startswith("x-"):
                 mapping.put(key, value, place)
         for other in merged:

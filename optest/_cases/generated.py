@@ -110,9 +110,8 @@ class _Draw:
         if ends:
             self.is_free = False
             is_uniform = kind == PLAIN_VALUES and math.isfinite(ends[1] - ends[0])
-            data = values.into_range(
-                rng, rng.uniform(ends[0], ends[1], shape) if is_uniform else data, dtype, *ends
-            )
+            data = rng.uniform(ends[0], ends[1], shape) if is_uniform else data
+            data = values.into_range(rng, data, dtype, *ends)
         elif declared.special:
             data = values.add_non_finite(rng, kind, data, self.is_first, self.spec.elementwise)
             self.is_first = False
@@ -145,15 +144,13 @@ class _Draw:
         if made is None:
             made = given
         if not isinstance(made, Mapping):
-            raise SpecFault(f"{make.place}: {make} must return a dict of inputs by name")
+            raise make.fault("must return a dict of inputs by name")
         for name in made.keys() - inputs.keys():
-            raise SpecFault(f"{make.place}: {make} returned an {unknown('input', name, inputs)}")
+            raise make.fault(f"returned an {unknown('input', name, inputs)}")
         return {name: self._in_own_dtype(name, operand) for name, operand in made.items()}
 
     def _in_own_dtype(self, name: str, operand: Any) -> Any:
         dtype = self._dtype(name)
         if isinstance(operand, list | tuple):
             operand = list(operand) if self.spec.inputs[name].is_list else np.array(operand)
-        return map_arrays(
-            lambda array: np.array(values.rounded(np.asarray(array), dtype), order="C"), operand
-        )
+        return map_arrays(lambda array: np.array(values.rounded(array, dtype), order="C"), operand)

@@ -3,12 +3,12 @@
 import itertools
 import random
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from optest._base.errors import UsageError, unknown
 from optest._cases.recipe import ABSENT
 from optest._cases.sizes import ONES, RANK, SIZE, Size, Sizer
-from optest._cases.space import VALUES, Factor, Row, Space
+from optest._cases.space import VALUES, Choice, Row, Space
 from optest._spec.model import LEADING
 
 EFFORTS = ("quick", "standard", "deep")
@@ -25,8 +25,6 @@ _QUICK_VALUES = ("large", "zero_one", "nan_last")
 _MODE_VALUES = ("ties", "zero_one", "negative", "nan_middle")
 _OWN_KERNEL_LAYOUTS = ("transposed", "channels_last")
 _RANDOM_CASES = 100
-
-Choice = tuple[Factor, Any]
 
 
 class Goal(NamedTuple):
@@ -48,27 +46,18 @@ def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal
     yield from (Goal(dict(point), alone=True, per_entry=True) for point in itertools.product(*sweeps))
     if space.is_error:
         return
-    options = _choices(space, "attr", "dtype", "indices")
-    options += [choice for choice in _choices(space, "layout") if choice[1] == ABSENT]
+    options = space.choices("attr", "dtype", "indices")
+    options += [choice for choice in space.choices("layout") if choice[1] == ABSENT]
     if effort == "quick":
         yield from _quick(sizer, options) if is_first else ()
         return
     if space.extents:
         yield from _sizes(sizer, is_first)
     yield from _pairs(sizer, options, is_first)
-    singles = options + (_choices(space, "values", "layout") if space.extents or is_first else [])
+    singles = options + (space.choices("values", "layout") if space.extents or is_first else [])
     yield from (Goal(dict([choice]), per_entry=True) for choice in singles)
     if effort == "deep":
         yield from _deep(sizer, seed)
-
-
-def _choices(space: Space, *kinds: str) -> list[Choice]:
-    return [
-        (factor, level)
-        for factor, levels in space.levels.items()
-        if factor[0] in kinds
-        for level in levels[1:]
-    ]
 
 
 def _sized(space: Space, extent: str, length: int, values: str = "", **flags: bool) -> Goal:
@@ -106,15 +95,14 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     space, main = sizer.space, sizer.main_extent
     if not (space.extents or is_first):
         return
-    values, layouts = _choices(space, "values"), [c for c in _choices(space, "layout") if c[1] != ABSENT]
+    values, layouts = space.choices("values"), [c for c in space.choices("layout") if c[1] != ABSENT]
     few = _VAST_ELEMENTWISE_VALUES if space.spec.elementwise else _VAST_VALUES
     few_values = [choice for choice in values if choice[1] in few]
     yield from (Goal(dict([choice]), alone=True) for choice in values)
     # Rows that are costly come first, so that cheap pairs ride along in them.
     anchors = [(Size(main, _VAST), few_values), (Size(main, _LONG), values)] if main and is_first else []
-    anchors += [
-        (Size(extent, _LONG), few_values) for extent in space.extents if extent != main or not is_first
-    ]
+    others = [extent for extent in space.extents if extent != main or not is_first]
+    anchors += [(Size(extent, _LONG), few_values) for extent in others]
     anchors += [(Size(main, _TAIL), values)] if main and is_first else []
     for size, classes in anchors:
         if not space.spec.elementwise or is_first:
@@ -125,9 +113,7 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     degenerate = [ONES, *(Size(extent, 0) for extent in space.extents)] if space.extents else []
     degenerate += [Size(RANK, 0)] if LEADING in space.extents else []
     first_layout = next((factor for factor in space.levels if factor[0] == "layout"), None)
-    own_kernels = [
-        choice for choice in layouts if choice[0] == first_layout and choice[1] in _OWN_KERNEL_LAYOUTS
-    ]
+    own_kernels = [one for one in layouts if one[0] == first_layout and one[1] in _OWN_KERNEL_LAYOUTS]
     pairs = itertools.chain(
         itertools.product([(SIZE, size) for size in degenerate], options),
         itertools.product(values, options + own_kernels),
@@ -135,9 +121,7 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     )
     yield from (Goal(dict(pair)) for pair in pairs if pair[0][0] != pair[1][0])
     # Modes and flags pick a kernel between them, and each such kernel has its own way with ties and NaN.
-    modes = [
-        (factor, level) for factor, level in options if factor[0] == "attr" and _is_mode(space, factor[1])
-    ]
+    modes = [choice for choice in space.choices("attr") if _is_mode(space, choice[0][1])]
     for pair, name in itertools.product(itertools.combinations(modes, 2), _MODE_VALUES if is_first else ()):
         if pair[0][0] != pair[1][0] and name in space.levels[VALUES]:
             yield Goal({**dict(pair), VALUES: name}, alone=True)
@@ -167,9 +151,5 @@ def _deep(sizer: Sizer, seed: int) -> Iterator[Goal]:
         row = {factor: rng.choice(levels) for factor, levels in space.levels.items()}
         if space.extents:
             row[SIZE] = Size(rng.choice(space.extents), int(2 ** rng.uniform(0, 13)))
-        chosen = {
-            factor: level
-            for factor, level in row.items()
-            if factor == SIZE or level != space.levels[factor][0]
-        }
+        chosen = {one: level for one, level in row.items() if one == SIZE or level != space.levels[one][0]}
         yield Goal(chosen, alone=True, per_entry=True)

@@ -20,9 +20,8 @@ def quadratic_caps(sizer: Sizer) -> dict[str, int]:
     space = sizer.space
     if space.is_error or space.spec.elementwise or not space.spec.reference:
         return {}
-    unbounded = [
-        name for name in space.extents if space.bounds(name)[1] == math.inf and space.bounds(name)[0] <= _CAP
-    ]
+    bounds = {name: space.bounds(name) for name in space.extents}
+    unbounded = [name for name, (least, most) in bounds.items() if most == math.inf and least <= _CAP]
     return {name: _CAP for name in unbounded if _is_quadratic(sizer, name)}
 
 

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field
 
 from optest._base.dtypes import dtype_name
-from optest._base.errors import UsageError
+from optest._base.files import write_file
+from optest._base.json_files import listing, read_json
 from optest._base.result import Property
 
 FORMAT = 1
@@ -58,24 +59,9 @@ class Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """One case to a line, so that a small C program needs no JSON parser."""
-    head = json.dumps(asdict(replace(manifest, cases=[]))).removesuffix("]}")
-    lines = [json.dumps(asdict(entry), allow_nan=False, ensure_ascii=False) for entry in manifest.cases]
-    (folder / MANIFEST).write_text(head + "\n" + ",\n".join(lines) + "\n]}\n", encoding="utf-8")
+    lines = (json.dumps(asdict(entry), allow_nan=False, ensure_ascii=False) for entry in manifest.cases)
+    write_file(folder / MANIFEST, listing(asdict(replace(manifest, cases=[])), lines))
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
-    try:
-        document = json.loads(path.read_bytes())
-        if isinstance(document, dict) and document.get("format", FORMAT) != FORMAT:
-            raise UsageError(f"{path} has format {document['format']!r}: it needs a later optest than this")
-        return TypeAdapter(Manifest).validate_python(document)
-    except UsageError:
-        raise
-    except OSError as error:
-        cause = error.strerror
-    except ValidationError as error:
-        cause = "; ".join(f"{'.'.join(map(str, d['loc']))}: {d['msg']}" for d in error.errors()[:3])
-    except (ValueError, RecursionError) as error:
-        cause = str(error)
-    raise UsageError(f"{folder} is no folder that optest export wrote: {path}: {cause}")
+    return read_json(folder / MANIFEST, Manifest, FORMAT, f"{folder} is no folder that optest export wrote")

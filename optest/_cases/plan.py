@@ -73,12 +73,7 @@ def _started(space: Space) -> Sizer:
 
 def _option_rows(space: Space) -> Iterator[Row]:
     """Rows that move one option, then two, from the defaults."""
-    options = [
-        (factor, level)
-        for factor, levels in space.levels.items()
-        for level in levels[1:]
-        if factor[0] == "attr" or level == ABSENT
-    ]
+    options = [choice for choice in space.choices("layout") if choice[1] == ABSENT] + space.choices("attr")
     for count in (1, 2):
         yield from map(dict, itertools.combinations(options, count))
 
@@ -116,17 +111,13 @@ def _rows(sizer: Sizer, goal: Goal, pending: set[Key]) -> Iterator[Row]:
         if VALUES in row and SIZE not in row and sizer.main_extent:
             yield row | {SIZE: Size(sizer.main_extent, _ROOM_FOR_VALUES)}
         yield row
-        yield {
-            factor: level for factor, level in row.items() if factor in goal.choices or factor[0] != "attr"
-        }
+        yield {factor: row[factor] for factor in row if factor in goal.choices or factor[0] != "attr"}
     yield goal.choices
     # A `where` may tie options together, so that one cannot move alone.
     if space.spec.where is not True or space.entry.where is not True:
         needs_help = not goal.choices or any(f[0] == "attr" or v == ABSENT for f, v in goal.choices.items())
-        for row in itertools.islice(
-            _option_rows(space), 12 if needs_help and SIZE not in goal.choices else 0
-        ):
-            yield row | goal.choices
+        if needs_help and SIZE not in goal.choices:
+            yield from (row | goal.choices for row in itertools.islice(_option_rows(space), 12))
 
 
 def _filled(space: Space, goal: Goal, pending: set[Key]) -> Row:
@@ -152,10 +143,9 @@ def _filled(space: Space, goal: Goal, pending: set[Key]) -> Row:
 def _hiding(row: Row) -> set[Factor]:
     """Choices that can hide the faults of others, as NaN and emptiness do."""
     size = row.get(SIZE, SMALL)
-    is_degenerate = size == ONES or (size != SMALL and size.length == 0 and size.extent != RANK)
-    return (
-        {SIZE} if is_degenerate else {VALUES} if row.get(VALUES, "normal") not in _REVEALING_VALUES else set()
-    )
+    if size == ONES or (size != SMALL and size.length == 0 and size.extent != RANK):
+        return {SIZE}
+    return set() if row.get(VALUES, "normal") in _REVEALING_VALUES else {VALUES}
 
 
 def _shown(row: Row, recipe: Recipe) -> Row:

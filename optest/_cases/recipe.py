@@ -63,11 +63,8 @@ class Recipe:
     @cached_property
     def properties(self) -> dict[str, Property]:
         first = next((shapes[0] for shapes in self.shapes.values() if shapes), ())
-        found: dict[str, Any] = {
-            "case_name": str(self.entry.name),
-            "rank": len(first),
-            "elements": self.elements,
-        }
+        found: dict[str, Any] = {"case_name": str(self.entry.name), "rank": len(first)}
+        found["elements"] = self.elements
         for name, value in self.all_extents.items():
             found[extent_key(name)] = math.prod(value) if name == LEADING else value
         found["values"] = self.values

@@ -106,18 +106,14 @@ class Sizer:
         if size == ONES or (size.length > 16 * LONG and not attempt and not layouts):
             lengths = [1] * count
         elif size.length > LONG:
-            lengths = [
-                rng.choice((2, 3) if count <= 2 and size.length < 8 * LONG else (2,)) for _ in range(count)
-            ]
+            short = (2, 3) if count <= 2 and size.length < 8 * LONG else (2,)
+            lengths = [rng.choice(short) for _ in range(count)]
             lengths = [length if count <= 3 or rng.random() < 0.6 else 1 for length in lengths]
         else:
-            lengths = rng.sample(range(2, 6 + attempt // 2), min(count, 4)) + rng.choices(
-                (2, 3), k=max(count - 4, 0)
-            )
+            lengths = rng.sample(range(2, 6 + attempt // 2), min(count, 4))
+            lengths += rng.choices((2, 3), k=max(count - 4, 0))
             rng.shuffle(lengths)
-        extents: dict[str, Any] = {
-            name: self._within(name, n) for name, n in zip(names, lengths, strict=False)
-        }
+        extents: dict[str, Any] = {name: self._within(name, lengths[at]) for at, name in enumerate(names)}
         extents[LEADING] = tuple(lengths[len(names) :])
         return {name: extents[name] for name in self.space.extents}
 
@@ -128,9 +124,7 @@ class Sizer:
             return size.length
         for (kind, name), level in row.items():
             if kind == "layout" and level == "channels_last" and attempt < _TRIES - 2:
-                tensors = (
-                    next(iter(self.space.tensors.values())) if name == COTANGENT else self.space.tensors[name]
-                )
+                tensors = self.space.tensors[next(iter(self.space.tensors)) if name == COTANGENT else name]
                 if tensors and LEADING in (shape := tensors[0].shape or []):
                     return max(5 - len(shape), 0)
         if attempt:
@@ -138,18 +132,15 @@ class Sizer:
         return 1 if size.length > 32 and len(self.space.extents) > 1 else rng.randint(1, 2)
 
     def _wide(self, rng: random.Random, bits: int) -> dict[str, Any]:
-        def length() -> int:
+        def extent(name: str) -> int | tuple[int, ...]:
+            if name == LEADING:
+                return tuple(rng.choices((2, 3), k=rng.randint(0, 4)))
             scale, kind = 2 ** int(rng.random() * (bits + 1)), rng.random()
             if kind < 1 / 3:
-                return scale
-            return 1 + int(rng.random() * (scale if kind < 2 / 3 else 8))
+                return self._within(name, scale)
+            return self._within(name, 1 + int(rng.random() * (scale if kind < 2 / 3 else 8)))
 
-        return {
-            name: tuple(rng.choices((2, 3), k=rng.randint(0, 4)))
-            if name == LEADING
-            else self._within(name, length())
-            for name in self.space.extents
-        }
+        return {name: extent(name) for name in self.space.extents}
 
     def _within(self, name: str, length: int) -> int:
         least, most = self.space.bounds(name)

@@ -18,6 +18,7 @@ from optest._spec.limits import MAX_ELEMENTS
 from optest._spec.model import LEADING, CaseSpec, Count, ErrorSpec, Spec, Tensor
 
 Factor = tuple[str, str]  # A kind of choice, and the input or attr that it is for.
+Choice = tuple[Factor, Any]
 Row = dict[Factor, Any]  # The choices that are not the first of their factor's levels.
 
 VALUES: Factor = ("values", "")
@@ -65,7 +66,7 @@ class Space:
         self._bounds = spec.extents | entry.extents
         self.caps: dict[str, int] = {}  # For extents that the spec leaves unbounded but should not.
         self.tensors = {
-            name: tensors_of(t) for name in spec.inputs if (t := entry.inputs.get(name)) is not None
+            name: tensors_of(entry.inputs[name]) for name in spec.inputs if entry.inputs.get(name)
         }
         self.levels: dict[Factor, list[Any]] = {VALUES: self._value_classes(kind)}
         if any(self._draws(name, indices=True) for name in self.tensors):
@@ -78,7 +79,7 @@ class Space:
         if spec.grad_inputs and kind == "float":
             has_images = any("channels_last" in levels for levels in self.levels.values())
             self.levels["layout", COTANGENT] = [
-                name for name in LAYOUTS if has_images or name != "channels_last"
+                one for one in LAYOUTS if has_images or one != "channels_last"
             ]
         for name in spec.attrs:
             self.levels["attr", name] = list(dict.fromkeys(map(Level, self._attr_values(name))))
@@ -87,6 +88,11 @@ class Space:
         """The least and most of an extent; for `...`, of the number of elements that it spans."""
         least, most = self._bounds.get(name, (0, None))
         return least, self.caps.get(name, math.inf) if most is None else most
+
+    def choices(self, *kinds: str) -> list[Choice]:
+        """Every level but the first of each factor of these kinds."""
+        factors = [factor for factor in self.levels if factor[0] in kinds]
+        return [(factor, level) for factor in factors for level in self.levels[factor][1:]]
 
     def level(self, row: Row, factor: Factor) -> Any:
         return row[factor] if factor in row else self.levels[factor][0]
@@ -141,9 +147,8 @@ class Space:
         return {name: scope[name] for name in spec.attrs}, shapes
 
     def _attr(self, name: str, level: Level, scope: Mapping[str, Any]) -> Any:
-        return (
-            coerce_attr(self.spec.attrs[name], evaluate(level.value, scope)) if level.names else level.value
-        )
+        attr = self.spec.attrs[name]
+        return coerce_attr(attr, evaluate(level.value, scope)) if level.names else level.value
 
     def _shape(self, tensor: Tensor, scope: Mapping[str, Any]) -> Shape:
         if tensor.shape is None:

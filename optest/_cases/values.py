@@ -56,9 +56,8 @@ def _extreme(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
 def _midpoints(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
     """Halfway between whole numbers or values of a narrower dtype, and one step to either side."""
     digits = rng.choice([0, 7, 10, 23], shape)
-    ties = (2.0**digits + np.floor(rng.random(shape) * 2.0**digits) + 0.5) * np.exp2(
-        rng.integers(-2, 4, shape) - digits
-    )
+    ties = 2.0**digits + np.floor(rng.random(shape) * 2.0**digits) + 0.5
+    ties = ties * np.exp2(rng.integers(-2, 4, shape) - digits)
     epsilon = 2 * float_of(dtype).unit
     ties = _mixed(rng, ties, [0.5, 1.5, 2.5, 1 / epsilon + 1, 0.5 / epsilon + 0.5], 0.3)
     step = np.exp2(np.floor(np.log2(ties * (1 - epsilon)))) * epsilon
@@ -213,7 +212,7 @@ INDEX_CLASSES: dict[str, Callable[[Generator, Shape, int, int], Any]] = {
 }
 
 
-def rounded(data: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def rounded(data: Any, dtype: np.dtype) -> np.ndarray:
     """In the dtype, without subnormals of the accumulator, which correct kernels may flush."""
     array = np.asarray(data).astype(dtype)
     if is_float(dtype) and float_of(dtype).smallest_normal == _SMALLEST_FLOAT32:

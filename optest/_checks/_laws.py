@@ -69,15 +69,14 @@ def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
         if not isinstance(fault.__cause__, AssertionError):
             raise
         frame = traceback.extract_tb(fault.__cause__.__traceback__)[-1]
-        raise failure(
-            "property", str(fault.__cause__).strip() or f"this does not hold: {frame.line}"
-        ) from None
+        message = str(fault.__cause__).strip() or f"this does not hold: {frame.line}"
+        raise failure("property", message) from None
     if isinstance(pairs, tuple) and len(pairs) == 2 and hasattr(pairs[1], "cdf"):
         pairs = [pairs]
     named = pairs if isinstance(pairs, Mapping) else {f"sample {n}": p for n, p in enumerate(pairs or ())}
     for name, pair in named.items():
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and hasattr(pair[1], "cdf")):
-            raise SpecFault(f"{function.place}: {function} may only return (samples, distribution) pairs")
+            raise function.fault("may only return (samples, distribution) pairs")
         yield name, np.asarray(pair[0]), pair[1], dtype
 
 
@@ -109,9 +108,8 @@ def _test(oracle: Oracle, name: str, pairs: list[Pair], is_independent: bool) ->
         try:
             found.append(statistics.ranks(values, law, dtype, rng))
         except ValueError as error:
-            raise SpecFault(
-                f"{oracle.case.spec.place}: the distribution for {name} is unusable: {error}"
-            ) from None
+            place = oracle.case.spec.place
+            raise SpecFault(f"{place}: the distribution for {name} is unusable: {error}") from None
         if isinstance(found[-1], statistics.Flaw):
             raise failure(found[-1].symptom, f"{name}: {found[-1].message}", name)
     ranks = [one for one in found if isinstance(one, statistics.Ranks)]

@@ -38,10 +38,8 @@ def wrong_values(
 
 def measured(subject: str, tensor: str, comparison: Comparison, dtype: np.dtype) -> Outcome:
     worst = int(comparison.share.argmax())
-    got, wanted, allowed = (
-        np.broadcast_to(values, comparison.share.shape).flat[worst]
-        for values in (comparison.got, comparison.wanted, comparison.allowed)
-    )
+    parts = comparison.got, comparison.wanted, comparison.allowed
+    got, wanted, allowed = (np.broadcast_to(part, comparison.share.shape).flat[worst] for part in parts)
     used = comparison.worst if math.isfinite(comparison.worst) else None
     allowed = allowed if np.isfinite(wanted) else 0
     excess = f" ({used:.3g} times the budget)" if used else ""
@@ -65,9 +63,8 @@ def _place(is_wrong: np.ndarray) -> str | None:
     bands = [_band(is_wrong.any(axis=tuple(set(axes) - {axis})), nouns.get(axis, "slice")) for axis in axes]
     places = [band + ("" if axis in nouns else f" of axis {axis}") for axis, band in enumerate(bands) if band]
     if is_wrong.sum() == 1:
-        return "one is wrong" + (
-            ", the last" if is_wrong.flat[-1] else ", the first" if is_wrong.flat[0] else ""
-        )
+        end = ", the last" if is_wrong.flat[-1] else ", the first" if is_wrong.flat[0] else ""
+        return f"one is wrong{end}"
     if flat := None if places or is_wrong.ndim == 1 else _band(is_wrong.reshape(-1), "element"):
         places = [flat]
     return f"wrong only in {' and '.join(reversed(places))}" if places else None

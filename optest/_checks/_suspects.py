@@ -1,11 +1,9 @@
 """Directions are nearly blind to one wrong element of a half type. A twin in float32 shows where to probe."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from optest._backend.gradient import GRADIENT
-from optest._backend.messages import Fetch, Reply
+from optest._backend.messages import Blank, Fetch, Reply
 from optest._backend.target import Target
 from optest._base.dtypes import FLOATS, NARROW_FLOATS, is_float
 from optest._base.operands import arrays_of, map_operands
@@ -23,10 +21,8 @@ def submit_twin(objective: Objective, target: Target, needs: tuple[str, ...]) ->
         return Reply
     inputs, cotangents = (map_operands(_in_single, group) for group in (case.inputs, objective.cotangents))
     call = target.call(objective.oracle, role=GRADIENT, inputs=inputs, leading=cotangents, needs=needs)
-    blanks = call.blanks and map_operands(
-        lambda blank: blank._replace(dtype=_SINGLE) if is_float(blank.dtype) else blank, call.blanks
-    )
-    return target.executor.submit(replace(call, blanks=blanks))
+    call.blanks = call.blanks and map_operands(_single_blank, call.blanks)
+    return target.executor.submit(call)
 
 
 def suspects_in(reply: Reply, fetch_twin: Fetch) -> dict[str, np.ndarray]:
@@ -47,6 +43,10 @@ def suspects_in(reply: Reply, fetch_twin: Fetch) -> dict[str, np.ndarray]:
 
 def _in_single(array: np.ndarray) -> np.ndarray:
     return array.astype(_SINGLE) if is_float(array.dtype) else array
+
+
+def _single_blank(blank: Blank) -> Blank:
+    return Blank(blank.shape, _SINGLE) if is_float(blank.dtype) else blank
 
 
 def _furthest(half: np.ndarray, single: np.ndarray) -> np.ndarray:

@@ -56,9 +56,8 @@ def check_values(
         outcomes.append(Outcome("pass", tensor=name, budget_used=comparison.worst))
         blind.append(tensor.is_blind(comparison, budget))
     if blind and all(blind) and not (oracle.case.spec.law or oracle.case.spec.properties):
-        return Outcome(
-            "inconclusive", message="all zeros would pass too: the result is within its own budget of 0"
-        )
+        reason = "all zeros would pass too: the result is within its own budget of 0"
+        return Outcome("inconclusive", message=reason)
     return nearest_to_limit(outcomes)
 
 

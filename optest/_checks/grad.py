@@ -77,9 +77,8 @@ def _judge_one(objective: Objective, reply: Reply, precision: Precision) -> Outc
             raise CheckEnded(_explained(test, case.arrays[test.label]))
         if test.judged:
             unjudged.discard(test.label)
-            outcomes.append(
-                Outcome("pass", tensor=operand_name(test.label), budget_used=test.comparison.worst)
-            )
+            name = operand_name(test.label)
+            outcomes.append(Outcome("pass", tensor=name, budget_used=test.comparison.worst))
     if unjudged:
         message = f"no derivative by {', '.join(sorted(unjudged))} can be measured at these inputs"
         return Outcome("inconclusive", message=message)

@@ -60,13 +60,9 @@ def _tiling(oracle: Oracle) -> tuple[tuple[str, ...], int]:
 
 def _batched_inputs(oracle: Oracle) -> tuple[str, ...]:
     """The inputs which, given twice over, give the outputs twice over."""
-    arrays = {
-        name: array for name, array in oracle.inputs.items() if isinstance(array, np.ndarray) and array.ndim
-    }
-    first = next(iter(arrays.values()), np.empty(0))
-    alike = tuple(
-        name for name, array in arrays.items() if (array.ndim, len(array)) == (first.ndim, len(first))
-    )
+    arrays = {name: array for name, array in oracle.inputs.items() if isinstance(array, np.ndarray)}
+    sizes = {name: (array.ndim, len(array)) for name, array in arrays.items() if array.ndim}
+    alike = tuple(name for name, size in sizes.items() if size == next(iter(sizes.values())))
     return next((names for names in (alike, alike[:1]) if names and _repeats(oracle, names)), ())
 
 
@@ -75,15 +71,12 @@ def _repeats(oracle: Oracle, names: tuple[str, ...]) -> bool:
         return np.concatenate([plain(array)] * 2)
 
     try:
-        doubled = call_reference(
-            oracle.case, oracle.inputs | {n: twice(oracle.inputs[n]) for n in names}, oracle.case.attrs
-        )
+        inputs = oracle.inputs | {name: twice(oracle.inputs[name]) for name in names}
+        doubled = call_reference(oracle.case, inputs, oracle.case.attrs)
         pairs = [(plain(doubled[name]), twice(oracle.answers[name])) for name in oracle.case.spec.outputs]
     except (SpecFault, ValueError):
         return False
-    return all(
-        got.shape == due.shape and np.allclose(got, due, 1e-9, 0, equal_nan=True) for got, due in pairs
-    )
+    return all(a.shape == b.shape and np.allclose(a, b, 1e-9, 0, equal_nan=True) for a, b in pairs)
 
 
 CHECK = Check("huge", _applies, _ask, _judge, is_default=False)

@@ -31,14 +31,12 @@ def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
     for outputs in draws:
         for name, got in outputs.items():
             check_form(name, name, got, oracle.expected[name] if spec.reference else _due(oracle, name, got))
-    changed = {
-        name + AFTER: got for name, got in reply.inputs_after.items() if name + AFTER in oracle.expected
-    }
+    changed = {name + AFTER: got for name, got in reply.inputs_after.items()}
+    changed = {name: got for name, got in changed.items() if name in oracle.expected}
     for name, got in changed.items():
         check_form(name, name.removesuffix(AFTER), got, oracle.expected[name])
-    outcome = check_values(
-        oracle, reply.outputs | changed if spec.reference else {}, oracle.expected, precision
-    )
+    judged = reply.outputs | changed if spec.reference else {}
+    outcome = check_values(oracle, judged, oracle.expected, precision)
     if spec.law or spec.properties:
         check_laws(oracle, draws)
     return outcome

@@ -1,7 +1,6 @@
 """`optest compare`."""
 
 import gc
-from dataclasses import fields
 from pathlib import Path
 from textwrap import indent
 from typing import Annotated
@@ -10,11 +9,11 @@ import typer
 
 from optest._base.text import printable
 from optest._report.terminal import make_console
-from optest._results.changes import compare
+from optest._results.changes import REGRESSIONS, compare
 from optest._results.merge import merge
 
 _MOST_GROUPS, _MOST_LINES = 30, 3
-_STYLES = {"newly_waived": "bold yellow", "fixes": "bold green", "new_coverage": "bold green"}
+_STYLES = {"Newly waived": "bold yellow", **dict.fromkeys(REGRESSIONS, "bold red")}
 
 
 def command(
@@ -27,24 +26,20 @@ def command(
     before, after = merge([old])[0], merge([new])[0]
     changes, console = compare(before, after), make_console()
     most_groups, most_lines = (None, None) if everything else (_MOST_GROUPS, _MOST_LINES)
-    for kind in (field.name for field in fields(changes)):
-        if not (groups := getattr(changes, kind)):
-            continue
-        heading = f"{kind.replace('_', ' ').capitalize()}: {sum(map(len, groups.values())):,}"
-        console.print(heading, style=_STYLES.get(kind, "bold red"))
+    for kind, groups in changes.items():
+        console.print(f"{kind}: {sum(map(len, groups.values())):,}", style=_STYLES.get(kind, "bold green"))
         for group, lines in list(groups.items())[:most_groups]:
             console.print(printable(f"  {' '.join(group)}: {len(lines):,}"), style="bold")
             console.print(printable(indent("\n".join(lines[:most_lines]), "    ")))
         if len(groups) > (most_groups or len(groups)):
             console.print(f"  and {len(groups) - _MOST_GROUPS} more groups, which --all lists")
     for key in ("seed", "effort"):
-        was, now = ({str(getattr(record, key)) for record in side} for side in (before, after))
+        was, now = (", ".join(sorted({str(getattr(r, key)) for r in side})) for side in (before, after))
         if was != now:
-            console.print(
-                printable(f"note: {key} was {', '.join(was)} and is {', '.join(now)}"), style="yellow"
-            )
+            console.print(printable(f"note: {key} was {was} and is {now}"), style="yellow")
     for path, side in (old, before), (new, after):
         if not all(record.complete for record in side):
             console.print(printable(f"note: {path} is incomplete"), style="yellow")
-    console.print("Regression." if changes.is_regression else "No regression.", style="bold")
-    raise typer.Exit(int(changes.is_regression))
+    is_regression = not changes.keys().isdisjoint(REGRESSIONS)
+    console.print("Regression." if is_regression else "No regression.", style="bold")
+    raise typer.Exit(int(is_regression))

@@ -40,10 +40,8 @@ def command(
             raise UsageError(f"{folder} is not empty: old outputs in it would be taken for new ones")
     with Run(Settings([], op, dtypes=dtype, specs=specs, seed=seed, effort=effort)) as run:
         named = [parse_id(run.catalogue, case_id, seed) for case_id in case]
-        # A file cannot show a refusal.
-        planned = [
-            one for unit in (run.units if op else ()) for one in run.cases(unit) if not one.recipe.is_error
-        ]
+        planned = [one for unit in run.units for one in run.cases(unit)] if op else []
+    planned = [one for one in planned if not one.recipe.is_error]  # A file cannot show a refusal.
     if refused := [one.id for one in named if one.recipe.is_error]:
         raise UsageError(f"{refused[0]} is an error case, and those are not exported")
     small = [one for one in planned if one.recipe.elements <= max_elements]

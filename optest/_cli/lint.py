@@ -32,7 +32,6 @@ def command(
         for problem in found:
             print(printable(problem.text), flush=True)
         problems += found
-    print(
-        f"{counted(len(names), 'spec')}, {counted(len(problems), 'problem') if problems else 'no problems'}"
-    )
+    tally = counted(len(problems), "problem") if problems else "no problems"
+    print(f"{counted(len(names), 'spec')}, {tally}")
     raise typer.Exit(verdict_of([], problems).exit_status)

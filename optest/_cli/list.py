@@ -10,7 +10,7 @@ import typer
 
 from optest._backend.gradient import GRADIENT
 from optest._backend.lookup import builtin_names
-from optest._backend.messages import FORWARD, Coverage
+from optest._backend.messages import FORWARD
 from optest._backend.supervisor import Supervisor
 from optest._backend.target import Target
 from optest._base.dtypes import FLOATS, in_dtype_order, short_name
@@ -19,6 +19,7 @@ from optest._base.text import printable
 from optest._cli import _options as options
 from optest._cli._options import what
 from optest._engine.settings import DEFAULT_TIMEOUT
+from optest._results.verdict import NO_VERDICT
 from optest._spec.catalogue import Catalogue
 from optest._spec.model import Spec
 
@@ -36,27 +37,21 @@ def command(
         supervisors = [Supervisor(source, DEFAULT_TIMEOUT) for source in sources]
         for supervisor in supervisors:
             stack.callback(supervisor.close, 0)
-        started = {supervisor.name: _coverage(supervisor) for supervisor in supervisors}
-        usable = [one for one in supervisors if isinstance(started[one.name], Coverage)]
+        usable, unusable = [], []
+        for supervisor in supervisors:
+            try:
+                supervisor.coverage  # noqa: B018 - waits for start-up
+                usable.append(supervisor)
+            except UsageError as error:
+                unusable.append([supervisor.name, str(error).removeprefix(f"backend {supervisor.name} ")])
         catalogue = Catalogue([*specs, *(path for one in usable for path in one.coverage.specs)])
         targets = [Target(one, catalogue, one.name) for one in usable]
     ops = [catalogue[name] for name in catalogue.matching(op or ["*"])]
     _print_rows([["op", "dtypes", "checks", *(t.name for t in targets)], *(_row(s, targets) for s in ops)])
     rows = [[target.source, _summary(target, ops)] for target in targets]
-    rows += [
-        [name, why.removeprefix(f"backend {name} ")] for name, why in started.items() if isinstance(why, str)
-    ]
     print()
-    _print_rows([["backend", "here"], *rows, *(() if backend else _not_started())])
-    raise typer.Exit(2 if backend and len(usable) < len(supervisors) else 0)
-
-
-def _coverage(supervisor: Supervisor) -> Coverage | str:
-    """Or why there is none."""
-    try:
-        return supervisor.coverage
-    except UsageError as error:
-        return str(error)
+    _print_rows([["backend", "here"], *rows, *unusable, *(() if backend else _not_started())])
+    raise typer.Exit(NO_VERDICT if backend and unusable else 0)
 
 
 def _not_started() -> Iterator[list[str]]:
@@ -87,11 +82,9 @@ def _covered(target: Target, spec: Spec) -> str:
 
 def _summary(target: Target, ops: list[Spec]) -> str:
     differentiable = [spec for spec in ops if spec.grad_inputs]
-    kernels = sum(bool(target.kernel(spec.op)) for spec in ops)
-    gradients = sum(
-        bool(target.kernel(spec.op) and target.kernel(spec.op, GRADIENT)) for spec in differentiable
-    )
-    return f"{kernels} of {len(ops)} ops, {gradients} of {len(differentiable)} gradients"
+    covered = [spec for spec in ops if target.kernel(spec.op)]
+    gradients = sum(1 for spec in covered if spec.grad_inputs and target.kernel(spec.op, GRADIENT))
+    return f"{len(covered)} of {len(ops)} ops, {gradients} of {len(differentiable)} gradients"
 
 
 def _short(dtypes: Sequence[str]) -> str:

@@ -59,8 +59,9 @@ def command(
     junit: options.Junit = None,
 ) -> None:
     """Check backends against the specs. Options that select may be repeated."""
+    in_process = in_process or pdb
     settings = Settings(
-        backend or ["numpy"], op, case, dtype, check, specs, seed, effort, timeout, in_process or pdb
+        backend or ["numpy"], op, case, dtype, check, specs, seed, effort, timeout, in_process
     )
     pool, part = worker_specs(workers, tx), None if shard is None else parse_shard(shard)
     if pool and settings.in_process:
@@ -77,11 +78,8 @@ def command(
         if not run.units:
             raise UsageError("nothing to check: no case has all of the ops, ids and dtypes selected")
         record = new_record(run)
-        record.label, record.strict_waivers, record.require = (
-            label,
-            strict_waivers,
-            requirements(run, require),
-        )
+        record.label, record.strict_waivers = label, strict_waivers
+        record.require = requirements(run, require)
         record.shard, units = take_shard(run, part) if part else (None, run.units)
         record.results = finished_results(json, record) if resume and json else []
         session = Session(run, record, units, json)

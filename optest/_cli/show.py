@@ -81,9 +81,7 @@ def _op(spec: Spec, dtype: str, effort: str, seed: int) -> Iterator[str]:
 
 def _outline(recipe: Recipe) -> str:
     words = [f"{name}{list(shape)}" for name, shapes in recipe.shapes.items() for shape in shapes]
-    fixed = [
-        name for name in recipe.entry.attrs.keys() | recipe.entry.sweep.keys() if name not in recipe.varied
-    ]
+    fixed = {*recipe.entry.attrs, *recipe.entry.sweep}.difference(recipe.varied)
     words += [f"{name}={spell(recipe.attrs[name])}" for name in sorted(fixed)]
     words += [f"raises {' or '.join(recipe.entry.raises)}"] if isinstance(recipe.entry, ErrorSpec) else []
     return " ".join(words)

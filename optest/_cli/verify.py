@@ -54,13 +54,8 @@ def command(
     check_outputs([json, junit], [folder / MANIFEST, *specs, *waivers])
     cases = _stored_cases(folder, manifest, _selected(manifest, op, case, dtype), Catalogue(specs))
     checks, program = chosen_checks(check, CHECKS), Recording(name, written_reply, _precision(precision))
-    rerun = [
-        "optest",
-        "verify",
-        str(folder),
-        *repeated("--specs", specs),
-        *repeated("--precision", precision),
-    ]
+    rerun = ["optest", "verify", str(folder), *repeated("--specs", specs)]
+    rerun += repeated("--precision", precision)
     environment = describe_environment([(name, {"exported by": f"optest {manifest.optest}"})])
     record = Record(seed=manifest.seed, effort=manifest.effort, environment=environment, label=label)
     for stored in cases:
@@ -70,12 +65,10 @@ def command(
                 result.repro = shlex.join([*rerun, "--case", result.case, "--check", result.check])
             record.results.append(known_failures.applied(result))
     record.complete = all(result.status != "not_run" for result in record.results)
-    advice = (
-        []
-        if record.complete
-        else [Problem("--op, --dtype and --check select what your program covers", WARNING)]
-    )
-    verdict = verdict_of(record.results, problems_of(record) + advice)
+    problems = problems_of(record)
+    if not record.complete:
+        problems.append(Problem("--op, --dtype and --check select what your program covers", WARNING))
+    verdict = verdict_of(record.results, problems)
     if json:
         write_record(json, record)
     if junit:

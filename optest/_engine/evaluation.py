@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._backend.messages import Fetch, Reply
+from optest._backend.messages import Fetch, Reply, Role
 from optest._backend.target import Target
 from optest._base.errors import SpecFault, UsageError
 from optest._base.result import CRASH_LIMIT, GIVEN_UP, CheckEnded, Outcome, Result
@@ -29,7 +29,10 @@ class Recording(NamedTuple):
 
     name: str
     reply_to: Callable[[Check, Oracle], Reply]
-    precision: Precision = ()
+    lowered: Precision = ()
+
+    def precision(self, op: str, role: Role) -> Precision:
+        return self.lowered
 
 
 def evaluate(
@@ -73,9 +76,8 @@ class _Trial:
     def __init__(self, oracle: Oracle, backend: Target | Recording, check: Check, preempt: Preempt) -> None:
         self.oracle, self.backend, self.check = oracle, backend, check
         case, self.is_open = oracle.source, True
-        self.result = Result(
-            backend.name, case.spec.op, case.id, case.dtype, check.name, "not_run", case.properties
-        )
+        address = backend.name, case.spec.op, case.id, case.dtype, check.name
+        self.result = Result(*address, "not_run", case.properties)
         self._relaxed: list[str] = []
         if isinstance(backend, Target) and (gap := backend.gap(case.spec, case.dtype, check.role)):
             self.settle(Outcome("unsupported", message=gap))
@@ -98,9 +100,7 @@ class _Trial:
 
     def _ask(self) -> Fetch:
         backend, oracle, role, result = self.backend, self.oracle, self.check.role, self.result
-        self._precision = (
-            backend.precision(result.op, role) if isinstance(backend, Target) else backend.precision
-        )
+        self._precision = backend.precision(result.op, role)
         self._relaxed += [f"precision={used}" for dtype, used in self._precision if dtype == result.dtype]
         if isinstance(backend, Recording):
             return partial(backend.reply_to, self.check, oracle)

@@ -98,10 +98,8 @@ class _Pool:
         self.inbox: SimpleQueue[tuple[_Worker, Any]] = SimpleQueue()
         self.deaths: Counter[int] = Counter()
         # Neighbours share a plan and compiled kernels, so each worker starts on a stretch of its own.
-        shares = np.array_split(range(len(tasks)), len(specs))
-        self.workers = [
-            _Worker(spec, deque(share.tolist())) for spec, share in zip(specs, shares, strict=True)
-        ]
+        shares = [deque(share.tolist()) for share in np.array_split(range(len(tasks)), len(specs))]
+        self.workers = list(map(_Worker, specs, shares))
 
     def deliveries(self) -> Iterator[Delivery]:
         for worker in self.workers:

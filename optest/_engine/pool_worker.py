@@ -8,11 +8,11 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
-from optest._backend.lifetime import die_with_parent
 from optest._base.errors import UsageError
-from optest._base.memory import collect_less_often, keep_memory_warm
+from optest._base.process import die_with_parent, keep_memory_warm
 from optest._base.text import printable
 from optest._engine.run import Run
 
@@ -24,7 +24,6 @@ def serve(channel: Any, folder: str, named: list[str]) -> None:
     settle_in(folder, named)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the controller to act on.
     keep_memory_warm()
-    collect_less_often()
     try:
         settings, waivers, work = pickle.loads(channel.receive())
         with Run(settings, waivers) as run:
@@ -40,9 +39,7 @@ def settle_in(controller_folder: str, named: Iterable[str]) -> None:
     """End with the controller, and move to its folder if the files that it names are there and not here."""
     die_with_parent(os.getppid())
     paths = [re.sub(r":\w+$", "", name) for name in named]
-    if any(
-        not os.path.exists(path) and os.path.exists(os.path.join(controller_folder, path)) for path in paths
-    ):
+    if any(not Path(path).exists() and Path(controller_folder, path).exists() for path in paths):
         os.chdir(controller_folder)
 
 

@@ -50,9 +50,8 @@ class Run:
             own_specs = [path for executor in started for path in executor.coverage.specs]
             wanted = [*settings.ops, *(case.strip().partition("/")[0] for case in settings.cases)]
             self.catalogue = Catalogue([*settings.specs, *own_specs], wanted)
-            self.targets = [
-                Target(one, self.catalogue, source) for one, source in zip_longest(started, sources)
-            ]
+            named = zip_longest(started, sources)
+            self.targets = [Target(executor, self.catalogue, source) for executor, source in named]
             for target in self.targets:
                 if (first := self.target(target.name)) is not target:
                     raise UsageError(f"{first.source} and {target.source} are both called {target.name!r}")
@@ -93,9 +92,7 @@ class Run:
     def results(self, unit: Unit, earlier: Iterable[Result] = ()) -> Iterator[Result]:
         """All of a unit's, with waivers applied. What an earlier run finished is not run again."""
         known = {result.key: result for result in map(unwaived, earlier)}
-        results = self._evaluate(
-            unit, lambda planned: self.waivers.skipped(planned) or known.get(planned.key)
-        )
+        results = self._evaluate(unit, lambda due: self.waivers.skipped(due) or known.get(due.key))
         return (self.waivers.applied(self._with_command(result)) for result in results)
 
     def planned(self, unit: Unit) -> Iterator[Result]:
@@ -127,9 +124,8 @@ class Run:
         entries = [entry for entry in spec.cases if unit.dtype in (entry.dtypes or spec.dtypes)]
         if lacking and entries:
             first = literal_cases(spec, entries[0], unit.dtype)[0]
-            yield from evaluate(
-                [first], lacking, [check for check in self.checks if check.applies(first)][:1]
-            )
+            checks = [check for check in self.checks if check.applies(first)]
+            yield from evaluate([first], lacking, checks[:1])
         if targets := [target for target in self.targets if target not in lacking]:
             yield from evaluate(self.cases(unit), targets, self.checks, preempt)
 

@@ -17,14 +17,12 @@ from optest._results.waivers import Waiver, unwaived
 
 def requirements(run: Run, globs: Iterable[str]) -> list[str]:
     """Each OP[/DTYPE[/CHECK]] of --require, for every op that it matches."""
-    found = []
+    found, valid = [], {"dtype": list(DTYPES), "check": list(all_checks())}
     for glob in globs:
         ops, *rest = glob.split("/", 2)
         if rest and not set(rest[0]) & set("*?["):
             rest[0] = dtype_name(rest[0])
-        for part, kind, names in zip(
-            rest, ("dtype", "check"), (list(DTYPES), list(all_checks())), strict=False
-        ):
+        for part, (kind, names) in zip(rest, valid.items(), strict=False):
             if not any(fnmatchcase(name, part) for name in names):
                 raise UsageError(f"--require {glob}: {unknown(kind, part, names)}")
         found += ["/".join([op, *rest]) for op in run.catalogue.matching([ops])]
@@ -52,12 +50,9 @@ def run_problems(run: Run, record: Record, elsewhere: list[Unit]) -> list[Proble
 
 
 def waiver_uses(run: Run, results: Iterable[Result]) -> list[WaiverUse]:
-    uses = {
-        id(waiver): WaiverUse(
-            str(waiver.place), waiver.reason, waiver.mode, in_selection=_is_judged(run, waiver)
-        )
-        for waiver in run.waivers.entries
-    }
+    uses = {id(one): WaiverUse(str(one.place), one.reason, one.mode) for one in run.waivers.entries}
+    for waiver in run.waivers.entries:
+        uses[id(waiver)].in_selection = _is_judged(run, waiver)
     for result in results if uses else ():
         for waiver in run.waivers.selecting(result) if result.status != "unsupported" else ():
             use = uses[id(waiver)]

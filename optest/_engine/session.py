@@ -29,9 +29,8 @@ def new_record(run: Run) -> Record:
         "checks": sorted(set(settings.checks)),
         "specs": sorted(run.catalogue.own),
     }
-    return Record(
-        seed=settings.seed, effort=settings.effort, environment=run.environment, selection=selection
-    )
+    seed, effort = settings.seed, settings.effort
+    return Record(seed=seed, effort=effort, environment=run.environment, selection=selection)
 
 
 def finished_results(path: Path, record: Record) -> list[Result]:
@@ -70,12 +69,10 @@ class Session:
 
     def carry_out(self, workers: Sequence[str], watch: Watcher) -> Verdict:
         """Fill in the record and its file, however the run ends. `watch` sees each new result."""
+        journal, deliveries = Journal(self.path, self.record), self._deliveries(workers)
         was_interrupted = False
         try:
-            with (
-                closing(Journal(self.path, self.record)) as journal,
-                closing(self._deliveries(workers)) as deliveries,
-            ):
+            with closing(journal), closing(deliveries):
                 for unit, results, stage in deliveries:
                     new = self._take(unit, results, stage)
                     journal.add(new)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from optest._base.dtypes import widen
-from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, map_operands, packed, with_arrays
 from optest._oracle.expected import Expected, Sensitivity
 from optest._oracle.objective import Objective
@@ -25,7 +24,7 @@ def defined_gradients(
         extras = {"outputs": packed(list(map_operands(widen, outputs).values())), "needs": needs}
         returned = function([dout, *copies.values()], attrs, extras | case.extras)
         if not isinstance(returned, Mapping | None):
-            raise SpecFault(f"{function.place}: {function} must return a dict by input name, or None")
+            raise function.fault("must return a dict by input name, or None")
         return {name: got for name, got in (returned or {}).items() if name in needs and got is not None}
 
     operands = map_operands(widen, case.inputs | cotangents)
@@ -34,7 +33,5 @@ def defined_gradients(
     for label, answer in arrays_of(answers).items():
         tensors.append(Expected(label, answer, case.arrays[label].dtype, sensitivity, is_gradient=True))
         if tensors[-1].shape != case.arrays[label].shape:
-            raise SpecFault(
-                f"{function.place}: {function} gives {label} a gradient of another shape than its own"
-            )
+            raise function.fault(f"gives {label} a gradient of another shape than its own")
     return with_arrays(answers, tensors)

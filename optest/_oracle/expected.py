@@ -21,9 +21,8 @@ _COMFORTABLE = 0.25
 
 def nudged(rng: np.random.Generator, array: np.ndarray, size: float) -> np.ndarray:
     """Each floating element times 1 + size·r, with r of about unit variance."""
-    return (
-        array * rng.uniform(1 - 1.7 * size, 1 + 1.7 * size, array.shape) if is_float(array.dtype) else array
-    )
+    reach = 1.7 * size
+    return array * rng.uniform(1 - reach, 1 + reach, array.shape) if is_float(array.dtype) else array
 
 
 class Sensitivity:
@@ -140,17 +139,15 @@ class Expected:
         answers = answer.answers if isinstance(answer, AnyOf) else (answer,)
         masks = [np.ma.getmaskarray(one) for one in answers if isinstance(one, np.ma.MaskedArray)]
         self.unspecified: np.ndarray | None = masks[0] if masks and masks[0].any() else None
+        wide = float if is_float(dtype) else None
         try:
-            self.values, *others = (
-                np.asarray(np.asarray(one), float if is_float(dtype) else None) for one in answers
-            )
+            self.values, *others = (np.asarray(np.asarray(one), wide) for one in answers)
             if not is_float(dtype):
                 self.values, *others = (values.astype(dtype) for values in (self.values, *others))
             self.alternatives = [np.broadcast_to(other, self.values.shape) for other in others]
         except (TypeError, ValueError) as error:
-            raise SpecFault(
-                f"{sensitivity.case.spec.place}: the reference's {label} is no array: {error}"
-            ) from None
+            place = sensitivity.case.spec.place
+            raise SpecFault(f"{place}: the reference's {label} is no array: {error}") from None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -183,10 +180,8 @@ class Expected:
         for stage, allowed in enumerate(budget.stages()):
             share = share_of_budget(got, self.values, allowed, largest)
             for values in self.alternatives:
-                own = np.fmax(
-                    allowed, 0 if budget.is_all_exact else SAFETY * budget.arithmetic.unit * np.abs(values)
-                )
-                share = np.minimum(share, share_of_budget(got, values, own, largest))
+                own = 0 if budget.is_all_exact else SAFETY * budget.arithmetic.unit * np.abs(values)
+                share = np.minimum(share, share_of_budget(got, values, np.fmax(allowed, own), largest))
             comparison = Comparison(got, self.values, allowed, self._specified(share))
             # More samples save an unlucky element here and there, never most of a large tensor.
             is_hopeless = stage and np.count_nonzero(comparison.share > 64) > max(share.size / 2, 16)

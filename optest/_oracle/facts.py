@@ -41,17 +41,13 @@ class Facts:
         named = {name: self.outputs[name] for name in self.case.spec.grad_outputs}
         sizes = [np.minimum(magnitude(plain(output)), 1) for output in arrays_of(named).values()]
         array, count = self.case.arrays[label], sum(size.size for size in sizes)
-        typical = (sum(np.sum(size**2) for size in sizes) / max(count, 1)) ** 0.5 * min(
-            1, count / max(array.size, 1)
-        )
+        typical = (sum(np.sum(size**2) for size in sizes) / max(count, 1)) ** 0.5
+        typical *= min(1, count / max(array.size, 1))
         return np.maximum(sizes[0], typical) if sizes and sizes[0].shape == array.shape else typical
 
     def terms(self, label: str) -> float:
-        if (
-            self.case.values == "integers"
-            and self.of_output("exact_sums", label)
-            and self._are_small_integers
-        ):
+        is_exact = self.case.values == "integers" and self.of_output("exact_sums", label)
+        if is_exact and self._are_small_integers:
             return 0
         return self._count(self.of_output("terms", label))
 

@@ -35,6 +35,10 @@ class SlopeTest:
         return not np.isnan(self.comparison.wanted).all()
 
 
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, 0.0)
+
+
 def _scrambled(values: np.ndarray) -> np.ndarray:
     """Anything in [-1, 1] that equal values share and others hardly do."""
     return np.nan_to_num(np.sin(values.astype(np.float32))).astype(float)
@@ -78,11 +82,8 @@ class GradientJudge:
     def _every_element(self, label: str, got: np.ndarray) -> SlopeTest:
         lines, guess = self._lines(("pointwise", label), lambda: Pointwise(self.objective, label))
         is_excused = lines.along(self.objective.is_lost).any(axis=1)
-        return SlopeTest(
-            label,
-            compare_slopes(lines, guess, got.reshape(-1), self.precision, excused=is_excused),
-            np.arange(got.size),
-        )
+        comparison = compare_slopes(lines, guess, got.reshape(-1), self.precision, excused=is_excused)
+        return SlopeTest(label, comparison, np.arange(got.size))
 
     def _spots(self, label: str, got: np.ndarray, suspects: np.ndarray) -> np.ndarray:
         # Directions barely see one wrong element of a half type, so probe all of a short plain vector.
@@ -94,15 +95,13 @@ class GradientJudge:
         return np.array(sorted({0, got.size - 1, *suspects, *non_finite[:: max(1, len(non_finite) // 4)]}))
 
     def _probe(self, label: str, got: np.ndarray, elements: np.ndarray) -> SlopeTest:
-        lines, guess = self._lines(
-            ("probes", label, *elements), lambda: Probes(self.objective, label, elements)
-        )
+        key = "probes", label, *elements
+        lines, guess = self._lines(key, lambda: Probes(self.objective, label, elements))
         values = got.flat[elements]
         is_excused = ~np.isfinite(self.objective.point[label].flat[elements])
         is_excused |= ~np.isfinite(values) & (self.objective.any_lost or not self.case.is_finite)
-        return SlopeTest(
-            label, compare_slopes(lines, guess, values, self.precision, excused=is_excused), elements
-        )
+        comparison = compare_slopes(lines, guess, values, self.precision, excused=is_excused)
+        return SlopeTest(label, comparison, elements)
 
     def _with_neighbours(self, test: SlopeTest, got: np.ndarray) -> SlopeTest:
         """For a failure in a small gradient, all of it, so that the report can show the pattern."""
@@ -131,9 +130,7 @@ class GradientJudge:
         typical = root_mean_square(array)
         if count > 1 and self.case.values in ("wide", "large"):
             parts[-1] *= np.abs(array) / np.abs(array).max()  # In proportion, so that none crosses zero.
-        return Directions(
-            self.objective, [{label: part} for part in parts], [1.0, typical], is_coherent=False
-        )
+        return Directions(self.objective, [{label: part} for part in parts], [1.0, typical])
 
     def _at_ties(self, gradients: Mapping[str, np.ndarray]) -> SlopeTest:
         """Equal values move together, so every valid way to share a cotangent among them has one slope."""
@@ -157,33 +154,26 @@ class GradientJudge:
         """Whether equal values can move apart with no kink, and so have no cotangent to share out."""
         rng = self.case.rng("parted ties")
         parts = {label: rng.choice(_STRIDES, part.shape) for label, part in together.directions[0].items()}
-        apart = next(refinements(Directions(self.objective, [parts], list(together.scales[:, 0]), False)))
+        apart = next(refinements(Directions(self.objective, [parts], list(together.scales[:, 0]))))
         return bool(np.isfinite(apart.value).all() and apart.is_smooth.all())
 
     def _along(
         self, lines: Directions, guess: Slopes, gradients: Mapping[str, np.ndarray], excused: bool = False
     ) -> SlopeTest:
-        terms = lines.weighted(
-            {label: np.where(np.isfinite(got), got, 0.0) for label, got in gradients.items()}
-        )
-        comparison = compare_slopes(
-            lines, guess, terms.sum(axis=1), self.precision, lines.norm(terms), excused
-        )
-        return SlopeTest(lines.label, comparison)
+        terms = lines.weighted({label: _finite(got) for label, got in gradients.items()})
+        slope, norm = terms.sum(axis=1), lines.norm(terms)
+        return SlopeTest(lines.label, compare_slopes(lines, guess, slope, self.precision, norm, excused))
 
     def _bisect(self, lines: Directions, got: np.ndarray, line: int) -> np.ndarray:
         """A few elements that carry the disagreement along a direction."""
         direction, low, high = lines.directions[line][lines.label], 0, got.size
-        positions, finite = np.arange(got.size).reshape(got.shape), np.where(np.isfinite(got), got, 0.0)
+        positions, finite = np.arange(got.size).reshape(got.shape), _finite(got)
         while high - low > 2:
             ends = (low, (low + high) // 2, high)
             halves = [direction * ((ends[i] <= positions) & (positions < ends[i + 1])) for i in (0, 1)]
-            parts = Directions(
-                self.objective, [{lines.label: half} for half in halves], [lines.scales[0, 0]], False
-            )
-            worse = int(
-                np.abs(first_guess(parts).value - parts.weighted({lines.label: finite}).sum(axis=1)).argmax()
-            )
+            parts = Directions(self.objective, [{lines.label: half} for half in halves], [lines.scales[0, 0]])
+            gaps = np.abs(first_guess(parts).value - parts.weighted({lines.label: finite}).sum(axis=1))
+            worse = int(gaps.argmax())
             low, high = ends[worse], ends[worse + 1]
         return np.arange(low, high)
 

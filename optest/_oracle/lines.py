@@ -151,16 +151,14 @@ class Directions(Lines):
     """Whole inputs at once. Each direction maps labels to arrays whose elements are about 1 at most."""
 
     def __init__(
-        self, objective: Objective, directions: list[Point], scales: list[float], is_coherent: bool
+        self, objective: Objective, directions: list[Point], scales: list[float], is_coherent: bool = False
     ) -> None:
         self.objective, self.directions, self.point = objective, directions, objective.point
         self.label, self.is_coherent = next(iter(directions[0])), is_coherent
         self.scales = np.array([[scale] * len(directions) for scale in sorted(set(scales))])
         self.spread = self.norm(self.weighted(dict.fromkeys(directions[0], 1.0)))
         if objective.case.spec.elementwise:
-            floors = {
-                name: Pointwise(objective, name).floor.reshape(p.shape) for name, p in directions[0].items()
-            }
+            floors = {n: Pointwise(objective, n).floor.reshape(p.shape) for n, p in directions[0].items()}
         else:
             floors = {name: _input_floor(objective, name) for name in directions[0]}
         self.floor = self.norm(self.weighted(floors))

@@ -61,10 +61,9 @@ class Objective:
 
     def outputs_at(self, point: Mapping[str, np.ndarray], size: int) -> np.ndarray:
         """The `size` differentiable outputs, flat; NaN if the point is outside the op's domain."""
+        inputs = with_arrays(self.oracle.inputs, point.values())
         try:
-            answers = call_reference(
-                self.case, with_arrays(self.oracle.inputs, point.values()), self.case.attrs
-            )
+            answers = call_reference(self.case, inputs, self.case.attrs)
         except SpecFault:
             return np.full(size, np.nan)
         flat = _flat(map(plain, arrays_of({n: answers[n] for n in self.case.spec.grad_outputs}).values()))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from optest._base.dtypes import is_float, widen
-from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, map_operands, operand_name, with_arrays
 from optest._cases.case import Case, CaseSource
 from optest._cases.generated import GeneratedCase
@@ -44,12 +43,10 @@ class Oracle:
     def expected(self) -> dict[str, Any]:
         """The same, with an Expected in place of each array."""
         sensitivity = Sensitivity(self.case, partial(call_reference, self.case), self.inputs)
-        tensors = [
-            Expected(
-                label, answer, output_dtype(self.case, operand_name(label), plain(answer).dtype), sensitivity
-            )
-            for label, answer in arrays_of(self.answers).items()
-        ]
+        tensors = []
+        for label, answer in arrays_of(self.answers).items():
+            dtype = output_dtype(self.case, operand_name(label), plain(answer).dtype)
+            tensors.append(Expected(label, answer, dtype, sensitivity))
         return with_arrays(self.answers, tensors)
 
     @cached_property
@@ -62,8 +59,7 @@ class Oracle:
         named = found if isinstance(found, Mapping) else {next(iter(spec.outputs)): found}
         laws = {name: law for name, law in named.items() if law is not None}
         if not all(operand_name(name) in spec.outputs and hasattr(law, "cdf") for name, law in laws.items()):
-            message = "must return a SciPy distribution, or one by output name"
-            raise SpecFault(f"{spec.law.place}: {spec.law} {message}")
+            raise spec.law.fault("must return a SciPy distribution, or one by output name")
         return laws
 
     def rounded_answers(self) -> dict[str, Any]:
@@ -95,9 +91,8 @@ class Oracle:
             accumulation = rounding.accumulation(max(self.facts.grad_terms(expected.label), fan_out), False)
             return Budget(expected, rounding, accumulation, self.facts.grad_floor(expected.label), 0, False)
         if (key := (expected.label, precision)) not in self._budgets:
-            accumulation = rounding.accumulation(
-                self.facts.terms(expected.label), self.facts.has_random_signs
-            )
+            terms = self.facts.terms(expected.label)
+            accumulation = rounding.accumulation(terms, self.facts.has_random_signs)
             floor, underflow, exact = (self._fact(name, expected) for name in ("floor", "underflow", "exact"))
             self._budgets[key] = Budget(expected, rounding, accumulation, floor, underflow, exact)
         return self._budgets[key]

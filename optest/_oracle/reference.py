@@ -37,9 +37,7 @@ def call_reference(case: Case, inputs: Mapping[str, Any], attrs: Mapping[str, An
         values = list(returned) if len(names) > 1 and isinstance(returned, tuple | list) else [returned]
     if len(values) != len(names) or any(value is None for value in values):
         got = "None" if returned is None else f"{len(values)} of them"
-        raise SpecFault(
-            f"{spec.reference.place}: {spec.reference} must return ({', '.join(names)}), not {got}"
-        )
+        raise spec.reference.fault(f"must return ({', '.join(names)}), not {got}")
     outputs = {}
     for (name, declared), value in zip(spec.outputs.items(), values, strict=True):
         if declared.is_list != isinstance(value, list | tuple):

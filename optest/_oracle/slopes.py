@@ -1,7 +1,7 @@
 """Numeric derivatives of the reference, each with its own error. docs/gradients.md has the derivation."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,9 +35,8 @@ class Slopes:
         return self.kink <= 64 * self.error
 
     def where(self, condition: np.ndarray, other: "Slopes") -> "Slopes":
-        return Slopes(
-            *(np.where(condition, getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
-        )
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Slopes(*(np.where(condition, own, others) for own, others in pairs))
 
 
 def first_guess(lines: Lines) -> Slopes:
@@ -125,23 +124,19 @@ def _best_step(lines: Lines) -> Slopes:
 
 
 def _disagree(first: Slopes, second: Slopes) -> np.ndarray:
-    return (
-        np.abs(first.value - second.value) > SAFETY * (first.error + second.error) + first.kink + second.kink
-    )
+    allowed = SAFETY * (first.error + second.error) + first.kink + second.kink
+    return np.abs(first.value - second.value) > allowed
 
 
 def _sensitivity(lines: Lines, steps: np.ndarray, slope: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """How far the slope moves when every input does. Of opposite nudges, one stays clear of any kink."""
     shifts = {
-        name: array * rng.uniform(-1.7 * _NUDGE, 1.7 * _NUDGE, array.shape)
+        name: np.nan_to_num(array * rng.uniform(-1.7 * _NUDGE, 1.7 * _NUDGE, array.shape), posinf=0, neginf=0)
         for name, array in lines.point.items()
         if is_float(array.dtype)
     }
     changes = []
     for sign in (1, -1):
-        point = {
-            name: lines.point[name] + sign * np.nan_to_num(shift, posinf=0, neginf=0)
-            for name, shift in shifts.items()
-        }
+        point = {name: lines.point[name] + sign * shift for name, shift in shifts.items()}
         changes.append(np.abs(_differences(lines, {**lines.point, **point}, steps) - slope))
     return lines.norm(lines.along(lines.objective.weights) * np.fmin(*changes)) / (_NUDGE * steps)

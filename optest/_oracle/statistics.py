@@ -48,10 +48,8 @@ def ranks(samples: np.ndarray, law: Any, dtype: np.dtype, rng: np.random.Generat
     if not np.all(is_possible):
         stray = np.broadcast_to(values, np.shape(is_possible))[~is_possible]
         support = f"[{np.min(least):g}, {np.max(most):g}]"
-        return Flaw(
-            "support",
-            f"{stray.size} of {values.size} draws, such as {stray[0]:g}, are impossible on {support}",
-        )
+        some = f"{stray.size} of {values.size} draws, such as {stray[0]:g},"
+        return Flaw("support", f"{some} are impossible on {support}")
     # A few elements left at zero barely move any statistic. No generator is so coarse as to give this many.
     if not _is_discrete(law) and (zeros := np.count_nonzero(values == 0)):
         chance = min(4 * np.max(mass * (values == 0)) + 1 / 64, 1)
@@ -100,19 +98,16 @@ def distribution_flaws(low: np.ndarray, high: np.ndarray) -> Iterator[Flaw]:
     if min(high.min(), 1 - low.max()) < ALARM / count / 10:
         yield Flaw("outlier", f"one of {count} draws lies where the law puts next to none")
     if (reach := min(high.max(), 1 - low.min())) ** count < ALARM:
-        yield Flaw(
-            "distribution",
-            f"none of {count} draws lies in the last {1 - reach:.2g} of one of the law's tails",
-        )
+        tail = f"the last {1 - reach:.2g} of one of the law's tails"
+        yield Flaw("distribution", f"none of {count} draws lies in {tail}")
     lowest, highest = (special.ndtri(np.clip(end, 1e-16, 1 - 1e-16)) for end in (low, high))
     scores = (lowest + highest) / 2
     if max(lowest.sum(), -highest.sum()) > _SIGMAS * math.sqrt(count):
         yield Flaw("mean", f"the mean of {count} draws is off by {scores.mean():+.3g} standard deviations")
     nearest, farthest = np.clip(0, lowest, highest), np.maximum(-lowest, highest)
     if min(special.chdtrc(count, nearest @ nearest), special.chdtr(count, farthest @ farthest)) < ALARM:
-        yield Flaw(
-            "spread", f"the spread of {count} draws is {np.sqrt(np.mean(scores**2)):.4g} times the law's"
-        )
+        spread = np.sqrt(np.mean(scores**2))
+        yield Flaw("spread", f"the spread of {count} draws is {spread:.4g} times the law's")
     surely_below = np.array([np.count_nonzero(high < edge) for edge in _EDGES])
     maybe_below = np.array([np.count_nonzero(low <= edge) for edge in _EDGES])
     too_many = np.where(surely_below > 0, special.bdtrc(np.maximum(surely_below - 1, 0), count, _EDGES), 1)
@@ -120,9 +115,8 @@ def distribution_flaws(low: np.ndarray, high: np.ndarray) -> Iterator[Flaw]:
     if chance.min() < ALARM:
         worst = chance.argmin()
         share = (surely_below[worst] + maybe_below[worst]) / 2 / count
-        yield Flaw(
-            "distribution", f"{share:.3%} of {count} draws lie below the law's {_EDGES[worst]:.3%} point"
-        )
+        point = f"the law's {_EDGES[worst]:.3%} point"
+        yield Flaw("distribution", f"{share:.3%} of {count} draws lie below {point}")
 
 
 def dependence_flaws(low: np.ndarray, high: np.ndarray, per_call: int) -> Iterator[Flaw]:
@@ -144,9 +138,6 @@ def dependence_flaws(low: np.ndarray, high: np.ndarray, per_call: int) -> Iterat
         excess = np.abs(sums) / (np.sqrt(2 * pairs * log_odds) + 2 / 3 * largest * log_odds)
         if excess.max() > 1:
             lag = int(excess.argmax()) + 1
-            apart = (
-                "from neighbouring seeds" if lag > per_call // 2 + 1 and per_call < count else f"{lag} apart"
-            )
-            yield Flaw(
-                "dependence", f"{kind} {apart} have a correlation of {sums[lag - 1] / pairs[lag - 1]:.2f}"
-            )
+            is_next_seed = lag > per_call // 2 + 1 and per_call < count
+            which = f"{kind} from neighbouring seeds" if is_next_seed else f"{kind} {lag} apart"
+            yield Flaw("dependence", f"{which} have a correlation of {sums[lag - 1] / pairs[lag - 1]:.2f}")

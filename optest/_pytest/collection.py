@@ -80,9 +80,8 @@ class SpecCollection:
             run = self.stack.enter_context(Run(settings, Waivers(self.config.option.optest_waivers)))
             units = [u for u in run.units if u not in collected and (has_all or u.op in run.catalogue.own)]
         session.stash[RUN] = run
-        items += session.genitems(
-            UnitCollector.from_parent(session, name="optest", nodeid="optest", units=units)
-        )
+        rest = UnitCollector.from_parent(session, name="optest", nodeid="optest", units=units)
+        items += session.genitems(rest)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:

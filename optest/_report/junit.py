@@ -56,8 +56,6 @@ def _add_outcome(test: ElementTree.Element, results: list[Result]) -> None:
 
 
 def _add(parent: ElementTree.Element, tag: str, text: str = "", /, **attributes: str) -> ElementTree.Element:
-    element = ElementTree.SubElement(
-        parent, tag, {key: printable(value) for key, value in attributes.items()}
-    )
+    element = ElementTree.SubElement(parent, tag, {key: printable(attributes[key]) for key in attributes})
     element.text = printable(text)
     return element

@@ -39,11 +39,8 @@ def _findings(columns: Sequence[Column]) -> Iterator[str]:
 
 
 def _matrix(column: Column) -> str:
-    dtypes = column.dtypes
-    rows = [
-        [_text(op), *(_cell(column, op, dtype) for dtype in dtypes)]
-        for op in sorted({op for op, _ in column.cells})
-    ]
+    dtypes, ops = column.dtypes, sorted({op for op, _ in column.cells})
+    rows = [[_text(op), *(_cell(column, op, dtype) for dtype in dtypes)] for op in ops]
     table = _table(["op", *map(_text, dtypes)], [row for row in rows if any(row[1:])])
     return f"**{_text(column.title)}**\n\n<details><summary>Ops by dtype</summary>\n\n{table}\n\n</details>"
 

@@ -48,16 +48,11 @@ def show_problems(verdict: Verdict) -> None:
 def describe(finding: Finding) -> Text:
     example = finding.example
     subject = f"{example.backend} {example.op} {example.check}"
-    title = (
-        f"{example.status.upper()} {subject}: {example.symptom}, in {counted(len(finding.results), 'case')}"
-    )
+    count = counted(len(finding.results), "case")
+    title = f"{example.status.upper()} {subject}: {example.symptom}, in {count}"
     dtypes = in_dtype_order(result.dtype for result in finding.results)
-    lines = [
-        finding.needs,
-        f"case   {example.case}",
-        *finding.operands,
-        *(example.message or "").splitlines(),
-    ]
+    lines = [finding.needs, f"case   {example.case}", *finding.operands]
+    lines += (example.message or "").splitlines()
     pattern = finding.pattern
     if pattern and not set(pattern.split("; ")) <= set((example.pattern or "").split("; ")):
         pattern = f"in other cases: {pattern}"

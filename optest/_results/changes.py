@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from optest._base.result import FAULTS, Result
 from optest._results.record import Record, by_column
@@ -13,35 +12,25 @@ _GROWTH, _NOTABLE = 2.0, 0.25
 Group = tuple[str, str, str]  # Column, op and check.
 
 
-@dataclass
-class Changes:
-    """Each holds, by group, a line about every case or dtype that changed."""
+Changes = dict[str, dict[Group, list[str]]]  # By kind and group, a line for each case or dtype that changed.
 
-    new_failures: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
-    lost_coverage: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
-    worse_accuracy: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
-    newly_waived: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
-    fixes: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
-    new_coverage: dict[Group, list[str]] = field(default_factory=lambda: defaultdict(list))
-
-    @property
-    def is_regression(self) -> bool:
-        return bool(self.new_failures or self.lost_coverage or self.worse_accuracy)
+REGRESSIONS = ("New failures", "Lost coverage", "Worse accuracy")
+_KINDS = (*REGRESSIONS, "Newly waived", "Fixes", "New coverage")
 
 
 def compare(old: Sequence[Record], new: Sequence[Record]) -> Changes:
     # A label such as a date or a commit tells the sides apart, and nothing within either.
     is_labelled = any(len({record.label for record in side}) > 1 for side in (old, new))
     before, after = _indexed(old, is_labelled), _indexed(new, is_labelled)
-    changes = Changes()
+    changes: Changes = {kind: defaultdict(list) for kind in _KINDS}
     for group in sorted(before.keys() | after.keys()):
         earlier, later = before.get(group, {}), after.get(group, {})
         for case in earlier | later:
             for kind, line in _case_changes(case, earlier.get(case), later.get(case)):
-                getattr(changes, kind)[group].append(line)
+                changes[kind][group].append(line)
         for line in _accuracy_changes(earlier, later):
-            changes.worse_accuracy[group].append(line)
-    return changes
+            changes["Worse accuracy"][group].append(line)
+    return {kind: groups for kind, groups in changes.items() if groups}
 
 
 def _indexed(records: Sequence[Record], is_labelled: bool) -> dict[Group, dict[str, Result]]:
@@ -56,15 +45,15 @@ def _case_changes(case: str, old: Result | None, new: Result | None) -> Iterator
     was, now = (result.status if result else "absent" for result in (old, new))
     if new and now in FAULTS and was not in FAULTS:
         rerun = f"\n  {new.repro}" if new.repro else ""
-        yield "new_failures", f"{case}: {was}, now {now}: {new.headline}{rerun}"
+        yield "New failures", f"{case}: {was}, now {now}: {new.headline}{rerun}"
     elif old and old.was_checked and not (new and (new.was_checked or now == "error")):
-        yield "lost_coverage", f"{case}: {was}, now {now}" + (f": {new.message}" if new else "")
+        yield "Lost coverage", f"{case}: {was}, now {now}" + (f": {new.message}" if new else "")
     elif new and now == "waived" and was in ("pass", *FAULTS):
-        yield "newly_waived", f"{case}: {was}, now waived: {new.reason}"
+        yield "Newly waived", f"{case}: {was}, now waived: {new.reason}"
     elif now == "pass" and old and (was in FAULTS or old.waived_status):
-        yield "fixes", f"{case}: {was}, now pass"
+        yield "Fixes", f"{case}: {was}, now pass"
     elif now == "pass" != was:
-        yield "new_coverage", f"{case}: {was}, now pass"
+        yield "New coverage", f"{case}: {was}, now pass"
 
 
 def _accuracy_changes(earlier: dict[str, Result], later: dict[str, Result]) -> Iterator[str]:

@@ -3,13 +3,13 @@
 import glob
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from optest._base.dtypes import in_dtype_order
 from optest._base.result import FAILURES, Result
 from optest._base.text import counted, printable
+from optest._results.findings import by_symptom
 from optest._results.waivers import Waiver
 
 _MOST_CONDITIONS, _MOST_ALTERNATIVES = 3, 3
@@ -19,17 +19,8 @@ _HEADROOM = 2  # Over the worst error seen, for other seeds.
 
 def draft(results: Iterable[Result], reason: str | None) -> list[str]:
     """The text of each entry."""
-    passes, failures = defaultdict(list), defaultdict(list)
-    for result in results:
-        if result.status == "pass":
-            passes[result.backend, result.op, result.check].append(result)
-        elif result.status in FAILURES:
-            failures[result.backend, result.op, result.check, result.symptom].append(result)
-    return [
-        _entry(own, keys, reason)
-        for group, failed in failures.items()
-        for own, keys in _scopes(failed, passes[group[:3]])
-    ]
+    groups = by_symptom(results, FAILURES)
+    return [_entry(own, keys, reason) for failed, passed in groups for own, keys in _scopes(failed, passed)]
 
 
 def _scopes(failed: list[Result], passed: list[Result]) -> Iterator[tuple[list[Result], dict[str, Any]]]:

@@ -1,7 +1,7 @@
 """Failures grouped by cause, each with the properties that it needs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,17 +50,22 @@ class Finding:
         return "; ".join(part for part in typical if 8 * counts[part] >= len(patterns)) or None
 
 
-def find(results: Iterable[Result], statuses: Iterable[str] = FAULTS) -> list[Finding]:
+def find(results: Iterable[Result], statuses: Collection[str] = FAULTS) -> list[Finding]:
     """One finding for each cause among the results with these statuses."""
-    passes: dict[tuple[str, ...], list[Result]] = defaultdict(list)
-    failures: dict[tuple[Any, ...], list[Result]] = defaultdict(list)
-    wanted = set(statuses)
+    return [
+        finding for failed, passed in by_symptom(results, statuses) for finding in explain(failed, passed)
+    ]
+
+
+def by_symptom(results: Iterable[Result], statuses: Collection[str]) -> list[tuple[list[Result], ...]]:
+    """The failures of one kind in one check of an op, each time with that check's passes."""
+    passes, failures = defaultdict(list), defaultdict(list)
     for result in results:
         if result.status == "pass":
             passes[result.backend, result.op, result.check].append(result)
-        elif result.status in wanted:
+        elif result.status in statuses:
             failures[result.backend, result.op, result.check, result.status, result.symptom].append(result)
-    return [finding for key, failed in failures.items() for finding in explain(failed, passes[key[:3]])]
+    return [(failed, passes[key[:3]]) for key, failed in failures.items()]
 
 
 def explain(failed: list[Result], passed: list[Result], trials: Sequence[Result] = ()) -> list[Finding]:
@@ -88,9 +93,8 @@ def explain(failed: list[Result], passed: list[Result], trials: Sequence[Result]
 
 def _complexity(result: Result) -> tuple[Any, ...]:
     properties = result.properties
-    oddities = sum(
-        value not in ORDINARY for key, value in properties.items() if key == "values" or ".layout" in key
-    )
+    choices = [value for key, value in properties.items() if key == "values" or ".layout" in key]
+    oddities = sum(value not in ORDINARY for value in choices)
     elements = properties.get("elements")
     size = abs(elements.bit_length() - 5) if isinstance(elements, int) else 0
     return size // 4, oddities, result.dtype != "float32", size, result.case

@@ -93,9 +93,7 @@ def _tell_apart(records: list[Record], files: list[Path]) -> None:
     """Runs that would put two results in one place get their file's name for a label."""
     holders = defaultdict(set)
     for position, record in enumerate(records if len(records) > 1 else ()):
-        for group in {
-            (r.backend, r.op, r.dtype, r.check) for r in record.results if r.status != "unsupported"
-        }:
+        for group in {result.group for result in record.results if result.status != "unsupported"}:
             holders[record.label, group].add(position)
     clashing = {position for positions in holders.values() if len(positions) > 1 for position in positions}
     is_stem_enough = len({files[position].stem for position in clashing}) == len(clashing)

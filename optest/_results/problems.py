@@ -1,5 +1,6 @@
 """What a record shows to be wrong beyond its failures: gaps in coverage, and stale waivers."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from fnmatch import fnmatchcase
 
@@ -17,7 +18,7 @@ def problems_of(record: Record, promised: Set[Group] = frozenset()) -> list[Prob
 
 
 def checked_groups(results: Iterable[Result]) -> set[Group]:
-    return {(r.backend, r.op, r.dtype, r.check) for r in results if r.was_checked}
+    return {result.group for result in results if result.was_checked}
 
 
 def _idle_backends(record: Record, checked: Set[Group]) -> Iterator[Problem]:
@@ -31,9 +32,9 @@ def _idle_backends(record: Record, checked: Set[Group]) -> Iterator[Problem]:
 def _unmet_requirements(record: Record, checked: Set[Group]) -> Iterator[Problem]:
     if not record.require:
         return
-    groups: dict[str, set[Group]] = {}
-    for r in record.results:
-        groups.setdefault(r.op, set()).add((r.backend, r.op, r.dtype, r.check))
+    groups = defaultdict(set)
+    for result in record.results:
+        groups[result.op].add(result.group)
     met = {group[:depth] for group in checked for depth in (2, 3, 4)}
     unmet: dict[str, set[str]] = {}
     for op, *globs in (requirement.split("/") for requirement in record.require):

@@ -46,9 +46,7 @@ class Evidence:
         for position, result in enumerate(results):
             for key, value in (("dtype", result.dtype), *result.properties.items()):
                 self.columns[key][value] |= 1 << position
-        self.passing = sum(
-            1 << position for position, result in enumerate(results) if result.status == "pass"
-        )
+        self.passing = sum(1 << bit for bit, result in enumerate(results) if result.status == "pass")
         self.failing = (1 << len(results)) - 1 - self.passing
 
     def rule(self, failing: int, may_split: bool) -> list[Condition]:

@@ -3,30 +3,24 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import asdict, fields, replace
-from functools import cache
 from pathlib import Path
 from sys import intern
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
-from optest._base.errors import UsageError
+from optest._base.documents import adapter_for
 from optest._base.files import failing_as_usage, is_stream, write_file
+from optest._base.json_files import END, listing, read_json
 from optest._base.result import Result
 from optest._results.record import FORMAT, Record
 
-_END = "\n]}\n"
 _KEYS = [field.name for field in fields(Result)]
-_encode = json.JSONEncoder(
-    allow_nan=False, separators=(",", ":"), default=lambda number: number.item()
-).encode
+_ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=lambda number: number.item())
 
 
 def write_record(path: Path, record: Record) -> None:
-    write_file(path, _pieces(record))
+    write_file(path, listing(asdict(replace(record, results=[])), map(result_line, record.results)))
 
 
 class Journal:
@@ -37,29 +31,22 @@ class Journal:
         if path and not is_stream(path):  # A pipe gets the record once, at the end.
             write_record(path, record)
             self.path, self._descriptor = path, os.open(path, os.O_WRONLY)
-            self._offset = os.fstat(self._descriptor).st_size - len(_END)
+            self._offset = os.fstat(self._descriptor).st_size - len(END)
             self._separator = ",\n" if record.results else "\n"
 
     def add(self, results: Iterable[Result]) -> None:
         if self._descriptor is None or not (lines := ",\n".join(map(result_line, results))):
             return
-        data = f"{self._separator}{lines}{_END}".encode()
+        data = f"{self._separator}{lines}{END}".encode()
         with failing_as_usage(self.path):
             written = 0
             while written < len(data):
                 written += os.pwrite(self._descriptor, data[written:], self._offset + written)
-        self._offset, self._separator = self._offset + len(data) - len(_END), ",\n"
+        self._offset, self._separator = self._offset + len(data) - len(END), ",\n"
 
     def close(self) -> None:
         if self._descriptor is not None:
             os.close(self._descriptor)
-
-
-def _pieces(record: Record) -> Iterator[str]:
-    yield json.dumps(asdict(replace(record, results=[]))).removesuffix("]}")
-    for position, result in enumerate(record.results):
-        yield (",\n" if position else "\n") + result_line(result)
-    yield _END
 
 
 def parse_results(lines: Iterable[str]) -> list[Result]:
@@ -70,43 +57,25 @@ def result_line(result: Result) -> str:
     entry = {key: value for key in _KEYS if (value := getattr(result, key)) is not None}
     used = result.budget_used
     entry["budget_used"] = used if used is not None and math.isfinite(used) else None
-    return _encode(entry)
+    return _ENCODER.encode(entry)
 
 
 def read_record(path: Path) -> Record:
-    try:
-        document = _parse(path.read_bytes())
-        if not isinstance(document, dict) or not {"format", "results"} <= document.keys():
-            raise ValueError("it has no format and results")
-        if document["format"] != FORMAT:
-            raise UsageError(f"{path} has format {document['format']!r}: it needs a later optest than this")
-        return _adapter(Record).validate_python(document)
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    except UsageError:
-        raise
-    except ValidationError as error:
-        detail = error.errors()[0]
-        cause = f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}"
-    except (ValueError, RecursionError) as error:
-        cause = str(error)
-    raise UsageError(f"{path} is not a results file of optest run: {cause}")
+    return read_json(path, Record, FORMAT, f"{path} is not a results file of optest run", _parse)
 
 
 def _parse(content: bytes) -> Any:
     try:
-        return json.loads(content, object_hook=_Compactor())
-    except json.JSONDecodeError:
-        # A full disk or a power cut can tear the last line.
-        with suppress(ValueError, TypeError):
+        document = json.loads(content, object_hook=_Compactor())
+    except json.JSONDecodeError as error:  # A full disk or a power cut can tear the last line.
+        try:
             whole_lines = content[: content.rindex(b"\n")].rstrip(b",\r\n")
-            return json.loads(whole_lines + _END.encode(), object_hook=_Compactor()) | {"complete": False}
-        raise
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+            document = json.loads(whole_lines + END.encode(), object_hook=_Compactor()) | {"complete": False}
+        except (ValueError, TypeError):
+            raise error from None
+    if not isinstance(document, dict) or not {"format", "results"} <= document.keys():
+        raise ValueError("it has no format and results")
+    return document
 
 
 class _Compactor:
@@ -118,7 +87,7 @@ class _Compactor:
     def __call__(self, entry: dict[str, Any]) -> Any:
         if not ("status" in entry and "case" in entry and "backend" in entry):
             return entry
-        result = _adapter(Result).validate_python(entry)
+        result = adapter_for(Result).validate_python(entry)
         for key in ("backend", "op", "case", "dtype", "check"):
             setattr(result, key, intern(getattr(result, key)))
         shared = self.properties.setdefault(result.case.replace(result.dtype, ""), result.properties)

@@ -71,9 +71,7 @@ def verdict_of(results: Iterable[Result], problems: Iterable[Problem] = ()) -> V
     elif counts["pass"] and not (counts["waived"] or counts["not_run"]):
         state = "passed"
 
-    causes = dict.fromkeys(
-        (result.status, result.backend, result.reason or result.message) for result in others
-    )
+    causes = dict.fromkeys((one.status, one.backend, one.reason or one.message) for one in others)
     ordered = sorted(causes, key=lambda cause: SEVERITY.index(cause[0]))
     reasons = [f"{status} on {backend}: {why}" for status, backend, why in ordered]
     return Verdict(state, exit_status, counts, problems, reasons)

@@ -107,9 +107,8 @@ class Waiver(Section):
 def _holds(wanted: Property, found: Property) -> bool:
     if not isinstance(wanted, str):
         # Results spell infinity as a word.
-        return str(wanted) == found or (
-            wanted == found and isinstance(wanted, bool) == isinstance(found, bool)
-        )
+        is_equal = wanted == found and isinstance(wanted, bool) == isinstance(found, bool)
+        return is_equal or str(wanted) == found
     if not wanted.startswith(tuple(_OPERATORS)):
         return fnmatchcase(str(found).lower() if isinstance(found, bool) else str(found), wanted)
     if isinstance(found, bool) or not isinstance(found, int | float):
@@ -133,13 +132,9 @@ class Waivers:
     def selecting(self, result: Result) -> list[Waiver]:
         if not self.entries:
             return []
-        backend, op, dtype, check = group = result.backend, result.op, result.dtype, result.check
-        if group not in self._naming:
-            self._naming[group] = [
-                waiver
-                for waiver in self.entries
-                if waiver.names(op=op, backend=backend, dtype=dtype, check=check)
-            ]
+        if (group := result.group) not in self._naming:
+            names = dict(zip(("backend", "op", "dtype", "check"), group, strict=True))
+            self._naming[group] = [waiver for waiver in self.entries if waiver.names(**names)]
         return [waiver for waiver in self._naming[group] if waiver.selects(result)]
 
     def skipped(self, planned: Result) -> Result | None:

@@ -25,9 +25,7 @@ def bind(
         if names[spelling] in arguments:
             raise TypeError(f"{spec.op} got {names[spelling]!r} twice, once as {spelling!r}")
         arguments[names[spelling]] = value
-    inputs = {
-        name: _input(spec, name, declared, arguments.get(name)) for name, declared in spec.inputs.items()
-    }
+    inputs = {name: _input(spec, name, arguments.get(name)) for name in spec.inputs}
     attrs = {"seed": arguments.get("seed")} if spec.random else {}
     for name, attr in spec.attrs.items():
         if attr.required and name not in arguments and name not in attrs:
@@ -46,7 +44,8 @@ def spellings(spec: Spec) -> dict[str, str]:
     return names | ({"seed": "seed"} if spec.random else {})
 
 
-def _input(spec: Spec, name: str, declared: Input, value: Any) -> Any:
+def _input(spec: Spec, name: str, value: Any) -> Any:
+    declared = spec.inputs[name]
     if value is None:
         if not declared.optional:
             raise TypeError(f"{spec.op} needs the input {name!r}")

@@ -42,9 +42,8 @@ def extent_names(spec: Spec, entry: CaseSpec) -> list[str]:
             names.append(LEADING)
         names += names_in(tensor.shape)
         names += names_in(tensor.lengths.count if isinstance(tensor.lengths, Count) else tensor.lengths)
-    names += [
-        name for name in names_in([*entry.attrs.values(), *entry.sweep.values()]) if name in entry.extents
-    ]
+    in_attrs = names_in([*entry.attrs.values(), *entry.sweep.values()])
+    names += [name for name in in_attrs if name in entry.extents]
     return [name for name in dict.fromkeys(names) if name not in spec.attrs]
 
 

@@ -32,9 +32,8 @@ class Function:
     def target(self) -> Callable[..., Any]:
         try:
             if self.file and not self.file.is_file():
-                raise self._mistake(
-                    unknown("file", self.source, [p.name for p in self.file.parent.glob("*.py")])
-                )
+                neighbours = [path.name for path in self.file.parent.glob("*.py")]
+                raise self._mistake(unknown("file", self.source, neighbours))
             found: Any = import_file(self.file) if self.file else import_module(self.source)
         except FileErrors:
             raise
@@ -59,7 +58,10 @@ class Function:
         try:
             return self.target(*arguments, **self.parameters.keywords(len(arguments), attrs, extras or {}))
         except Exception as error:
-            raise SpecFault(f"{self.place}: {self} raised {describe_exception(error)}") from error
+            raise self.fault(f"raised {describe_exception(error)}") from error
+
+    def fault(self, words: str) -> SpecFault:
+        return SpecFault(f"{self.place}: {self} {words}")
 
     def _mistake(self, message: str) -> FileErrors:
         return FileErrors([(self.place, message)])

@@ -28,10 +28,9 @@ def export(folder: Path, cases: Iterable[GeneratedCase], manifest: Manifest, wit
         for case in cases:
             stem = f"{case.spec.op}-{case.dtype}"
             counts[stem] += 1
+            home = folder / f"{stem}-{counts[stem]:03}"
             with trying_spec(f"\n  in the case {case.id}"):
-                manifest.cases.append(
-                    _export(folder / f"{stem}-{counts[stem]:03}", Oracle(case), with_gradients)
-                )
+                manifest.cases.append(_export(home, Oracle(case), with_gradients))
         write_manifest(folder, manifest)  # Last, so that verify refuses an export that did not finish.
 
 
@@ -90,9 +89,8 @@ def _unreferenced_forms(oracle: Oracle) -> dict[str, Form]:
     case, forms = oracle.case, {}
     for name, declared in case.spec.outputs.items():
         overwritten = case.arrays.get(declared.overwrites or "")
-        forms[name] = Form(
-            output_dtype(case, name).name, None if overwritten is None else list(overwritten.shape)
-        )
+        shape = None if overwritten is None else list(overwritten.shape)
+        forms[name] = Form(output_dtype(case, name).name, shape)
     return forms
 
 

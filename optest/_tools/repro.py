@@ -91,9 +91,7 @@ class _Script:
         self.oracle, self.case, self.spec = oracle, oracle.case, oracle.case.spec
         self.target, self.spec_paths = run.targets[0], run.settings.specs
         attrs = self.case.attrs | ({"seed": self.case.kernel_seed} if self.spec.random else {})
-        self.attrs = {
-            name: value.name if isinstance(value, np.dtype) else value for name, value in attrs.items()
-        }
+        self.attrs = {name: one.name if isinstance(one, np.dtype) else one for name, one in attrs.items()}
 
     def lines(self) -> Iterator[str]:
         case, recipe, source = self.case, self.case.recipe, self.target.source
@@ -107,9 +105,8 @@ class _Script:
         yield f"backend = optest.load_backend({arguments})"
         yield f"op, attrs = {self.spec.op!r}, {self.attrs!r}"
         yield "\n\ndef fresh_inputs():\n    return {"
-        yield from (
-            f"        {name!r}: {self._operand(name, operand)}," for name, operand in case.inputs.items()
-        )
+        for name, operand in case.inputs.items():
+            yield f"        {name!r}: {self._operand(name, operand)},"
         yield "    }\n\n"
         if isinstance(recipe.entry, ErrorSpec):
             yield "try:\n    backend.call(op, **fresh_inputs(), **attrs)"
@@ -164,9 +161,8 @@ class _Script:
                 wanted, allowed = judge.table(label, at)
                 allowed = np.where(np.isnan(wanted), np.inf, allowed)
                 bounds = [f"allowed={_literal(allowed)}", f"largest={float_of(array.dtype).largest!r}"]
-                yield _call(
-                    "expect", repr(title), got, f"wanted={_literal(wanted)}", *bounds, f"at={at.tolist()}"
-                )
+                arguments = [repr(title), got, f"wanted={_literal(wanted)}", *bounds, f"at={at.tolist()}"]
+                yield _call("expect", *arguments)
 
     def _operand(self, name: str, operand: Any) -> str:
         if isinstance(operand, list):

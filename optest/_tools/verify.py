@@ -53,14 +53,10 @@ def _gradients(stored: StoredCase, oracle: Oracle) -> Reply:
     if not inputs:
         raise stored.outdated("its gradients are no longer the spec's")
     reply = Reply(_named_outputs(stored, written) if uses_outputs else {})
-    reply.derivatives = with_arrays(
-        inputs, (written[label + tensors.GRADIENT] for label in arrays_of(inputs))
-    )
-    reply.suspects = {
-        label: np.arange(array.size)
-        for label, array in arrays_of(inputs).items()
-        if array.dtype.name in NARROW_FLOATS and array.size <= _ALL_PROBED
-    }
+    arrays = arrays_of(inputs)
+    reply.derivatives = with_arrays(inputs, (written[label + tensors.GRADIENT] for label in arrays))
+    sizes = {label: array.size for label, array in arrays.items() if array.dtype.name in NARROW_FLOATS}
+    reply.suspects = {label: np.arange(size) for label, size in sizes.items() if size <= _ALL_PROBED}
     return reply
 
 

@@ -66,11 +66,8 @@ class Audit:
     """Of one check of an op in a dtype."""
 
     def __init__(self, cases: Sequence[GeneratedCase], check: Check, sources: Sequence[KernelSource]) -> None:
-        self.cases, self.check, self.sources = (
-            sorted(cases, key=_likely_to_kill_cheaply),
-            check,
-            list(sources),
-        )
+        self.cases = sorted(cases, key=_likely_to_kill_cheaply)
+        self.check, self.sources = check, list(sources)
         self.spec, self.is_gradient = cases[0].spec, check.role == GRADIENT
         self.subject = self.spec.op, cases[0].dtype, check.name
         self.fates: list[Fate] = []
@@ -103,9 +100,8 @@ class Audit:
             raise _NoVerdict(f"no correct kernel, so name one with --backend: {self.refusals[0]}")
         for live in self.live:
             if live.passed:
-                self._settle(
-                    live, "survived", live.passed[0].case, _how_it_passed(live.passed) + self._caveat
-                )
+                message = _how_it_passed(live.passed) + self._caveat
+                self._settle(live, "survived", live.passed[0].case, message)
             elif live.is_allowed:
                 self._settle(live, "set_aside", message="the reference allows it")
 

@@ -16,10 +16,8 @@ def budget_story(oracle: Oracle) -> Iterator[str]:
     for tensor in arrays_of(oracle.expected).values():
         yield f"{tensor.label}: {tensor.dtype}{list(tensor.shape)}"
         yield from (f"  {line}" for line in _tensor_story(oracle, tensor))
-    if spec.law or spec.properties:
-        yield (
-            "The spec's " + " and ".join(k for k in ("law", "properties") if getattr(spec, k)) + " must hold."
-        )
+    if keys := [key for key in ("law", "properties") if getattr(spec, key)]:
+        yield f"The spec's {' and '.join(keys)} must hold."
     for name in case.differentiable:
         terms, floor = oracle.facts.grad_terms(name), np.max(oracle.facts.grad_floor(name), initial=0)
         yield f"the gradient of {name}: k = {terms:g} terms, and a floor of up to {floor:.3g}"
@@ -58,10 +56,8 @@ def _terms(oracle: Oracle, budget: Budget, at: tuple[int, ...]) -> tuple[str, li
     ]
     if np.broadcast_to(budget.exact, tensor.shape)[at]:
         return "the op is exact: budget = 0 where the dtype holds y, else 2u * |y| + tiny", terms
-    count, sensitivity = (
-        oracle.facts.terms(tensor.label),
-        budget._shift / (rounding.unit + budget.accumulation),
-    )
+    count = oracle.facts.terms(tensor.label)
+    sensitivity = budget._shift / (rounding.unit + budget.accumulation)
     growth = f"sqrt(k){'' if oracle.facts.has_random_signs else ' + k/16'}"
     return f"budget = {SAFETY} * ((u + a) * (|y| + s + floor) + tiny) + 2 * underflow * normal", [
         *terms,

@@ -10,9 +10,7 @@ from optest._spec.model import Attr, Input, Like, Output, Spec
 def signature(spec: Spec) -> str:
     """As a kernel is called."""
     inputs = [f"{name}=None" if declared.optional else name for name, declared in spec.inputs.items()]
-    attrs = [
-        name if attr.required else f"{name}={literal(attr.default)}" for name, attr in spec.attrs.items()
-    ]
+    attrs = [name if one.required else f"{name}={literal(one.default)}" for name, one in spec.attrs.items()]
     if spec.random and "seed" not in spec.attrs:
         attrs.append("seed")
     parameters = [*inputs, "*", *attrs] if attrs else inputs
@@ -30,10 +28,8 @@ def parts(spec: Spec) -> Iterator[tuple[str, str, str]]:
 
 
 def facts(spec: Spec) -> list[str]:
-    return [
-        f"{'.'.join(step for step in path if step != 'accuracy')}: {fact}"
-        for path, fact in accuracy_facts(spec)
-    ]
+    named = [([step for step in path if step != "accuracy"], fact) for path, fact in accuracy_facts(spec)]
+    return [f"{'.'.join(steps)}: {fact}" for steps, fact in named]
 
 
 def judged_by(spec: Spec) -> list[str]:

@@ -22,7 +22,7 @@ def try_case(oracle: Oracle) -> None:
     case, spec = oracle.case, oracle.case.spec
     assert case.recipe
     if (make := case.recipe.entry.make or spec.make) and not _same(case.inputs, oracle.source.load().inputs):
-        raise SpecFault(f"{make.place}: {make} is not repeatable: draw only from the rng that it is given")
+        raise make.fault("is not repeatable: draw only from the rng that it is given")
     oracle.laws  # noqa: B018 - working them out is the trial
     if not spec.reference:
         return
@@ -30,7 +30,7 @@ def try_case(oracle: Oracle) -> None:
         _check_answer(oracle, tensor, plain(arrays_of(oracle.answers)[label]))
         oracle.budget(tensor, ())
     if not _same(oracle.answers, Oracle(case).answers):
-        raise _blamed(oracle, "is not repeatable: two calls on the same inputs gave different answers")
+        raise spec.reference.fault("is not repeatable: two calls on the same inputs gave different answers")
     outputs = {name: answer for name, answer in oracle.rounded_answers().items() if name in spec.outputs}
     if spec.properties and not spec.random:
         _check_properties(oracle, outputs)
@@ -42,23 +42,21 @@ def try_case(oracle: Oracle) -> None:
 
 
 def _check_answer(oracle: Oracle, tensor: Expected, answer: np.ndarray) -> None:
-    case, label = oracle.case, tensor.label
+    case, label, reference = oracle.case, tensor.label, oracle.case.spec.reference
     if answer.dtype.kind in "OUSc":
-        raise _blamed(oracle, f"must give {label} as an array of real numbers, not of {answer.dtype.name}")
+        raise reference.fault(f"must give {label} as an array of real numbers, not of {answer.dtype.name}")
     if is_float(tensor.dtype) and is_float(answer.dtype) and answer.dtype != np.float64:
-        raise _blamed(oracle, f"gives {label} in {answer.dtype}: a reference must keep float64's precision")
+        raise reference.fault(f"gives {label} in {answer.dtype}: a reference must keep float64's precision")
     has_fractions = is_float(answer.dtype) and (np.isfinite(answer) & (answer % 1 != 0)).any()
     if has_fractions and not is_float(tensor.dtype):
-        raise _blamed(oracle, f"gives fractions for {label}, whose dtype is {tensor.dtype}")
+        raise reference.fault(f"gives fractions for {label}, whose dtype is {tensor.dtype}")
     due, reason = tensor.shape, ""
     if (overwritten := case.spec.overwrites.get(label)) in case.arrays:
         due, reason = case.arrays[overwritten].shape, f"it is {overwritten}"
     elif case.spec.elementwise and label in case.spec.outputs:
         due, reason = _broadcast_shape(oracle), "the op is elementwise"
-    if tensor.shape != due:
-        raise _blamed(
-            oracle, f"gives {label} the shape {list(tensor.shape)}, but {reason}: {list(due)} is due"
-        )
+    if (shape := tensor.shape) != due:
+        raise reference.fault(f"gives {label} the shape {list(shape)}, but {reason}: {list(due)} is due")
 
 
 def _broadcast_shape(oracle: Oracle) -> tuple[int, ...]:
@@ -76,20 +74,14 @@ def _check_properties(oracle: Oracle, outputs: dict[str, Any]) -> None:
     if result.status == "error":
         raise SpecFault(result.message)
     if result.status == "fail":
-        raise _blamed(oracle, f"fails the spec's own properties: {result.message}")
+        raise oracle.case.spec.reference.fault(f"fails the spec's own properties: {result.message}")
 
 
 def _same(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
     once, again = (arrays_of(map_operands(_specified, operands)) for operands in (first, second))
-    return once.keys() == again.keys() and all(
-        np.array_equal(once[k], again[k], equal_nan=True) for k in once
-    )
+    are_equal = (np.array_equal(once[label], again[label], equal_nan=True) for label in once)
+    return once.keys() == again.keys() and all(are_equal)
 
 
 def _specified(answer: Any) -> np.ndarray:
     return widen(answer.filled(0) if isinstance(answer, np.ma.MaskedArray) else plain(answer))
-
-
-def _blamed(oracle: Oracle, message: str) -> SpecFault:
-    reference = oracle.case.spec.reference
-    return SpecFault(f"{reference.place}: {reference} {message}")

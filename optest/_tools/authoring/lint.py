@@ -32,10 +32,8 @@ def lint(spec: Spec) -> list[Problem]:
         for case in _worth_trying(cases):
             tried.add(case)
     gaps = [*_unvaried(spec, valid), *(() if tried.faults else tried.gaps())]
-    return [
-        *(Problem(text, NO_VERDICT) for text in tried.faults.values()),
-        *(Problem(f"{spec.place_of(*path)}: {message}", FAILED) for path, message in gaps),
-    ]
+    faults = [Problem(text, NO_VERDICT) for text in tried.faults.values()]
+    return faults + [Problem(f"{spec.place_of(*path)}: {message}", FAILED) for path, message in gaps]
 
 
 def _telling_dtypes(spec: Spec) -> list[str]:

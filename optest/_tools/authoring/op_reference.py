@@ -41,9 +41,7 @@ def _section(spec: Spec) -> Iterator[str]:
     if open_calls := [entry.name for entry in spec.errors if entry.may_accept]:
         notes.append(f"A backend may accept {_text(', '.join(open_calls))}.")
     yield " ".join(notes)
-    rows = [
-        (kind, name, words.removeprefix("the case's dtype").strip("; ")) for kind, name, words in parts(spec)
-    ]
+    rows = [(*names, words.removeprefix("the case's dtype").strip("; ")) for *names, words in parts(spec)]
     if rows := [row for row in rows if row[2]]:
         yield from ("", "| | | |", "|---|---|---|")
         yield from (f"| {kind} | `{name}` | {_text(words)} |" for kind, name, words in rows)

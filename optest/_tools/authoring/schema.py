@@ -27,10 +27,8 @@ def spec_schema() -> dict[str, Any]:
             if key.get("default", True) is None:
                 del key["default"]
     # A file that is extended may lack any key, and one that extends another may only add to an attr.
-    schema["if"], schema["then"] = (
-        {"required": ["op"], "not": {"required": ["extends"]}},
-        {"required": ["cases"]},
-    )
+    schema["if"] = {"required": ["op"], "not": {"required": ["extends"]}}
+    schema["then"] = {"required": ["cases"]}
     del schema["required"], sections["Attr"]["required"]
     for name in ("Input", "Output"):
         sections[name]["type"] = ["object", "null"]

@@ -44,9 +44,8 @@ def bench_cases(run: Run) -> list[GeneratedCase]:
     """Unless dtypes are named, each is in float32, or else in its first."""
     cases = []
     for glob in run.settings.ops or ["*"]:
-        own = [
-            case for op in run.catalogue.matching([glob]) for case in _cases(run.catalogue[op], run.settings)
-        ]
+        specs = [run.catalogue[op] for op in run.catalogue.matching([glob])]
+        own = [case for spec in specs for case in _cases(spec, run.settings)]
         if not own:
             dtypes = f" in {' or '.join(run.settings.dtypes)}" if run.settings.dtypes else ""
             raise UsageError(f"nothing to time: no spec that matches {glob!r} has a `bench` case{dtypes}")
@@ -66,9 +65,8 @@ def measure(targets: list[Target], case: GeneratedCase, baseline: str) -> Iterat
     oracle, wrong = Oracle(case), set()
 
     def unless_wrong(planned: Result) -> Result | None:
-        return (
-            replace(planned, message="its forward kernel did not pass") if planned.backend in wrong else None
-        )
+        is_wrong = planned.backend in wrong
+        return replace(planned, message="its forward kernel did not pass") if is_wrong else None
 
     for direction, check in ("forward", output.CHECK), ("backward", grad.CHECK):
         if not check.applies(case):

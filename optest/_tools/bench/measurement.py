@@ -4,7 +4,6 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from optest._backend.messages import Timing
 from optest._base.result import Result
@@ -27,11 +26,6 @@ class Measurement:
         self.gigabytes_per_second = timing.operand_bytes / median / 1e9
 
 
-class Mean(NamedTuple):
-    ratio: float
-    count_of_ratios: int
-
-
 def set_ratios(rivals: Sequence[Measurement], baseline: str) -> None:
     """`rivals` are of one case in one direction."""
     base = next(each.median_seconds for each in rivals if each.result.backend == baseline)
@@ -39,10 +33,12 @@ def set_ratios(rivals: Sequence[Measurement], baseline: str) -> None:
         each.ratio = base / each.median_seconds if base and each.median_seconds else None
 
 
-def geometric_means(measurements: Iterable[Measurement]) -> dict[str, Mean]:
+def geometric_means(measurements: Iterable[Measurement]) -> dict[str, dict[str, float]]:
     """By backend, over what both it and the baseline were timed on."""
     ratios = defaultdict(list)
     for each in measurements:
         if each.ratio:
             ratios[each.result.backend].append(each.ratio)
-    return {backend: Mean(statistics.geometric_mean(own), len(own)) for backend, own in ratios.items()}
+    return {
+        name: {"ratio": statistics.geometric_mean(own), "count": len(own)} for name, own in ratios.items()
+    }

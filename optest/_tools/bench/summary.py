@@ -8,7 +8,7 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
 from optest._base.result import FAULTS
@@ -21,11 +21,7 @@ _UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "us"))
 
 
 def as_json(measurements: Sequence[Measurement], **header: Any) -> str:
-    means = {
-        backend: {"ratio": mean.ratio, "count": mean.count_of_ratios}
-        for backend, mean in geometric_means(measurements).items()
-    }
-    document = {"format": FORMAT, **header, "geometric_means": means}
+    document = {"format": FORMAT, **header, "geometric_means": geometric_means(measurements)}
     return json.dumps(document | {"results": list(map(_entry, measurements))}, indent=1) + "\n"
 
 
@@ -36,13 +32,11 @@ def _entry(measurement: Measurement) -> dict[str, Any]:
 
 
 def show(console: Console, measurements: Sequence[Measurement], baseline: str, threads: int) -> None:
-    names = [Column(title, overflow="fold") for title in ("case", "direction", "backend")]
-    figures = [
-        Column(title, justify="right", no_wrap=True) for title in ("median", "spread", "GB/s", "ratio")
-    ]
-    table = Table(
-        *names, *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
-    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for title in ("case", "direction", "backend"):
+        table.add_column(title, overflow="fold")
+    for title in ("median", "spread", "GB/s", "ratio"):
+        table.add_column(title, justify="right", no_wrap=True)
     for case, rows in groupby(measurements, lambda each: each.result.case):
         for position, row in enumerate(rows):
             cells = ["" if position else case, row.direction, row.result.backend, *_figures(row)]
@@ -53,9 +47,7 @@ def show(console: Console, measurements: Sequence[Measurement], baseline: str, t
     console.print(f"\n{counted(threads, 'thread')}. Spread is the interquartile range.")
     for backend, mean in geometric_means(measurements).items():
         if backend != baseline:
-            summary = (
-                f"{mean.ratio:.2f} times as fast as {baseline} (geometric mean of {mean.count_of_ratios})"
-            )
+            summary = f"{mean['ratio']:.2f} times as fast as {baseline} (geometric mean of {mean['count']})"
             console.print(printable(f"{backend}: {summary}"), style="bold")
     for row in measurements:
         if (result := row.result).status in (*FAULTS, "inconclusive"):
@@ -69,9 +61,5 @@ def _figures(row: Measurement) -> list[str]:
         return [row.result.status]
     size, unit = next((each for each in _UNITS if row.median_seconds >= each[0]), _UNITS[-1])
     ratio = f"{row.ratio:.2f}" if row.ratio else ""
-    return [
-        f"{row.median_seconds / size:.2f} {unit}",
-        f"{row.spread:.0%}",
-        f"{row.gigabytes_per_second:.1f}",
-        ratio,
-    ]
+    median = f"{row.median_seconds / size:.2f} {unit}"
+    return [median, f"{row.spread:.0%}", f"{row.gigabytes_per_second:.1f}", ratio]

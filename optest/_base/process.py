@@ -1,4 +1,4 @@
-"""Making sure that no process outlives the run."""
+"""What a process of ours sets up for itself."""
 
 import ctypes
 import os
@@ -14,3 +14,8 @@ def die_with_parent(parent: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
+
+
+def keep_memory_warm() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones instead of asking for fresh pages."""
+    bytes(30 << 20)
