@@ -52,7 +52,9 @@ def kernel(x, *, fate):
         os._exit(0)
     if fate == "killed":
         os.kill(os.getpid(), signal.SIGKILL)
-    if fate == "sleep":
+    if fate == "orphan":
+        os.kill(os.getppid(), signal.SIGKILL)
+    if fate in ("sleep", "orphan"):
         time.sleep(600)
     if fate == "gil" or (fate == "gate" and x.dtype == "float64" and not (HERE / "open").exists()):
         (HERE / "hanging").write_text(str(os.getpid()))

@@ -1,10 +1,14 @@
 """The pytest plugin, through real runs of pytest."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import indent
 
-from authoring import write
+import pytest
+import yaml
+from authoring import SPEC, write, write_spec
 from fates import write_backend
 
 MINE = ("--optest-backend=fated.py", "--optest-effort=quick")
@@ -44,6 +48,31 @@ def test_workers_survive_a_crash_and_built_in_specs_join_when_no_path_is_named(p
     result = pytester.runpytest_subprocess(*MINE, "-n2", "-k", "float32 and (mine or softplus)")
     result.assert_outcomes(failed=1, skipped=1)
     result.stdout.fnmatch_lines(["*killed by SIGSEGV*", "optest, fated: *1 pass*"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SPEC.encode("utf-16"),
+        SPEC.replace("\n", "\r\n").encode("utf-8-sig"),
+        indent(SPEC, "  ").encode(),
+        SPEC.replace("op:", '"op" :').encode(),
+        json.dumps(yaml.safe_load(SPEC)).encode(),
+    ],
+    ids=["utf-16", "notepad", "indented", "quoted", "json"],
+)
+def test_a_spec_is_collected_however_it_was_saved(pytester, content):
+    write_spec(pytester.path / "mine").write_bytes(content)
+    write(Path("mine/settings.yaml"), "steps:\n  - op: deploy\nnote: |\n  op: none\n")
+    result = pytester.runpytest_subprocess("--optest-backend=numpy", "--collect-only", "-q", "mine")
+    assert (result.ret, "mine/scale.yaml::scale[float32]" in result.outlines) == (0, True)
+    result.stdout.no_fnmatch_line("*settings.yaml*")
+
+
+def test_a_spec_that_is_not_valid_yaml_is_not_passed_over(pytester):
+    write_spec(pytester.path / "mine", SPEC + "dtypes: [float32\n")
+    result = pytester.runpytest_subprocess("--optest-backend=numpy", "--collect-only", "mine")
+    assert (result.ret, "scale.yaml:" in result.stdout.str()) == (2, True)
 
 
 def test_mistakes_are_explained(pytester):

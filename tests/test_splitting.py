@@ -87,3 +87,20 @@ def test_max_workers_caps_the_workers(tmp_path):
     write(backend, backend.read_text().replace('"fated",', '"fated", max_workers=1,'))
     assert optest_command(*RUN, "-n", 8).status == 0
     assert len(backend_processes(tmp_path)) == 1
+
+
+def test_a_worker_that_cannot_start_says_why(tmp_path):
+    write_backend(tmp_path, op="fine")
+    assert "cannot start: FileNotFoundError" in finish(start(*RUN, "--tx=popen//python=/no/python"), 2)
+    write(Path("old/optest.py"), "__version__ = '0.0.1'")
+    old = f"--tx=popen//python={sys.executable}//chdir=old"
+    assert "it has optest 0.0.1, not" in finish(start(*RUN, old), 2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a hung child with its parent")
+def test_a_unit_whose_workers_keep_dying_is_not_run_and_the_rest_are(tmp_path):
+    write_backend(tmp_path, op1="orphan", op2="fine")
+    text = finish(start(*RUN, "--dtype", "f32", "-n", 2, "--json", "out.json"), 2)
+    assert "workers were lost: 1 of 2 pairs" in text
+    statuses = {(result["op"], result["status"]) for result in read("out.json")["results"]}
+    assert (statuses, read("out.json")["complete"]) == ({("op1", "not_run"), ("op2", "pass")}, False)

@@ -17,6 +17,9 @@ SECTIONS = {
     library: (version, body)
     for library, version, body in re.findall(r"^## ([^\n]+) ([\d.]+)$(.*?)(?=^## |\Z)", PAGE, re.M | re.S)
 }
+CPU_INFO = Path("/proc/cpuinfo")
+PROCESSOR = set(CPU_INFO.read_text().split()) if CPU_INFO.exists() else set()
+NEEDS = {"†": {"AuthenticAMD", "avx2"}, "‡": {"AuthenticAMD", "avx512_bf16"}}
 ROW = re.compile(r"^\| (.+?) \| `([^`]+)` \| `([^`]+)` \| `([^`]+)` \|$", re.M)
 ROWS = [
     pytest.param(library, what, call, got, right, id=f"{MODULES[library]}: {call}")
@@ -77,8 +80,8 @@ def test_the_library_gives_what_the_page_says(library, what, call, got, right):
     version = SECTIONS[library][0]
     if not pytest.importorskip(MODULES[library]).__version__.startswith(version):
         pytest.skip(f"the page is about {library} {version}")
+    if lacking := NEEDS.get(what[-1], set()) - PROCESSOR:
+        pytest.skip(f"the row is about another processor: {', '.join(sorted(lacking))}")
     value = ending_signal(library, call) if got.startswith("SIG") else outcome(library, call)
-    if what.endswith("†") and not reads_as(value, got):
-        pytest.skip(f"this processor gives {value}")
     assert reads_as(value, got), value
     assert not reads_as(value, right)
