@@ -4,6 +4,8 @@ import builtins
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from inspect import getmembers, isfunction
+from types import MethodType
 
 import numpy as np
 
@@ -34,8 +36,8 @@ class Driver:
         backend = self.backend
         kernels = {key: _info(kernel) for key, kernel in backend._registered.items()}
         environment = {str(key): str(value) for key, value in backend.environment().items()}
-        methods = {name: method for name, method in vars(BackendBase).items() if callable(method)}
-        own = {name for name in methods if getattr(backend, name) != methods[name].__get__(backend)}
+        defaults = {name: MethodType(one, backend) for name, one in getmembers(BackendBase, isfunction)}
+        own = {name for name, default in defaults.items() if getattr(backend, name) != default}
         return Coverage(str(backend.name), environment, backend._specs, backend._max_workers, kernels, own)
 
     def close(self) -> None:

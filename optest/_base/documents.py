@@ -92,6 +92,14 @@ class Section(pydantic.BaseModel):
         return section
 
 
+class Located(Section):
+    _place: Place = pydantic.PrivateAttr()  # Set by whoever reads the file.
+
+    @property
+    def place(self) -> Place:
+        return self._place
+
+
 def validate(model: type[T], document: Any, path: Path, earlier: Iterable[tuple[Place, str]] = ()) -> T:
     """The document as `model`, or FileErrors with all of its mistakes and the `earlier` ones."""
     mistakes = list(earlier)

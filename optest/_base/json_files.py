@@ -33,7 +33,7 @@ def read_json(path: Path, model: type[T], version: int, refusal: str, parse: Any
     except UsageError:
         raise
     except OSError as error:
-        cause = f"cannot read {path}: {error.strerror}"
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except ValidationError as error:
         cause = "; ".join(f"{'.'.join(map(str, d['loc']))}: {d['msg']}" for d in error.errors()[:3])
     except (ValueError, RecursionError) as error:

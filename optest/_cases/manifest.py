@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from optest._base.dtypes import dtype_name
+from optest._base.errors import UsageError
 from optest._base.files import write_file
 from optest._base.json_files import listing, read_json
 from optest._base.result import Property
@@ -64,4 +65,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    return read_json(folder / MANIFEST, Manifest, FORMAT, f"{folder} is no folder that optest export wrote")
+    refusal = f"{folder} is no folder that optest export wrote"
+    if not (folder / MANIFEST).exists():
+        raise UsageError(f"{refusal}: it has no {MANIFEST}")
+    return read_json(folder / MANIFEST, Manifest, FORMAT, refusal)

@@ -132,7 +132,8 @@ def _filled(space: Space, goal: Goal, pending: set[Key]) -> Row:
         best, most = None, 0
         for level in (level for level in levels[1:] if not (goal.default_options and level == ABSENT)):
             gain = sum(frozenset([(factor, level), other]) in pending for other in partners)
-            gain += not hiding and frozenset([(factor, level)]) in pending
+            if not hiding and frozenset([(factor, level)]) in pending:
+                gain += 1
             if gain > most:
                 best, most = level, gain
         if most:

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from optest._base.documents import Section, Several, validate
+from optest._base.documents import Located, Several, validate
 from optest._base.dtypes import DTYPES, dtype_name
 from optest._base.errors import unknown
 from optest._base.result import FAILURES, Property, Result
@@ -66,7 +66,7 @@ Words = Annotated[str, BeforeValidator(_text)]
 CheckGlob = Annotated[Words, AfterValidator(lambda glob: _among("check", glob, all_checks()))]
 
 
-class Waiver(Section):
+class Waiver(Located):
     backend: Several[Words] = Field(["*"], min_length=1)
     op: Several[Words] = Field(["*"], min_length=1)
     case: Several[Words] = Field(["*"], min_length=1)
@@ -77,12 +77,6 @@ class Waiver(Section):
     reason: Words
     mode: Annotated[str, BeforeValidator(_mode)] = "xfail"
     max_budget: float | None = Field(None, gt=0, strict=True)
-
-    _place: Place = PrivateAttr()
-
-    @property
-    def place(self) -> Place:
-        return self._place
 
     def names(self, **given: str) -> bool:
         """Whether its globs for these keys match these words."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, WithJsonSchema
 
-from optest._base.documents import OrInSchema, Section, Several
+from optest._base.documents import Located, OrInSchema, Section, Several
 from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, dtype_name
 from optest._base.errors import SpecFault, unknown
 from optest._base.yaml_files import Place, locate
@@ -121,9 +121,8 @@ def _pair(value: Any) -> Any:
 
 
 def _exception(name: str) -> str:
-    names = [
-        key for key, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, Exception)
-    ]
+    classes = {key: kind for key, kind in vars(builtins).items() if isinstance(kind, type)}
+    names = [key for key, kind in classes.items() if issubclass(kind, Exception)]
     if name not in names:
         raise ValueError(unknown("exception", name, names))
     return name
@@ -167,6 +166,9 @@ Label = Annotated[str, Field(min_length=1), BeforeValidator(_label), OrInSchema(
 Dtype = Annotated[str, *_typed(_dtype, "string")]
 Dtypes = Annotated[Several[Dtype], AfterValidator(lambda names: list(dict.fromkeys(_some(names))))]
 InputDtype = Annotated[Any, *_typed(_input_dtype, "string", "array", "object")]
+OutputDtype = Annotated[Any, *_typed(_output_dtype, "string", "object")]
+AttrType = Annotated[str, *_one_of("type", ATTR_TYPES)]
+ValueClass = Annotated[str, *_one_of("value class", VALUE_CLASSES)]
 Number = Annotated[Any, *_typed(_quantity, "number", "string")]
 Condition = Annotated[Any, *_typed(_number, "boolean", "string")]
 Extent = Annotated[Any, *_typed(_extent, "integer", "string")]
@@ -213,9 +215,7 @@ class Input(Section):
 class Attr(Section):
     STAND_INS: ClassVar = {"type": "int"}
 
-    type: Annotated[Several[Annotated[str, *_one_of("type", ATTR_TYPES)]], AfterValidator(_some)] = Field(
-        description="Its type, or a list of the types it may have."
-    )
+    type: Annotated[Several[AttrType], AfterValidator(_some)] = Field(description="Its type, or several.")
     default: Any = Field(None, description="Its value when a call gives none. Without it, it is required.")
     choices: list[Any] = Field([], description="All of its valid values. The generator uses each.")
     tries: Several[Any] = Field([], alias="try", description="Values worth crossing with everything else.")
@@ -233,9 +233,7 @@ class Attr(Section):
 
 
 class Output(Section):
-    dtype: Annotated[Any, *_typed(_output_dtype, "string", "object")] = Field(
-        None, description="A dtype, or {like: an input or a dtype attr}; else the case's."
-    )
+    dtype: OutputDtype = Field(None, description="A dtype or {like: an input or attr}; else the case's.")
     integer_dtype: Dtype | None = Field(None, description="Its dtype when the case's is not floating.")
     grad: bool | None = Field(None, description="It has a cotangent; true by default if it is floating.")
     is_list: bool = Field(False, alias="list", description="It is a list of arrays.")
@@ -269,15 +267,11 @@ class Tensor(Section):
 
 
 class Values(Section):
-    only: Several[Annotated[str, *_one_of("value class", VALUE_CLASSES)]] = Field(
-        list(VALUE_CLASSES), description="The value classes to draw, where the others add nothing."
-    )
-    without: Several[Annotated[str, *_one_of("value class", VALUE_CLASSES)]] = Field(
-        [], description="Value classes on which the op is not defined."
-    )
+    only: Several[ValueClass] = Field(list(VALUE_CLASSES), description="The only value classes to draw.")
+    without: Several[ValueClass] = Field([], description="Value classes on which the op is not defined.")
 
 
-class CaseSpec(Section):
+class CaseSpec(Located):
     ADVICE: ClassVar = _NO_TOLERANCES
     STAND_INS: ClassVar = {"name": "?"}
 
@@ -292,12 +286,6 @@ class CaseSpec(Section):
     dtypes: Dtypes | None = Field(None, description="Replaces the op's dtypes in this case.")
     values: Values | None = Field(None, description="Replaces the op's value classes in this case.")
     make: Code = Field(None, description="make(rng, inputs, attrs) returns inputs with structure.")
-
-    _place: Place = PrivateAttr()
-
-    @property
-    def place(self) -> Place:
-        return self._place
 
     @cached_property
     def has_free_extents(self) -> bool:
@@ -314,7 +302,7 @@ class ErrorSpec(CaseSpec):
     )
 
 
-class Spec(Section):
+class Spec(Located):
     ADVICE: ClassVar = _NO_TOLERANCES
     STAND_INS: ClassVar = {"op": "_", "cases": [{"name": "?"}]}
 
@@ -358,16 +346,11 @@ class Spec(Section):
     errors: list[ErrorSpec] = Field([], description="Calls that the op must refuse.")
     bench: list[CaseSpec] = Field([], description="Model-sized cases with literal shapes, for timing.")
 
-    _place: Place = PrivateAttr()
     _document: Any = PrivateAttr(None)
 
     # Specs key caches, and two loads of one file may differ.
     __hash__ = object.__hash__
     __eq__ = object.__eq__
-
-    @property
-    def place(self) -> Place:
-        return self._place
 
     def place_of(self, *path: str | int) -> Place:
         return locate(self._document, path, self.place)
