@@ -13,7 +13,7 @@ from authoring import optest_command, write
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-DTYPE_ROW, CHECK_FILE = re.findall(r"```py\n(.*?)```", PAGE, re.DOTALL)
+DTYPE_ROW, CHECK_FILE = re.findall(r"```(?:text|py)\n(.*?)```", PAGE, re.DOTALL)
 RELU = """
     import collections, sys
     import numpy as np

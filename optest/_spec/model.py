@@ -215,7 +215,9 @@ class Input(Section):
 class Attr(Section):
     STAND_INS: ClassVar = {"type": "int"}
 
-    type: Annotated[Several[AttrType], AfterValidator(_some)] = Field(description="Its type, or several.")
+    type: Annotated[Several[AttrType], AfterValidator(_some)] = Field(
+        description="Its type, or a list of the types it may have."
+    )
     default: Any = Field(None, description="Its value when a call gives none. Without it, it is required.")
     choices: list[Any] = Field([], description="All of its valid values. The generator uses each.")
     tries: Several[Any] = Field([], alias="try", description="Values worth crossing with everything else.")
@@ -233,7 +235,9 @@ class Attr(Section):
 
 
 class Output(Section):
-    dtype: OutputDtype = Field(None, description="A dtype or {like: an input or attr}; else the case's.")
+    dtype: OutputDtype = Field(
+        None, description="A dtype, or {like: an input or a dtype attr}; else the case's."
+    )
     integer_dtype: Dtype | None = Field(None, description="Its dtype when the case's is not floating.")
     grad: bool | None = Field(None, description="It has a cotangent; true by default if it is floating.")
     is_list: bool = Field(False, alias="list", description="It is a list of arrays.")
@@ -267,7 +271,9 @@ class Tensor(Section):
 
 
 class Values(Section):
-    only: Several[ValueClass] = Field(list(VALUE_CLASSES), description="The only value classes to draw.")
+    only: Several[ValueClass] = Field(
+        list(VALUE_CLASSES), description="The value classes to draw, where the others add nothing."
+    )
     without: Several[ValueClass] = Field([], description="Value classes on which the op is not defined.")
 
 
