@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from authoring import changed, optest_command, write
 
-from optest._backend.api import Backend
+import optest
 from optest._backend.buffers import Buffer
 from optest._base.layouts import LAYOUTS
 from optest._tools.audit.faults import _through_memory
@@ -220,6 +220,6 @@ def test_bad_usage(words, message):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_ignored_strides_read_what_a_pointer_would(layout):
     array = np.broadcast_to(np.arange(1.0, 25).reshape(2, 3, 4), (2, 2, 3, 4)).copy()
-    view = Buffer(Backend("host"), array, layout, True, 0).tensor
+    view = Buffer(optest.Backend("host"), array, layout, True, 0).tensor
     pointer = np.lib.stride_tricks.as_strided(view, array.shape, array.strides)
     np.testing.assert_array_equal(_through_memory(layout, False, array), pointer)

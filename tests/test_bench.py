@@ -32,7 +32,6 @@ bench:
 BACKENDS = """
 import os
 import optest
-from optest._backend import stopwatch
 
 def squarer(name, factor):
     backend = optest.Backend(name)

@@ -19,8 +19,8 @@ from fates import (
     write_backend,
 )
 
+import optest
 from optest._backend.driver import Driver
-from optest._backend.lookup import load_backend
 from optest._base.result import CheckEnded, Outcome
 from optest._engine.run import Run
 from optest._engine.settings import Settings
@@ -84,7 +84,8 @@ def test_an_op_is_given_up_after_20_crashes_with_no_pass(tmp_path, passes):
     entries = [entry.replace("N", str(length)) for length in range(10, 40)]
     with (tmp_path / "specs" / "op.yaml").open("a") as spec:
         spec.writelines(entries)
-    with Run(Settings(ops=("op",), effort="quick"), executors=[Crashing(load_backend(str(backend)))]) as run:
+    crashing = Crashing(optest.load_backend(str(backend)))
+    with Run(Settings(ops=("op",), effort="quick"), executors=[crashing]) as run:
         results = list(run.results(run.units[0]))
         assert [r.key for r in results] == [r.key for r in run.planned(run.units[0])]
     statuses = [result.status for result in results]
