@@ -90,6 +90,11 @@ def test_a_case_that_zeros_would_pass_is_not_counted(user_op):
     assert next(found).status == "inconclusive"
 
 
+def test_a_result_that_is_all_unspecified_says_so():
+    with pytest.raises(AssertionError, match=r"was not checked: .* leaves the result unspecified"):
+        optest.check("numpy", "clip", np.float32([-2, 0, 6]), min=2.0, max=1.0)
+
+
 def test_a_fault_in_the_reference_is_an_error_not_a_failure(user_op):
     result = next(results(user_op("x.nothing")(np.copy), "mine"))
     assert result.status == "error"

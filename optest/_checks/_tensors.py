@@ -41,23 +41,23 @@ def check_values(
     title: str = "{}",
 ) -> Outcome:
     """Stops at the first tensor that is wrong. Otherwise the outcome names the one nearest to its limit."""
-    tensors, outcomes, blind = arrays_of(expected), [], []
+    tensors, outcomes = arrays_of(expected), []
+    why_blind: list[str | None] = []
     for label, array in arrays_of(got).items():
         tensor = tensors[label]
         budget = oracle.budget(tensor, precision)
         name = operand_name(label).partition(" ")[0]
         if tensor.is_met_exactly(array, budget):
             outcomes.append(Outcome("pass", tensor=name, budget_used=0.0))
-            blind.append(False)
+            why_blind.append(None)
             continue
         comparison = tensor.compare(array, budget)
         if comparison.worst > 1:
             raise CheckEnded(wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype))
         outcomes.append(Outcome("pass", tensor=name, budget_used=comparison.worst))
-        blind.append(tensor.is_blind(comparison, budget))
-    if blind and all(blind) and not (oracle.case.spec.law or oracle.case.spec.properties):
-        reason = "all zeros would pass too: the result is within its own budget of 0"
-        return Outcome("inconclusive", message=reason)
+        why_blind.append(tensor.why_blind(comparison, budget))
+    if why_blind and all(why_blind) and not (oracle.case.spec.law or oracle.case.spec.properties):
+        return Outcome("inconclusive", message=why_blind[0])
     return nearest_to_limit(outcomes)
 
 

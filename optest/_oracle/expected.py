@@ -189,13 +189,15 @@ class Expected:
                 break
         return comparison
 
-    def is_blind(self, comparison: Comparison, budget: Budget | None) -> bool:
-        """Whether zeros would pass where zero is not the answer, or nothing is specified at all."""
+    def why_blind(self, comparison: Comparison, budget: Budget | None) -> str | None:
+        """Why a pass would say nothing about the kernel, if it would not."""
         if self.unspecified is not None and self.unspecified.all():
-            return True
+            return "any values would pass: the spec leaves the result unspecified for this call"
         if budget is None or self._specified(~(self.size < comparison.allowed) & (self.size != 0)).any():
-            return False
-        return bool(self._specified(self.size > 4 * SAFETY * budget.arithmetic.tiny).any())
+            return None
+        if not self._specified(self.size > 4 * SAFETY * budget.arithmetic.tiny).any():
+            return None  # Zero is the answer.
+        return "all zeros would pass too: the result is within its own budget of 0"
 
     def _specified(self, share: np.ndarray) -> np.ndarray:
         return share if self.unspecified is None else np.where(self.unspecified, 0.0, share)

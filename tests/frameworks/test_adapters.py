@@ -144,7 +144,8 @@ def test_a_kernel_outside_autodiff_has_no_gradient(name):
 def test_a_torch_kernel_may_fill_out():
     backend = make("torch", ops="none", out=True)
     backend.op("exp")(lambda x, *, out: sys.modules["torch"].exp(x, out=out))
-    optest.check(backend, "exp", X)
+    with pytest.warns(UserWarning, match="the gradient of exp in float32 was not checked"):
+        optest.check(backend, "exp", X)  # Autograd does not follow `out=`.
 
 
 def test_a_paddle_graph_does_not_know_its_batch():

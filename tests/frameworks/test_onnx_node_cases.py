@@ -21,6 +21,14 @@ DISAGREEMENTS = {
     "reduce_max_empty_set_bool": "zero-size array",
     "reduce_min_empty_set": "zero-size array",
 }
+INCONCLUSIVE = {
+    "clip_min_greater_than_max": "the spec leaves the result unspecified",
+    **{
+        f"sce_small_loss_{dtype}_{reduction}": "all zeros would pass too"
+        for dtype in ("float16", "float32")
+        for reduction in ("none", "sum", "mean")
+    },
+}
 PAGE = Path(__file__).parents[2] / "docs" / "cross-checks.md"
 
 
@@ -58,9 +66,10 @@ def calls_by_name():
 
 
 CALLS = calls_by_name()
+AGREEMENTS = [name for name in CALLS if name not in DISAGREEMENTS | INCONCLUSIVE]
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if name not in DISAGREEMENTS])
+@pytest.mark.parametrize("name", AGREEMENTS)
 def test_the_reference_accepts_what_onnx_expects(name):
     judge(CALLS[name])
 
@@ -70,6 +79,12 @@ def test_a_disagreement_is_the_one_explained(name):
     with pytest.raises((AssertionError, ValueError), match=DISAGREEMENTS[name]):
         judge(CALLS[name])
     assert f"`{name}`" in PAGE.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", INCONCLUSIVE)
+def test_a_case_that_cannot_be_judged_is_no_agreement(name):
+    with pytest.raises(AssertionError, match=f"was not checked: .*{INCONCLUSIVE[name]}"):
+        judge(CALLS[name])
 
 
 @pytest.mark.parametrize("name", ["add", "softmax_axis_0", "conv_with_strides_padding", "attention_4d_gqa"])
@@ -83,4 +98,5 @@ def test_the_page_gives_the_counts():
     if f"ONNX {onnx.__version__}" not in page:
         pytest.skip("the page is about another version of ONNX")
     ops = {call.op for call in CALLS.values()}
-    assert f"{len(CALLS) - len(DISAGREEMENTS)} of {len(CALLS)} cases agree, over {len(ops)} ops" in page
+    assert f"{len(AGREEMENTS)} of {len(CALLS)} cases agree, over {len(ops)} ops" in page
+    assert f"{len(INCONCLUSIVE)} are inconclusive" in page
