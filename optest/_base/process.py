@@ -1,6 +1,7 @@
 """What a process of ours sets up for itself."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -19,3 +20,8 @@ def die_with_parent(parent: int) -> None:
 def keep_memory_warm() -> None:
     """Once glibc has freed a block this large, it reuses smaller ones instead of asking for fresh pages."""
     bytes(30 << 20)
+
+
+def collect_less_often() -> None:
+    """A batch of cases outlives the usual young generation, and would be scanned again in each older one."""
+    gc.set_threshold(10_000)

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 from optest._base.errors import UsageError
-from optest._base.process import keep_memory_warm
+from optest._base.process import collect_less_often, keep_memory_warm
 from optest._base.version import __version__
 
 
@@ -17,6 +17,7 @@ def main() -> None:
         print(f"optest {__version__}")
         return
     keep_memory_warm()
+    collect_less_often()
     import typer
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)

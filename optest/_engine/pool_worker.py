@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from optest._base.errors import UsageError
-from optest._base.process import die_with_parent, keep_memory_warm
+from optest._base.process import collect_less_often, die_with_parent, keep_memory_warm
 from optest._base.text import printable
 from optest._engine.run import Run
 
@@ -24,6 +24,7 @@ def serve(channel: Any, folder: str, named: list[str]) -> None:
     settle_in(folder, named)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the controller to act on.
     keep_memory_warm()
+    collect_less_often()
     try:
         settings, waivers, work = pickle.loads(channel.receive())
         with Run(settings, waivers) as run:
