@@ -46,7 +46,9 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         record = Record(seed=0, effort="standard", complete=True, results=list(results(backend)))
         write_record(Path(folder, f"{backend}.json"), record)
     html = Path(folder, "matrix.html")
-    subprocess.run([sys.executable, "-m", "optest", "report", folder, "--html", html], check=True)
+    report = subprocess.run([sys.executable, "-m", "optest", "report", folder, "--html", html])
+    if report.returncode != 1:
+        sys.exit(f"the results hold failures, but the report exited with {report.returncode}")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
     print(f"report: {cpu_of_children():.1f} CPU s, {peak:.0f} MB; page: {html.stat().st_size / 1e6:.1f} MB")
 

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from functools import cache
 
 _PR_SET_PDEATHSIG = 1
 
@@ -17,6 +18,7 @@ def die_with_parent(parent: int) -> None:
         os._exit(1)
 
 
+@cache
 def keep_memory_warm() -> None:
     """Once glibc has freed a block this large, it reuses smaller ones instead of asking for fresh pages."""
     bytes(30 << 20)

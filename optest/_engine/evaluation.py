@@ -12,6 +12,7 @@ import numpy as np
 from optest._backend.messages import Fetch, Reply, Role
 from optest._backend.target import Target
 from optest._base.errors import SpecFault, UsageError
+from optest._base.process import keep_memory_warm
 from optest._base.result import CRASH_LIMIT, GIVEN_UP, CheckEnded, Outcome, Result
 from optest._cases.case import CaseSource
 from optest._checks import Check
@@ -46,6 +47,7 @@ def evaluate(
     A caller that has worked on a case already passes its oracle. `preempt` sees each result that a backend
     covers while it is still `not_run`, and may return the result to give, so that the case is never sent.
     """
+    keep_memory_warm()
     crashes = {backend.name: _Crashes() for backend in backends}
 
     def begin(case: CaseSource | Oracle) -> tuple[Oracle, list[_Trial]]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from optest._base.errors import UsageError
-from optest._base.process import collect_less_often, die_with_parent, keep_memory_warm
+from optest._base.process import collect_less_often, die_with_parent
 from optest._base.text import printable
 from optest._engine.run import Run
 
@@ -23,7 +23,6 @@ def serve(channel: Any, folder: str, named: list[str]) -> None:
     """Do each task that comes, until the channel closes. Text in place of lines says why it cannot go on."""
     settle_in(folder, named)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the controller to act on.
-    keep_memory_warm()
     collect_less_often()
     try:
         settings, waivers, work = pickle.loads(channel.receive())
