@@ -110,6 +110,14 @@ def test_a_time_is_of_the_finished_kernel_without_copies_or_warm_up(timed, backe
     assert backward.gigabytes_per_second == pytest.approx(3 * 4000 / 0.003 / 1e9)
 
 
+def test_more_backends_cost_no_more_calls_of_the_reference(timed, tmp_path, capsys):
+    write_spec(tmp_path, SPEC, "def square(x):\n    print('called')\n    return x * x")
+    timed(Queue("one"))
+    alone = capsys.readouterr().out.count("called")
+    timed(Queue("one"), Queue("two"), Queue("three"))
+    assert capsys.readouterr().out.count("called") == alone > 0
+
+
 def test_ratios_are_to_the_baseline_and_leave_out_what_is_wrong(timed):
     rows = timed(Queue("base", 0.004), Queue("fast", 0.001), Queue("half-right", 0.002, slope=2.01))
     assert rows["half-right", "backward"].result.status == "fail"

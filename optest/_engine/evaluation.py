@@ -44,23 +44,24 @@ def evaluate(
 ) -> Iterator[Result]:
     """A result for each case, backend and check that applies, in that order.
 
-    A caller that has worked on a case already passes its oracle. `preempt` sees each result that a backend
-    covers while it is still `not_run`, and may return the result to give, so that the case is never sent.
+    A caller that has more to do with a case passes its oracle, which then keeps what is worked out.
+    `preempt` sees each result that a backend covers while it is still `not_run`, and may return the
+    result to give, so that the case is never sent.
     """
     keep_memory_warm()
     crashes = {backend.name: _Crashes() for backend in backends}
 
-    def begin(case: CaseSource | Oracle) -> tuple[Oracle, list[_Trial]]:
+    def begin(case: CaseSource | Oracle) -> tuple[CaseSource | Oracle, Oracle, list[_Trial]]:
         oracle = case if isinstance(case, Oracle) else Oracle(case)
         own = [check for check in checks if check.applies(oracle.source)]
         trials = [_Trial(oracle, backend, check, preempt) for backend in backends for check in own]
         for trial in trials:
             if trial.is_open and not crashes[trial.backend.name].is_hopeless:
                 trial.begin()
-        return oracle, trials
+        return case, oracle, trials
 
     for batch in _batches(map(begin, cases)):
-        for oracle, trials in batch:
+        for case, oracle, trials in batch:
             for trial in trials:
                 record = crashes[trial.backend.name]
                 if trial.is_open and record.is_hopeless:
@@ -69,7 +70,8 @@ def evaluate(
                     trial.finish()
                 record.note(oracle.source, trial.result)
                 yield trial.result
-            oracle.shared.clear()  # It refers back to the oracle, so would wait for the garbage collector.
+            if oracle is not case:
+                oracle.release()
 
 
 class _Trial:

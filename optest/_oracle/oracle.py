@@ -24,6 +24,10 @@ class Oracle:
         self.shared: dict[Any, Any] = {}  # For checks to keep their own work in.
         self._budgets: dict[tuple[str, Precision], Budget] = {}
 
+    def release(self) -> None:
+        """The checks' work refers back to the oracle, so would otherwise wait for the garbage collector."""
+        self.shared.clear()
+
     @cached_property
     def case(self) -> Case:
         """No data is drawn or read for a case that no backend covers."""

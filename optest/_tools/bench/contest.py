@@ -79,6 +79,7 @@ def measure(targets: list[Target], case: GeneratedCase, baseline: str) -> Iterat
                 wrong.add(target.name)
         set_ratios(rivals, baseline)
         yield from rivals
+    oracle.release()
 
 
 def _timed(oracle: Oracle, target: Target, check: Check, row: Measurement) -> Measurement:
