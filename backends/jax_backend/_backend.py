@@ -57,7 +57,7 @@ class JaxBackend(Adapter):
         inputs: Mapping[str, Any],
         cotangents: tuple[Any, ...],
         needs: tuple[str, ...],
-    ) -> dict[str, Any]:
+    ) -> tuple[Any, dict[str, Any]]:
         wanted = [inputs[name] for name in needs]
 
         def by_name(arrays: Any) -> dict[str, Any]:
@@ -68,7 +68,8 @@ class JaxBackend(Adapter):
 
         try:
             with self._gaps_as_unsupported():
-                return by_name(jax.vjp(of_wanted, *leaves(wanted))[1](leaves(cotangents)))
+                outputs, pull_back = jax.vjp(of_wanted, *leaves(wanted))
+                return with_leaves(cotangents, outputs), by_name(pull_back(leaves(cotangents)))
         except jax.errors.TracerArrayConversionError as error:  # The kernel leaves JAX.
             raise optest.Unsupported("no gradient kernel") from error
 

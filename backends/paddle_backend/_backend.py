@@ -80,7 +80,7 @@ class PaddleBackend(Adapter):
         inputs: Mapping[str, Any],
         cotangents: tuple[Any, ...],
         needs: tuple[str, ...],
-    ) -> dict[str, Any]:
+    ) -> Any:
         tracked = {name: map_leaves(_tracked, inputs[name]) for name in needs}
         outputs = leaves(forward(*{**inputs, **tracked}.values()))
         pairs = [(y, dy) for y, dy in zip(outputs, leaves(cotangents), strict=True) if not y.stop_gradient]

@@ -37,7 +37,7 @@ class GraphBackend(PaddleBackend):
         inputs: Mapping[str, Any],
         cotangents: tuple[Any, ...],
         needs: tuple[str, ...],
-    ) -> dict[str, Any]:
+    ) -> Any:
         def differentiate(*operands: Any) -> list[Any]:
             declared = dict(zip(inputs, operands, strict=False))
             wanted = [declared[name] for name in needs]
@@ -47,11 +47,12 @@ class GraphBackend(PaddleBackend):
             unsupported_if(all(y.stop_gradient for y in outputs), "no gradient kernel")
             found = paddle.static.gradients(outputs, leaves(wanted), leaves(operands[-1]))
             pairs = zip(leaves(wanted), found, strict=True)
-            return with_leaves(wanted, [paddle.zeros_like(x) if dx is None else dx for x, dx in pairs])
+            gradients = [paddle.zeros_like(x) if dx is None else dx for x, dx in pairs]
+            return [with_leaves(cotangents, outputs), with_leaves(wanted, gradients)]
 
         with self._gaps_as_unsupported():
-            gradients = self._run(differentiate, [*inputs.values(), cotangents], is_batched=True)
-        return dict(zip(needs, gradients, strict=True))
+            outputs, gradients = self._run(differentiate, [*inputs.values(), cotangents], is_batched=True)
+        return outputs, dict(zip(needs, gradients, strict=True))
 
     def _staged(self, op: str, kernel: Kernel) -> Kernel:
         def run(*inputs: Any, **attrs: Any) -> Any:

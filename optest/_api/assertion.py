@@ -25,5 +25,6 @@ def assert_not_wrong(result: Result) -> str | None:
     if state == "error":
         raise UsageError(result.message)
     if state == "failed":
-        raise AssertionError("\n".join(filter(None, [f"{subject} is wrong", result.message, result.pattern])))
+        lines = [f"{subject} is wrong", result.message, result.pattern, *result.other_faults]
+        raise AssertionError("\n".join(filter(None, lines)))
     return None if state == "passed" else f"{subject} was not checked: {result.message}"

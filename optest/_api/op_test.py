@@ -1,5 +1,6 @@
 """`optest.OpTest`: the checks as a `unittest` class in Paddle's style."""
 
+import os
 import unittest
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
@@ -15,7 +16,7 @@ from optest._base.operands import Ragged, map_operands
 from optest._base.result import Result
 from optest._checks import grad
 from optest._engine.evaluation import evaluate
-from optest._pytest.plugin import chosen_backends
+from optest._pytest.plugin import chosen_backends, note_result
 
 
 class OpTest(unittest.TestCase):
@@ -44,7 +45,9 @@ class OpTest(unittest.TestCase):
     def check_output_customized(self, checker: Any, *flags: Any, **options: Any) -> None:
         """Hand the outputs to `checker`."""
         for place in self._get_places():
-            checker(self._calc_output(place)[0])
+            returned = checker(self._calc_output(place)[0])
+            if isinstance(returned, bool | np.bool) and not returned:
+                self.fail(f"{place.name}: the checker returned False")
 
     def check_grad(self, inputs_to_check: Any, output_names: Any, *flags: Any, **options: Any) -> None:
         """The gradients of the named inputs, through the named outputs."""
@@ -68,17 +71,27 @@ class OpTest(unittest.TestCase):
         try:
             returned = backend.call(self.op_type, **copies, **declaration.attrs)
         except Unsupported as error:
+            note_result(backend.name, was_checked=False)
             self.skipTest(str(error))
+        note_result(backend.name, was_checked=True)
         values = returned if isinstance(returned, tuple) else [returned]
         got, names = dict(zip(declaration.spec.outputs, values, strict=True)), declaration.output_spellings()
         arrays = [got[name].data if isinstance(got[name], Ragged) else got[name] for name in names]
         return arrays, list(names.values())
 
+    def _backends_at(self, place: Any) -> list[Backend]:
+        if isinstance(place, Backend | str | os.PathLike):
+            return [as_backend(place if isinstance(place, Backend) else os.fspath(place))]
+        if place is not None and not (self.backend or chosen_backends):
+            advice = "give a backend or its name, or say which stands for it in `backend` or --optest-backend"
+            raise UsageError(f"the place {place!r} is no backend: {advice}")
+        return self._get_places()
+
     def _declarations(self, place: Any) -> Iterator[tuple[Backend, Declaration]]:
         for name in ("op_type", "inputs"):
             if not hasattr(self, name):
                 raise UsageError(f"{type(self).__name__} must set self.{name} before it checks anything")
-        for backend in [place] if isinstance(place, Backend) else self._get_places():
+        for backend in self._backends_at(place):
             spec = target_of(backend)[1][self.op_type]
             yield backend, Declaration(spec, self.inputs, self.attrs or {}, self.outputs or {})
 
@@ -99,6 +112,7 @@ class OpTest(unittest.TestCase):
         __tracebackhide__ = True
         unchecked = []
         for result in results:
+            note_result(result.backend, result.was_checked)
             if why_not := assert_not_wrong(result):
                 unchecked.append(why_not)
         if unchecked:

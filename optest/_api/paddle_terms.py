@@ -91,7 +91,7 @@ def with_own_outputs(stated: Mapping[str, Any]) -> Check:
 
     def judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
         outcome = output.CHECK.judge(oracle, reply, precision)
-        if oracle.case.spec.reference:
+        if oracle.case.spec.reference and outcome.status in ("pass", "inconclusive"):
             _check_own_outputs(oracle, reply, precision, stated)
         return outcome
 

@@ -1,17 +1,17 @@
 """One pass through an op's kernels, and what it must leave untouched."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from optest._backend.answers import named_outputs, snapshot
 from optest._backend.base import BackendBase, Kernel
-from optest._backend.buffers import Buffer, same_bits
+from optest._backend.buffers import Buffer
 from optest._backend.messages import FORWARD, Call, Reply
 from optest._base.layouts import CONTIGUOUS
-from optest._base.operands import RowSparse, Saved, arrays_of, map_arrays, map_operands, packed
-from optest._base.result import failure
+from optest._base.operands import RowSparse, Saved, arrays_of, map_arrays, map_operands, packed, same_bits
+from optest._base.result import CheckEnded, Outcome, failure
 
 
 def plain_arrays(operands: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -26,7 +26,7 @@ class Attempt:
         self.kernel = backend._registered[call.signature.op, FORWARD.name]
         self.derivative_kernel = None  # There is none for a forward call, nor under autodiff.
         if call.role.derive:
-            self.derivative_kernel = backend._registered.get((call.signature.op, call.role.name))
+            self.derivative_kernel = backend._registered.get((call.signature.derivative_op, call.role.name))
         self.reply = Reply()
         self._given: list[tuple[str, Buffer, bool]] = []  # With its label, and whether it may be written.
         self._results: list[tuple[dict[str, Any], dict[str, Any]]] = []  # On the device, and as first read.
@@ -41,19 +41,30 @@ class Attempt:
             self._check_identity(outputs, inputs)
             self.reply.inputs_after = snapshot(self.backend, {name: inputs[name] for name in call.mutated})
         if call.role.derive:
+            self.reply.forwards.append(Reply(self.reply.outputs, self.reply.inputs_after))
             derivatives = call.role.derive(self, inputs, outputs, state)
             self._settle()
-            self.check_results_kept(f"the {call.role.name} kernel")
+            self.reply.flaws += self.overwritten_results(f"the {call.role.name} kernel")
             self.reply.derivatives = self._read(derivatives)
         return self
 
-    def check_results_kept(self, culprit: str) -> None:
-        for results, first_read in self._results if self.guarded else ():
-            now = plain_arrays(snapshot(self.backend, results))
+    def note(self, fault: CheckEnded) -> None:
+        """A fault that leaves the rest of the answer to be judged."""
+        if not self.guarded:
+            raise fault
+        self.reply.flaws.append(fault.outcome)
+
+    def overwritten_results(self, culprit: str) -> Iterator[Outcome]:
+        """Each is told once."""
+        watched, self._results = self._results, []
+        for results, first_read in watched if self.guarded else ():
+            now = snapshot(self.backend, results)
+            arrays = plain_arrays(now)
             for label, array in plain_arrays(first_read).items():
-                if not same_bits(array, now[label]):
+                if not same_bits(array, arrays[label]):
                     message = f"{culprit} overwrote an earlier call's {label}"
-                    raise failure("result overwritten", message, label)
+                    yield Outcome("fail", "result overwritten", message, label)
+            self._results.append((results, now))
 
     def forward(self, inputs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
         call, extras = self.call, {}
@@ -76,6 +87,7 @@ class Attempt:
         attrs, seed = self.call.attrs, self.call.seed
         if seed is not None:
             attrs, extras = attrs | {"seed": seed} if "seed" in attrs else attrs, extras | {"seed": seed}
+        attrs = kernel.parameters.respelt(len(arguments), attrs, self.call.signature.aliases)
         return kernel.function(*arguments, **kernel.parameters.keywords(len(arguments), attrs, extras))
 
     def place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
@@ -104,14 +116,17 @@ class Attempt:
     def _settle(self) -> None:
         self.backend.synchronize()
         for label, buffer, writable in self._given if self.guarded and not self.call.raises else ():
+            if buffer.was_view_refused:
+                self.reply.relaxed.append("a layout that view() refuses")
             match buffer.damage(writable):
                 case True, where:
-                    raise failure("overrun", f"the kernel wrote outside {label}: {where}", label)
+                    self.note(failure("overrun", f"the kernel wrote outside {label}: {where}", label))
                 case False, where:
-                    raise failure("input changed", f"the kernel changed its input {label}: {where}", label)
+                    message = f"the kernel changed its input {label}: {where}"
+                    self.note(failure("input changed", message, label))
 
     def _check_identity(self, outputs: dict[str, Any], inputs: dict[str, Any]) -> None:
         for name, overwritten in self.call.signature.overwrites.items():
             if self.guarded and name in outputs and outputs[name] is not inputs[overwritten]:
                 message = f"{name} must be the very object passed as {overwritten}, changed in place"
-                raise failure("not in place", message, name)
+                self.note(failure("not in place", message, name))

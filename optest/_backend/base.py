@@ -38,6 +38,7 @@ class BackendBase:
         self._max_workers = max_workers
         self._options = Options().updated(options)
         self._registered: dict[tuple[str, str], Kernel] = {}  # By op and the name of a role.
+        self._home: Any = None  # The module that it was loaded from.
         self._is_set_up = False
         self._prepared: Any = None  # What direct calls work out once from the kernels and the specs.
 
@@ -75,10 +76,11 @@ class BackendBase:
         inputs: Mapping[str, Any],
         cotangents: tuple[Any, ...],
         needs: tuple[str, ...],
-    ) -> Mapping[str, Any]:
+    ) -> Mapping[str, Any] | tuple[Any, Mapping[str, Any]]:
         """Gradients by input name through autodiff, for ops with no gradient kernel.
 
         `forward(*inputs.values())` runs the op's kernel and returns its differentiable outputs, one for
         each cotangent. `needs` names the inputs whose gradients are wanted.
+        Where `forward` sees only tracers, return its outputs too, as `(outputs, gradients)`, to be checked.
         """
         raise Unsupported("no gradient kernel")

@@ -9,16 +9,13 @@ from optest._backend.base import BackendBase
 from optest._backend.messages import Blank
 from optest._base.errors import Unsupported
 from optest._base.layouts import CONTIGUOUS, OWN, Geometry, applies, broadcast_axis, geometry, own_geometry
+from optest._base.operands import same_bits
 from optest._base.text import counted
 
 _ALIGNMENT = 64
 _GUARD = 256  # Elements on either side.
 # All ones is NaN in every floating dtype. The other is finite, so what reads it or leaves it will differ.
 POISONS = (0xFF, 0x5A)
-
-
-def same_bits(first: np.ndarray, second: np.ndarray) -> bool:
-    return first.shape == second.shape and first.tobytes() == second.tobytes()
 
 
 def differing(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -57,12 +54,13 @@ class Buffer:
     ) -> None:
         self.backend, self.shape = backend, array.shape
         self.geometry: Geometry | None = None
+        self.was_view_refused = False
         if layout != CONTIGUOUS and can_take(layout, array):
             try:
                 self._place_view(array, layout, poison)
                 return
             except Unsupported:  # As PyTorch has no negative strides: no caller could pass such a view.
-                self.geometry = None
+                self.geometry, self.was_view_refused = None, True
         if guarded:
             self._place_view(array, CONTIGUOUS, poison)
         else:

@@ -53,6 +53,7 @@ def _run(
 ) -> tuple[Reply, Oracle]:
     target, catalogue = target_of(backend)
     spec = catalogue[op]
+    target = target.named(spec.op, op)
     inputs, attrs = bind(spec, arguments, keywords)
     if spec.random:
         attrs["seed"] = attrs["seed"] or 1 + secrets.randbelow(2**31 - 1)

@@ -1,7 +1,7 @@
 """A backend in this process, with the checks that need its tensors rather than the reference."""
 
 import builtins
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from inspect import getmembers, isfunction
@@ -11,12 +11,15 @@ import numpy as np
 
 from optest._backend.attempt import Attempt, plain_arrays
 from optest._backend.base import BackendBase, Kernel
-from optest._backend.buffers import POISONS, differing, poisoned, same_bits, whereabouts
+from optest._backend.buffers import POISONS, differing, poisoned, whereabouts
 from optest._backend.messages import FORWARD, Call, Coverage, Fetch, KernelInfo, Reply
+from optest._backend.sources import sources_of
 from optest._base.errors import Unsupported, UsageError, describe_exception
-from optest._base.result import CheckEnded, failure, unsupported
+from optest._base.operands import same_bits
+from optest._base.result import CheckEnded, Outcome, failure, unsupported
 
 DEVICE_ERROR = "device error"
+DECOY = "in a first call with other values of the same shapes"
 
 
 class Driver:
@@ -26,22 +29,26 @@ class Driver:
             if not backend._is_set_up:
                 backend.setup()
                 backend._is_set_up = True
+            self._environment = {str(key): str(value) for key, value in backend.environment().items()}
         except Unsupported as error:
             raise UsageError(f"backend {backend.name} cannot run here: {error}") from None
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise UsageError(f"backend {backend.name} cannot start: {describe_exception(error)}") from error
 
     @cached_property
     def coverage(self) -> Coverage:
         backend = self.backend
         kernels = {key: _info(kernel) for key, kernel in backend._registered.items()}
-        environment = {str(key): str(value) for key, value in backend.environment().items()}
         defaults = {name: MethodType(one, backend) for name, one in getmembers(BackendBase, isfunction)}
         own = {name for name, default in defaults.items() if getattr(backend, name) != default}
-        return Coverage(str(backend.name), environment, backend._specs, backend._max_workers, kernels, own)
+        name, workers = str(backend.name), backend._max_workers
+        return Coverage(name, self._environment, backend._specs, workers, kernels, own, sources_of(backend))
 
     def close(self) -> None:
         pass
+
+    def shut_down(self) -> list[str]:
+        return []
 
     def submit(self, call: Call) -> Fetch:
         return partial(self.run, call)
@@ -50,51 +57,84 @@ class Driver:
         try:
             with np.errstate(all="ignore"):
                 return self._run(call)
-        except CheckEnded:
-            raise
-        except Unsupported as error:
-            raise unsupported(str(error) or "the kernel raised Unsupported") from None
         except (Exception, SystemExit) as error:
-            if call.raises and isinstance(error, self._refusals(call)):
+            is_ours = isinstance(error, CheckEnded | Unsupported)
+            if call.raises and not is_ours and isinstance(error, self._refusals(call)):
                 return Reply(was_refused=True)
-            symptom = type(error).__name__ if self._is_healthy() else DEVICE_ERROR
-            message = f"the kernel raised {describe_exception(error)}"
-            if call.raises:
-                due = " or ".join(kind.__name__ for kind in self._refusals(call))
-                message = f"{due} is due, but {message}"
-            raise failure(symptom, message) from error
+            raise self._ending(call, error) from None
 
     def _run(self, call: Call) -> Reply:
         if call.procedure:
             return call.procedure(self.backend, call)
-        earlier = None
-        if call.decoy is not None:
-            # Whatever is wrong with this call will show again in the next, on the case's own data.
-            with suppress(Exception):
-                seed = call.seed and call.more_seeds.stop + call.seed
-                earlier = Attempt(self.backend, replace(call, inputs=call.decoy, seed=seed), POISONS[0]).run()
-        attempt = Attempt(self.backend, call, POISONS[0]).run()
+        if call.raises:
+            return Attempt(self.backend, call, POISONS[0]).run().reply
+        seed = call.seed and call.more_seeds.stop + call.seed
+        earlier = call.decoy and self._attempt(replace(call.decoy, seed=seed))[0]
+        attempt, is_whole = self._attempt(call)
+        reply = attempt.reply
         if earlier:
-            earlier.check_results_kept("a later call")
-        if call.repeat:
+            reply.flaws += earlier.overwritten_results("a later call")
+            earlier.reply.is_decoy, earlier.reply.occasion = True, DECOY
+            reply.further.append(earlier.reply)
+        if is_whole and call.repeat:
             self._repeat(attempt)
-        others = (Attempt(self.backend, replace(call, seed=seed), POISONS[0]) for seed in call.more_seeds)
-        attempt.reply.more = [Reply(other.run().reply.outputs) for other in others]
-        return attempt.reply
+        if is_whole:
+            reply.more = list(self._with_more_seeds(call, reply))
+        return reply
+
+    def _attempt(self, call: Call, poison: int = POISONS[0]) -> tuple[Attempt, bool]:
+        """Also whether it got to its end. If not, what it answered before is still there to be judged."""
+        attempt = Attempt(self.backend, call, poison)
+        try:
+            return attempt.run(), True
+        except (Exception, SystemExit) as error:
+            ended = self._ending(call, error)
+        if ended.outcome.symptom == DEVICE_ERROR:
+            raise ended
+        attempt.reply.flaws.append(ended.outcome)
+        return attempt, False
+
+    def _ending(self, call: Call, error: BaseException) -> CheckEnded:
+        if isinstance(error, CheckEnded):
+            return error
+        if isinstance(error, Unsupported):
+            return unsupported(str(error) or "the kernel raised Unsupported")
+        symptom = type(error).__name__ if self._is_healthy() else DEVICE_ERROR
+        message = f"the kernel raised {describe_exception(error)}"
+        if call.raises:
+            due = " or ".join(kind.__name__ for kind in self._refusals(call))
+            message = f"{due} is due, but {message}"
+        return failure(symptom, message)
+
+    def _with_more_seeds(self, call: Call, first: Reply) -> Iterator[Reply]:
+        for seed in call.more_seeds:
+            attempt, is_whole = self._attempt(replace(call, seed=seed))
+            first.flaws += attempt.reply.flaws
+            if not is_whole:
+                return
+            yield attempt.reply
 
     def _repeat(self, first: Attempt) -> None:
-        call, forward = first.call, first.kernel
+        call, forward, reply = first.call, first.kernel, first.reply
         kernel = first.derivative_kernel or forward
         named, any_keyword = forward.parameters.by_keyword, forward.parameters.any_keyword
         is_seeded = call.seed is None or "seed" in named or ("seed" in call.attrs and any_keyword)
         is_promised = is_seeded and forward.options.deterministic and kernel.options.deterministic
         if not (is_promised or kernel.options.out):
             return
-        replies = first.reply, Attempt(self.backend, call, POISONS[1]).run().reply
-        once, again = (plain_arrays(r.derivatives if call.role.derive else r.outputs) for r in replies)
-        for label, array in once.items():
-            if label not in again or not same_bits(array, again[label]):
-                _explain_difference(label, array, again.get(label), kernel.options.out is True, is_promised)
+        attempt, is_whole = self._attempt(call, POISONS[1])
+        second, second.occasion = attempt.reply, "when the call is made again"
+        is_same = second.repeats(reply) and all(one.repeats(reply) for one in second.forwards)
+        if second.flaws or not is_same:
+            reply.further.append(second)
+        if is_whole and not is_same:
+            once, again = (
+                plain_arrays(r.derivatives if call.role.derive else r.outputs) for r in (reply, second)
+            )
+            for label, array in once.items():
+                if label not in again or not same_bits(array, again[label]):
+                    was_poisoned = kernel.options.out is True
+                    reply.flaws += _difference(label, array, again.get(label), was_poisoned, is_promised)
 
     def _refusals(self, call: Call) -> tuple[type[BaseException], ...]:
         rejects = self.backend._registered[call.signature.op, FORWARD.name].options.rejects
@@ -114,20 +154,24 @@ def _info(kernel: Kernel) -> KernelInfo:
     return KernelInfo(replace(kernel.options, rejects=rejects or None), kernel.parameters)
 
 
-def _explain_difference(
+def _difference(
     label: str, once: np.ndarray, again: np.ndarray | None, was_poisoned: bool, is_promised: bool
-) -> None:
+) -> list[Outcome]:
     if again is None or (once.shape, once.dtype) != (again.shape, again.dtype):
-        raise failure("not repeatable", f"the same call gave {label} another shape or dtype", label)
+        return [
+            Outcome("fail", "not repeatable", f"the same call gave {label} another shape or dtype", label)
+        ]
     if was_poisoned:
         first, second = (poisoned(1, once.dtype, poison).reshape(()) for poison in POISONS)
         unwritten = ~differing(once, first) & ~differing(again, second)
         if unwritten.any():
-            raise failure("unwritten", f"the kernel left {label} unwritten: {whereabouts(unwritten)}", label)
+            message = f"the kernel left {label} unwritten: {whereabouts(unwritten)}"
+            return [Outcome("fail", "unwritten", message, label)]
     changed = differing(once, again) & ((once == once) | (again == again))
-    if is_promised and changed.any():
-        at = tuple(np.argwhere(changed)[0])
-        cause = "it reads `out` or memory beside its inputs, or it" if was_poisoned else "it"
-        seen = f"the same call gave another {label}: {whereabouts(changed)}, {once[at]} and then {again[at]}"
-        advice = f"{cause} is not deterministic (if by design, say deterministic=False)"
-        raise failure("not repeatable", f"{seen}; {advice}", label)
+    if not (is_promised and changed.any()):
+        return []
+    at = tuple(np.argwhere(changed)[0])
+    cause = "it reads `out` or memory beside its inputs, or it" if was_poisoned else "it"
+    seen = f"the same call gave another {label}: {whereabouts(changed)}, {once[at]} and then {again[at]}"
+    advice = f"{cause} is not deterministic (if by design, say deterministic=False)"
+    return [Outcome("fail", "not repeatable", f"{seen}; {advice}", label)]

@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from optest._backend.answers import wrong_form
+from optest._backend.answers import snapshot, wrong_form
 from optest._backend.attempt import Attempt
 from optest._backend.base import Kernel
-from optest._backend.messages import Blank, Call, Role
+from optest._backend.messages import Blank, Reply, Role
 from optest._base.errors import unknown
-from optest._base.operands import Ragged, map_operands, packed
+from optest._base.operands import Ragged, map_operands, packed, same_operands
 from optest._base.parameters import FROM_FORWARD
 
 
 def _derive(attempt: Attempt, inputs: dict[str, Any], outputs: dict[str, Any], state: Any) -> dict[str, Any]:
     kernel = attempt.derivative_kernel
     if kernel is None:
-        return _by_name(_by_autodiff(attempt, inputs), attempt.call)
+        return _by_name(_by_autodiff(attempt, inputs), attempt)
     call = attempt.call
     if kernel.options.strided != attempt.kernel.options.strided:
         inputs = attempt.place(call.inputs | attempt.reply.inputs_after, kernel)
@@ -24,18 +24,48 @@ def _derive(attempt: Attempt, inputs: dict[str, Any], outputs: dict[str, Any], s
         wanted = {name: call.inputs[name] for name in call.needs}
         extras["out"] = attempt.blanks(map_operands(lambda a: Blank(a.shape, a.dtype), wanted), kernel)
     returned = attempt.invoke(kernel, [packed(_cotangents(attempt, kernel)), *inputs.values()], extras)
-    return _by_name(extras.get("out", returned), call)
+    return _by_name(extras.get("out", returned), attempt)
 
 
 def _by_autodiff(attempt: Attempt, inputs: dict[str, Any]) -> Any:
-    call = attempt.call
+    """A kernel may take another path when it is differentiated, so those outputs are an answer too."""
+    call, reply = attempt.call, attempt.reply
+    seen: list[dict[str, Any]] = []
 
     def forward(*arguments: Any) -> tuple[Any, ...]:
-        outputs, _ = attempt.forward(dict(zip(inputs, arguments, strict=True)))
+        given = dict(zip(inputs, arguments, strict=True))
+        # A vjp may move the inputs, as one by finite differences does.
+        is_this_case = attempt.guarded and same_operands(call.inputs, _on_host(attempt, given))
+        outputs, _ = attempt.forward(given)
+        if is_this_case and (found := _on_host(attempt, outputs)):
+            seen.append(found)
         return tuple(outputs[name] for name in call.signature.grad_outputs)
 
     fresh = attempt.place(call.inputs, attempt.kernel) if call.mutated else inputs
-    return attempt.backend.vjp(forward, fresh, _cotangents(attempt, attempt.kernel), call.needs)
+    try:
+        returned = attempt.backend.vjp(forward, fresh, _cotangents(attempt, attempt.kernel), call.needs)
+        if isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[1], Mapping):
+            outputs, returned = returned
+            if attempt.guarded:
+                named = dict(zip(call.signature.grad_outputs, outputs, strict=True))
+                seen.append((seen[-1] if seen else reply.outputs) | snapshot(attempt.backend, named))
+    finally:
+        for found in (found for found in seen if not same_operands(found, reply.outputs)):
+            reply.outputs = found
+            reply.forwards.append(Reply(found, occasion="under autodiff"))
+    if attempt.guarded and not seen:
+        reply.relaxed.append("a vjp() that hides its outputs")
+    return returned
+
+
+def _on_host(attempt: Attempt, operands: dict[str, Any]) -> dict[str, Any]:
+    """Nothing, where they are a library's tracers, which hold no values."""
+    attempt.backend.synchronize()
+    try:
+        present = {name: operand for name, operand in operands.items() if operand is not None}
+        return snapshot(attempt.backend, present)
+    except Exception:
+        return {}
 
 
 def _cotangents(attempt: Attempt, kernel: Kernel) -> tuple[Any, ...]:
@@ -48,7 +78,8 @@ def _cotangents(attempt: Attempt, kernel: Kernel) -> tuple[Any, ...]:
     return tuple(placed)
 
 
-def _by_name(returned: Any, call: Call) -> dict[str, Any]:
+def _by_name(returned: Any, attempt: Attempt) -> dict[str, Any]:
+    call = attempt.call
     if not isinstance(returned, Mapping):
         example = ", ".join(f"{name!r}: ..." for name in call.needs)
         got = "None" if returned is None else f"a {type(returned).__name__}"
@@ -56,10 +87,9 @@ def _by_name(returned: Any, call: Call) -> dict[str, Any]:
     for name in returned.keys() - call.inputs.keys():
         stranger = unknown("input", name, call.inputs)
         raise wrong_form(f"the gradient kernel returned a gradient for an {stranger}")
-    gradients = {name: returned.get(name) for name in call.needs}
-    for name, gradient in gradients.items():
-        if gradient is None:
-            raise wrong_form(f"the gradient kernel returned no gradient for {name}", name)
+    gradients = {name: returned[name] for name in call.needs if returned.get(name) is not None}
+    for name in (name for name in call.needs if name not in gradients):
+        attempt.note(wrong_form(f"the gradient kernel returned no gradient for {name}", name))
     return {name: list(one) if isinstance(one, tuple) else one for name, one in gradients.items()}
 
 

@@ -47,7 +47,7 @@ def load_backend(name: str, *, specs: Iterable[str | os.PathLike[str]] = ()) -> 
     if home := getattr(found, "__file__", None):
         backend._specs = [path if path.exists() else Path(home).parent / path for path in backend._specs]
     backend._specs = list(dict.fromkeys([*backend._specs, *map(Path, specs)]))
-    backend._prepared = None
+    backend._home, backend._prepared = found, None
     return backend
 
 

@@ -1,6 +1,6 @@
 """What passes between the harness and a backend, in one process or across two."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -8,17 +8,22 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from optest._backend.options import Options
+from optest._backend.sources import Sources
+from optest._base.operands import same_operands
 from optest._base.parameters import Parameters
+from optest._base.result import Outcome
 
 
 class Signature(NamedTuple):
     """As much of a spec as it takes to call a kernel and read its answer."""
 
-    op: str
+    op: str  # The name under which the forward kernel is registered.
     outputs: tuple[str, ...]
     grad_outputs: tuple[str, ...]
     list_outputs: tuple[str, ...]
     overwrites: dict[str, str]
+    aliases: Mapping[str, Sequence[str]] = {}  # Of attrs.
+    derivative_op: str = ""  # The name under which the kernel of the call's role is registered, if it is.
 
 
 class Blank(NamedTuple):
@@ -58,7 +63,7 @@ class Call:
     blanks: dict[str, Any] | None = None  # By output, for kernels that fill `out`.
     leading: dict[str, Any] = field(default_factory=dict)  # For a gradient, the cotangents by output.
     needs: tuple[str, ...] = ()
-    decoy: dict[str, Any] | None = None  # Other inputs of the same shapes, to run first.
+    decoy: "Call | None" = None  # One with other inputs of the same shapes, to run first.
     repeat: bool = False
     more_seeds: range = range(0)
     raises: tuple[str, ...] = ()  # For an error case: the exceptions that the spec names.
@@ -71,18 +76,31 @@ class Reply:
     outputs: dict[str, Any] = field(default_factory=dict)
     inputs_after: dict[str, Any] = field(default_factory=dict)  # The mutated ones.
     derivatives: dict[str, Any] = field(default_factory=dict)
-    more: Iterable["Reply"] = ()  # To the same case again: with other seeds, say, or fewer `needs`.
+    # What went wrong around the answer, or in its place: there may then be no outputs or no derivatives.
+    flaws: list[Outcome] = field(default_factory=list)
+    more: Iterable["Reply"] = ()  # More of the same answer, as with other seeds.
+    further: list["Reply"] = field(default_factory=list)  # Of the other calls that were made for the check.
+    forwards: list["Reply"] = field(default_factory=list)  # Each answer of the forward kernel on the way.
+    occasion: str = ""  # What sets one of those apart, in words.
+    is_decoy: bool = False
+    relaxed: list[str] = field(default_factory=list)  # What the backend kept from being checked.
     suspects: Mapping[str, np.ndarray] | None = None  # Flat positions in `derivatives` that merit a probe.
     was_refused: bool = False
     timing: Timing | None = None
 
+    def repeats(self, other: "Reply") -> bool:
+        """Whether the other holds all of its tensors, bit for bit."""
+        keys = "outputs", "inputs_after", "derivatives"
+        return all(same_operands(getattr(self, key), getattr(other, key)) for key in keys)
 
-Fetch = Callable[[], Reply]  # It raises CheckEnded where the call alone settles the check.
+
+Fetch = Callable[[], Reply]  # It raises CheckEnded where no reply comes, as after a crash.
 
 
 class KernelInfo(NamedTuple):
     options: Options
     parameters: Parameters
+    is_autodiff: bool = False
 
 
 @dataclass
@@ -93,6 +111,7 @@ class Coverage:
     max_workers: int | None
     kernels: dict[tuple[str, str], KernelInfo]  # By op and the name of a role.
     overridden: set[str]  # The methods of a backend that it has its own of.
+    sources: Sources
 
 
 class Executor(Protocol):
@@ -105,3 +124,6 @@ class Executor(Protocol):
         """Calls that are submitted before any reply is fetched travel together, and run in that order."""
 
     def close(self) -> None: ...
+
+    def shut_down(self) -> list[str]:
+        """Close it, and say what went wrong whenever the backend was left to end by itself."""

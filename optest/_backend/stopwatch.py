@@ -15,13 +15,20 @@ _WARM_UP_CALLS, _FEWEST_SAMPLES, _MOST_SAMPLES = 2, 5, 10_000
 
 
 def run_timed(seconds: float, backend: BackendBase, call: Call) -> Reply:
-    """A procedure that repeats the kernel of the call's role for so long, and answers with its times."""
+    """A procedure that repeats the kernel of the call's role for so long, and answers with its times.
+
+    With them come the answers of a call before those and a call after, to be judged.
+    """
     attempt = _TimedAttempt(backend, call)
     reply = attempt.run().reply
     results = [call.leading, reply.derivatives] if call.role.derive else [reply.outputs]
     size = sum(array.nbytes for group in (call.inputs, *results) for array in plain_arrays(group).values())
     _samples(attempt, _WARM_UP_CALLS, _WARM_UP_SHARE * seconds)
-    return Reply(timing=Timing(_samples(attempt, _FEWEST_SAMPLES, seconds), size))
+    timing = Timing(_samples(attempt, _FEWEST_SAMPLES, seconds), size)
+    last = attempt.once_more()
+    reply.timing, last.occasion = timing, "after the timed calls"
+    reply.further += [] if last.repeats(reply) else [last]
+    return reply
 
 
 def _samples(attempt: "_TimedAttempt", fewest: int, seconds: float) -> list[float]:
@@ -39,6 +46,11 @@ class _TimedAttempt(Attempt):
         self._on_device: dict[tuple[Any, ...], Any] = {}
         self._uses: Counter[tuple[Any, ...]] = Counter()  # In this pass: several cotangents share a name.
         self._started = self._ended = 0.0  # Of the last kernel.
+
+    def once_more(self) -> Reply:
+        self.reply = Reply()
+        self._uses.clear()
+        return self.run().reply
 
     def again(self) -> float:
         self._given.clear()

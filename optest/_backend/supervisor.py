@@ -21,6 +21,7 @@ from optest._base.errors import UsageError, is_harness
 from optest._base.result import CheckEnded, Outcome
 
 START_UP_SECONDS = 600
+_SHUTDOWN_SECONDS = 10
 _PATIENCE = 0.25  # Between looks at a silent child, whose own children may hold the pipe open.
 
 
@@ -37,6 +38,7 @@ class Supervisor:
         self._child: _Child | None = _Child(name)
         self._unsent: list[_Order] = []
         self._sent: deque[_Order] = deque()  # The child answers these in turn.
+        self._bad_endings: list[str] = []
 
     @cached_property
     def coverage(self) -> Coverage:
@@ -50,8 +52,13 @@ class Supervisor:
         """Calls that are still open run only if their replies are asked for: after a hang, few may be."""
         child, self._child, self._unsent = self._child, None, []
         self._sent.clear()
-        if child:
-            child.stop(grace)
+        if child and (ending := child.stop(grace)):
+            self._bad_endings.append(ending)
+
+    def shut_down(self) -> list[str]:
+        self.close(_SHUTDOWN_SECONDS)
+        endings, self._bad_endings = self._bad_endings, []
+        return endings
 
     def _reply_to(self, order: _Order) -> Reply:
         while order.answer is None:
@@ -136,14 +143,17 @@ class _Child:
         except EOFError:
             raise self._crash() from None
 
-    def stop(self, grace: float) -> None:
+    def stop(self, grace: float) -> str | None:
+        """Returns what went wrong, if it is given time to end by itself and ends badly."""
         self.channel.close()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(grace)
+        ending = self._crash().outcome.message if grace and self.process.returncode else None
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.stack_file.close()
+        return ending
 
     def _wait(self) -> None:
         while not self._poller.poll(1000 * min(_PATIENCE, self._timeout)):

@@ -1,6 +1,7 @@
 """A backend as the checks see it: what it covers, and calls made from a case."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 from optest._backend.messages import FORWARD, Blank, Call, Executor, Fetch, KernelInfo, Role, Signature
@@ -26,20 +27,46 @@ class Target:
         """`source` is what the command line calls it."""
         self.executor, self.coverage = executor, executor.coverage
         self.name, self.source = self.coverage.name, source or self.coverage.name
-        self._registered_as = {op: op for op in catalogue.names}
-        for name in [name for name, _ in self.coverage.kernels if name not in self._registered_as]:
+        self._names = {op: [op] for op in catalogue.names}  # Under which each op's kernels may be registered.
+        for name in dict.fromkeys(name for name, _ in self.coverage.kernels if name not in self._names):
             if not (spec := catalogue.find(name)):
                 stranger = unknown("op", name, catalogue.names)
                 raise UsageError(f"backend {self.name} has a kernel for an {stranger}")
-            if (spec.op, FORWARD.name) not in self.coverage.kernels:
-                self._registered_as[spec.op] = name
+            self._names[spec.op].append(name)
         self._callable: set[tuple[str, str]] = set()  # The ops and roles whose signatures fit.
+        self._views: dict[str, Target] = {}
+
+    def variants(self, op: str, role: Role) -> dict[str, "Target"]:
+        """By name, a view for each kernel that an op has under its name and its aliases."""
+        if len(self._names[op]) == 1:
+            return {op: self}
+        roles = (role.name, FORWARD.name) if role.autodiff in self.coverage.overridden else (role.name,)
+        names = [
+            name for name in self._names[op] if any((name, one) in self.coverage.kernels for one in roles)
+        ]
+        return {name: self.named(op, name) for name in names} or {op: self}
+
+    def named(self, op: str, name: str) -> "Target":
+        """The view in which the kernels under this name stand for the op. They may lack a forward one."""
+        if len(self._names[op]) == 1 or name not in self._names[op]:
+            return self
+        if name not in self._views:
+            view = self._views[name] = copy(self)
+            forward = name if (name, FORWARD.name) in self.coverage.kernels else self._name(op, FORWARD)
+            view._names, view._callable = self._names | {op: [name, forward]}, set()
+        return self._views[name]
 
     def kernel(self, op: str, role: Role = FORWARD) -> KernelInfo | None:
-        kernel = self.coverage.kernels.get((self._registered_as[op], role.name))
+        kernel = self.coverage.kernels.get((self._name(op, role), role.name))
         if kernel is None and role.autodiff in self.coverage.overridden and (forward := self.kernel(op)):
-            return forward._replace(parameters=_ANY_PARAMETERS)
+            return KernelInfo(forward.options, _ANY_PARAMETERS, is_autodiff=True)
         return kernel
+
+    def _name(self, op: str, role: Role) -> str:
+        names = self._names[op]
+        if len(names) == 1:
+            return op
+        return next((name for name in names if (name, role.name) in self.coverage.kernels), names[0])
 
     def kernels(self, op: str, role: Role) -> list[KernelInfo]:
         """Those that a check runs: forward always runs first."""
@@ -69,10 +96,11 @@ class Target:
         self.check_signatures(case.spec, role)
         if gap := self.gap(case.spec, case.dtype, role):
             raise unsupported(gap)
-        for options, parameters in self.kernels(case.spec.op, role):
+        for options, parameters, _ in self.kernels(case.spec.op, role):
             for name, attr in case.spec.attrs.items():
                 is_default = not attr.required and same_attr(attr.default, case.attrs[name])
-                if not (is_default or parameters.takes(name) or (name == "seed" and case.spec.random)):
+                is_taken = any(map(parameters.takes, (name, *attr.alias)))
+                if not (is_default or is_taken or (name == "seed" and case.spec.random)):
                     raise unsupported(f"the kernel does not take the attr {name}")
             for label, array in case.arrays.items():
                 is_index = array.dtype.kind in "iu" and case.spec.inputs[operand_name(label)].dtype
@@ -88,7 +116,7 @@ class Target:
     def relaxations(self, case: Case, role: Role) -> Iterator[str]:
         """The options besides `precision` that make this check easier to pass."""
         has_views = any(layout not in (CONTIGUOUS, ABSENT) for layout in case.layouts.values())
-        for options, _ in self.kernels(case.spec.op, role):
+        for options, *_ in self.kernels(case.spec.op, role):
             if has_views and not options.strided:
                 yield "strided=False"
             if not options.deterministic:
@@ -105,8 +133,10 @@ class Target:
         """The case as a call. `details` are further fields of it, or replace the case's own."""
         case, spec, kernel = oracle.case, oracle.case.spec, self.kernel(oracle.case.spec.op)
         lists = tuple(name for name, output in spec.outputs.items() if output.is_list)
-        op = self._registered_as[spec.op]
-        signature = Signature(op, tuple(spec.outputs), spec.grad_outputs, lists, spec.overwrites)
+        aliases = {name: attr.alias for name, attr in spec.attrs.items() if attr.alias}
+        op, derivative_op = self._name(spec.op, FORWARD), self._name(spec.op, details.get("role", FORWARD))
+        outputs = tuple(spec.outputs), spec.grad_outputs, lists, spec.overwrites
+        signature = Signature(op, *outputs, aliases, derivative_op)
         if kernel and kernel.options.out and "blanks" not in details:
             details["blanks"] = _blanks(oracle)
         details = {"inputs": case.inputs, "layouts": case.layouts} | details
@@ -114,8 +144,12 @@ class Target:
 
 
 def _mismatch(spec: Spec, role: Role, kernel: KernelInfo) -> str | None:
-    options, parameters = kernel
-    arguments, keywords = [*role.leading, *spec.inputs], list(spec.attrs)
+    options, parameters, _ = kernel
+    arguments, aliases = (
+        [*role.leading, *spec.inputs],
+        {name: attr.alias for name, attr in spec.attrs.items()},
+    )
+    keywords = list(parameters.respelt(len(arguments), spec.attrs, aliases))
     keywords += ["seed"] if spec.random else []
     keywords += FROM_FORWARD if role.derive else ()
     if options.out:

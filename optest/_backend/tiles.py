@@ -10,13 +10,13 @@ from optest._backend.buffers import POISONS, differing
 from optest._backend.messages import Blank, Call, Reply
 from optest._base.result import failure
 
-_COPIES_AT_ONCE = 1 << 16
+_COPIES_AT_ONCE = 1 << 12
 
 
 def run_tiled(names: tuple[str, ...], count: int, backend: BackendBase, call: Call) -> Reply:
     """A procedure that repeats these inputs along their first axis.
 
-    It answers with the outputs of the first copy, the last, and the first that is not like the first.
+    It answers with the outputs of the first copy, the last, and the one that is least like the first.
     """
     small = {name: call.inputs[name] for name in names}
     inputs = {name: np.tile(array, (count, *[1] * (array.ndim - 1))) for name, array in small.items()}
@@ -30,14 +30,20 @@ def run_tiled(names: tuple[str, ...], count: int, backend: BackendBase, call: Ca
             message = f"{name} has the shape {list(array.shape)} for {count:,} copies of the case"
             raise failure("shape", message, name)
         copies[name] = array.reshape(count, len(array) // count, *array.shape[1:])
-    chosen = [0, count - 1, max(map(_first_odd, copies.values()))]
+    chosen = [0, count - 1, max(map(_oddest, copies.values()))[1]]
     first, *others = ({name: array[copy].copy() for name, array in copies.items()} for copy in chosen)
     return Reply(first, more=list(map(Reply, others)))
 
 
-def _first_odd(copies: np.ndarray) -> int:
+def _oddest(copies: np.ndarray) -> tuple[float, int]:
+    """How far it is from the first, and which it is. A copy that is merely rounded otherwise hides none."""
+    oddest, first = (0.0, 0), copies[:1].astype(float)
     for start in range(0, len(copies), _COPIES_AT_ONCE):
-        is_odd = differing(copies[start : start + _COPIES_AT_ONCE], copies[:1])
+        chunk = copies[start : start + _COPIES_AT_ONCE]
+        is_odd = differing(chunk, copies[:1])
         if is_odd.any():
-            return start + int(is_odd.reshape(len(is_odd), -1).any(axis=1).argmax())
-    return 0
+            odd = np.flatnonzero(is_odd.reshape(len(chunk), -1).any(axis=1))
+            gaps = np.abs(chunk[odd].astype(float) - first) / (np.abs(first) + np.abs(first).mean() / 16)
+            gaps = np.where(is_odd[odd], np.nan_to_num(gaps, nan=np.inf), 0).reshape(len(odd), -1).max(axis=1)
+            oddest = max(oddest, (float(gaps.max()), start + int(odd[gaps.argmax()])))
+    return oddest

@@ -1,6 +1,6 @@
 """Validating a YAML document against a pydantic model, with located, readable mistakes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -52,12 +52,24 @@ class _StrayKey:
     key: str
 
 
+@dataclass
+class _Unset:
+    advice: str
+
+
 class Section(pydantic.BaseModel):
-    """A mapping in a user's file. An unknown key is a mistake; a key left empty is as if absent."""
+    """A mapping in a user's file. An unknown key is a mistake; a key left empty is as if absent.
+
+    A flag left empty is a mistake too: whoever writes `{grad}` does not mean false.
+    """
 
     model_config = pydantic.ConfigDict(extra="forbid", defer_build=True)
 
     ADVICE: ClassVar[Mapping[str, str]] = {}  # For unknown keys that are no misspelling.
+    FLAGS: ClassVar[Collection[str]] = ()  # Besides the keys whose type is bool.
+    NEVER_NULL: ClassVar[
+        Mapping[str, str]
+    ] = {}  # With advice, keys that must have a value if they are there.
     STAND_INS: ClassVar[Mapping[str, Any]] = {}  # For required keys that are lost.
 
     @property
@@ -77,7 +89,7 @@ class Section(pydantic.BaseModel):
             return handler(data)
         data = {
             key: value if key in keys else _StrayKey(cls, key)
-            for key, value in data.items()
+            for key, value in (data | _unset(cls, data)).items()
             if value is not None or key not in keys or key == "default"
         }
         try:
@@ -142,6 +154,22 @@ def _keys(section: type[Section]) -> set[str]:
     return {field.alias or name for name, field in section.model_fields.items()}
 
 
+@cache
+def _flags(section: type[Section]) -> set[str]:
+    fields = section.model_fields.items()
+    return {*section.FLAGS, *(f.alias or name for name, f in fields if f.annotation in (bool, bool | None))}
+
+
+def _unset(section: type[Section], data: dict[str, Any]) -> dict[str, _Unset]:
+    found, places = {}, getattr(data, "places", {})
+    for key in (key for key, value in data.items() if value is None):
+        if key in section.NEVER_NULL:
+            found[key] = _Unset(section.NEVER_NULL[key])
+        elif key in _flags(section) and key in places and places[key].word == "":
+            found[key] = _Unset(f"write `{key}: true` or `{key}: false`")
+    return found
+
+
 def _located(details: list[Any], document: Any, path: Path) -> Iterator[tuple[Place, str]]:
     for detail in details[: MAX_MISTAKES + 1]:
         yield locate(document, detail["loc"], Place(path, 1)), _wording(detail)
@@ -152,7 +180,9 @@ def _wording(detail: Any) -> str:
         if advice := stray.section.ADVICE.get(stray.key):
             return f"unknown key {stray.key!r}: {advice}"
         return unknown("key", stray.key, _keys(stray.section))
-    if detail["type"] == "value_error":
+    if isinstance(detail["input"], _Unset):
+        message = f"it has no value; {detail['input'].advice}"
+    elif detail["type"] == "value_error":
         message = str(detail["ctx"]["error"])
     else:
         message = _MESSAGES.get(detail["type"]) or detail["msg"].replace("Input should", "must")

@@ -1,18 +1,33 @@
 """Writing files so that a mistake or an interruption never costs an earlier one."""
 
+import codecs
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from optest._base.errors import UsageError
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse, before any work is done, paths that cannot be written or that name one file twice."""
+class Kind(NamedTuple):
+    """A kind of file that a command writes, and so may write over."""
+
+    noun: str
+    marks: tuple[bytes, ...]  # Patterns, all of which are found near its start.
+
+    def is_of(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            opening = file.read(1 << 16).removeprefix(codecs.BOM_UTF8)
+        return not opening.strip() or all(re.search(mark, opening) for mark in self.marks)
+
+
+def check_outputs(outputs: Iterable[tuple[Path | None, Kind]], inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse, before any work is done, a path that is unwritable, named twice or holds something else."""
     taken = {os.path.realpath(path) for path in inputs}
-    for path in filter(None, outputs):
+    for path, kind in ((path, kind) for path, kind in outputs if path):
         with failing_as_usage(path):
             if path.is_dir():
                 raise UsageError(f"cannot write {path}: it is a folder")
@@ -22,6 +37,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] =
                 raise UsageError(f"cannot write {path}: this command already uses that file")
             taken.add(os.path.realpath(path))
             if path.exists():
+                if not kind.is_of(path):
+                    advice = "name another file, or remove this one first"
+                    raise UsageError(f"will not write over {path}, which is not {kind.noun}: {advice}")
                 path.open("ab").close()
             path.parent.mkdir(parents=True, exist_ok=True)
             _draft_of(path).touch()
@@ -33,7 +51,9 @@ def write_file(path: Path, pieces: Iterable[str]) -> None:
     draft = path if is_stream(path) else _draft_of(path)
     with failing_as_usage(path):
         try:
-            with draft.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            with draft.open(
+                "a" if draft == path else "w", encoding="utf-8", errors="backslashreplace"
+            ) as file:
                 file.writelines(pieces)
             if draft != path:
                 with suppress(FileNotFoundError):

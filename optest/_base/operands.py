@@ -78,6 +78,28 @@ def with_arrays(operands: Mapping[str, Any], arrays: Iterable[Any]) -> dict[str,
     return map_operands(lambda _: next(supply), operands)
 
 
+def same_bits(first: np.ndarray, second: np.ndarray) -> bool:
+    is_alike = first.shape == second.shape and first.dtype == second.dtype
+    return first is second or (is_alike and first.tobytes() == second.tobytes())
+
+
+def same_operands(some: Mapping[str, Any], others: Mapping[str, Any]) -> bool:
+    """Whether each of `some` is among the others, bit for bit."""
+    return all(_is_same(operand, others.get(name)) for name, operand in some.items())
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, np.ndarray):
+        return same_bits(first, second)
+    if isinstance(first, list):
+        return len(first) == len(second) and all(map(_is_same, first, second))
+    return (
+        same_operands(vars(first), vars(second)) if isinstance(first, Ragged | RowSparse) else first == second
+    )
+
+
 def densified(gradient: RowSparse) -> np.ndarray:
     """In float64, from host arrays."""
     dense = np.zeros(gradient.shape)

@@ -38,6 +38,16 @@ class Parameters:
     def takes(self, attr: str) -> bool:
         return self.any_keyword or attr in self.by_keyword
 
+    def respelt(
+        self, arguments: int, attrs: dict[str, Any], aliases: Mapping[str, Sequence[str]]
+    ) -> dict[str, Any]:
+        """Each attr under the name or alias that it has a parameter for, after so many arguments."""
+        if not aliases:
+            return attrs
+        named = self.by_keyword.difference(self.positional[:arguments])
+        words = (next((w for w in (name, *aliases.get(name, ())) if w in named), name) for name in attrs)
+        return dict(zip(words, attrs.values(), strict=True))
+
     def keywords(self, arguments: int, attrs: Mapping[str, Any], extras: Mapping[str, Any]) -> dict[str, Any]:
         """The attrs that it takes and the extras that it names, after so many positional arguments."""
         named = self.by_keyword

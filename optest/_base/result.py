@@ -1,6 +1,7 @@
 """The record of one check of one case on one backend."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, fields, replace
 from typing import Literal, get_args
 
 Status = Literal[
@@ -14,6 +15,7 @@ FAULTS: tuple[Status, ...] = ("error", *FAILURES)  # Someone is wrong: the backe
 SEVERITY: tuple[Status, ...] = (*FAULTS, "not_run", "waived", "pass", "inconclusive", "unsupported")
 
 NO_KERNEL = "no kernel"
+FORWARD_SYMPTOM = "forward "  # Before the symptom of an output that is wrong in a gradient's check.
 CRASH_LIMIT = 20
 GIVEN_UP = f"given up after {CRASH_LIMIT} crashes and no pass"
 
@@ -41,6 +43,8 @@ class Result:
     relaxed: list[str] | None = None
     reason: str | None = None  # The waiver's.
     waived_status: Status | None = None  # What it would be without the waiver. None if it was never sent.
+    also: list["Outcome"] | None = None  # What else is wrong: with another tensor, or in another way.
+    empty: bool | None = None  # True if it ran on a tensor with no elements.
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -58,6 +62,24 @@ class Result:
     def headline(self) -> str:
         return (self.message or "").partition("\n")[0]
 
+    @property
+    def outcome(self) -> "Outcome":
+        return Outcome(*(getattr(self, key) for key in OUTCOME_KEYS))
+
+    @property
+    def other_faults(self) -> list[str]:
+        """A line for each that is of another kind than the first."""
+        others = [one for one in self.also or () if (one.tensor, one.symptom) != (self.tensor, self.symptom)]
+        return ["also   " + (one.message or "").partition("\n")[0] for one in others]
+
+    def by_fault(self) -> list["Result"]:
+        """Itself once for each thing that is wrong, with that one first."""
+        if not self.also:
+            return [self]
+        faults = self.outcome.parts()
+        leads = (replace(one, also=[other for other in faults if other is not one]) for one in faults)
+        return [replace(self, **{key: getattr(lead, key) for key in OUTCOME_KEYS}) for lead in leads]
+
 
 @dataclass(slots=True)
 class Outcome:
@@ -70,6 +92,18 @@ class Outcome:
     budget_used: float | None = None
     pattern: str | None = None
     error_map: list[str] | None = None
+    also: list["Outcome"] | None = None
+
+    @property
+    def size(self) -> float:
+        """Of a fault. One that cannot be measured is as bad as any."""
+        return math.inf if self.budget_used is None else self.budget_used
+
+    def parts(self) -> list["Outcome"]:
+        return [replace(self, also=None), *self.also] if self.also else [self]
+
+
+OUTCOME_KEYS = [key.name for key in fields(Outcome)]
 
 
 class CheckEnded(Exception):

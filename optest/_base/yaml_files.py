@@ -3,18 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from optest._base.errors import UsageError
 from optest._base.text import printable
 
-MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
-MAX_VALUES = 200_000  # With aliases expanded.
 MAX_MISTAKES = 200  # Past this many, a file is not what it was taken for, and the search stops.
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -27,6 +26,8 @@ _WORDS = {
 _INTEGER = re.compile(r"[-+]?[0-9](_?[0-9]){0,99}")
 _FLOAT = re.compile(r"[-+]?([0-9](_?[0-9])*(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _NON_FINITE = re.compile(r"[-+]?\.?(inf|infinity|nan)", re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"(?<![\w.])([1-9][0-9]{0,2}|0[0-9]{2}),([0-9]{3})(?![0-9])")
+_DOTTED = re.compile(r"[1-9][0-9]{0,2}\.000")
 _PASTED_SPACE = re.compile(rb"^[ -]*([\w.]+:)?\xc2\xa0")
 _ADVICE = {
     rb"^ *\t": "indent with spaces, not tabs",
@@ -36,10 +37,18 @@ _ADVICE = {
 }
 
 
+class Limits(NamedTuple):
+    size: int = 1 << 20  # In bytes.
+    values: int = 200_000  # With aliases expanded.
+
+
 @dataclass(frozen=True, order=True)
 class Place:
     file: Path
     line: int
+    word: str | None = field(
+        default=None, compare=False
+    )  # The value there as it was typed, if it is a scalar.
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
@@ -50,6 +59,10 @@ Found = list[tuple[Place, str]]
 
 class Text(str):
     place: Place
+
+
+class Dotted(float):
+    """A number such as 32.000, in which some would see thousands."""
 
 
 class Map(dict[Any, Any]):
@@ -80,12 +93,12 @@ class FileErrors(UsageError):
         super().__init__("\n".join(lines))
 
 
-def read_yaml(path: Path) -> tuple[Any, Found]:
+def read_yaml(path: Path, limits: Limits = Limits()) -> tuple[Any, Found]:  # noqa: B008 - it is immutable
     """The file's one document, and the mistakes that did not stop it being read."""
-    content = _opening_of(path)
-    if len(content) > MAX_BYTES:
-        raise FileErrors([(Place(path, 1), f"the file is larger than the limit of {MAX_BYTES:,} bytes")])
-    reader = _Reader(path, yaml.parse(content, _LOADER))
+    content = _opening_of(path, limits)
+    if len(content) > limits.size:
+        raise FileErrors([(Place(path, 1), f"the file is larger than the limit of {limits.size:,} bytes")])
+    reader = _Reader(path, yaml.parse(content, _LOADER), limits.values)
     try:
         return reader.document(), reader.mistakes
     except yaml.MarkedYAMLError as error:
@@ -99,7 +112,7 @@ def top_level_keys(path: Path) -> tuple[set[str], bool]:
     """The keys of any YAML file as far as it parses, and whether a syntax error cut them short."""
     depth, is_mapping, nodes, is_broken = 0, False, [], False
     try:
-        for event in yaml.parse(_opening_of(path), _LOADER):
+        for event in yaml.parse(_opening_of(path, Limits()), _LOADER):
             if depth == 0:
                 is_mapping = isinstance(event, yaml.MappingStartEvent)
             if depth == 1 and is_mapping and isinstance(event, yaml.NodeEvent):
@@ -115,11 +128,11 @@ def top_level_keys(path: Path) -> tuple[set[str], bool]:
     return set(nodes[::2]), is_broken
 
 
-def _opening_of(path: Path) -> bytes:
+def _opening_of(path: Path, limits: Limits) -> bytes:
     """All of a file that is within the limit, and one byte more of any other."""
     try:
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            return file.read(limits.size + 1)
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
 
@@ -138,6 +151,14 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, path: Path, content: bytes) -> 
     return Place(path, line), f"not valid YAML: {error.problem}{context}{advice}"
 
 
+def as_typed(holder: Map | Seq, key: Any) -> Any:
+    """A value where text is due, so that 3.10 is not 3.1. None stays None."""
+    value = holder[key]
+    if isinstance(value, Seq):
+        return [as_typed(value, position) for position in range(len(value))]
+    return holder.places[key].word if isinstance(value, int | float) else value
+
+
 def locate(document: Any, path: Iterable[Any], start: Place) -> Place:
     """The place of the deepest value along `path` that the document holds."""
     for step in path:
@@ -149,10 +170,11 @@ def locate(document: Any, path: Iterable[Any], start: Place) -> Place:
 class _Reader:
     """Builds values from parser events, so that limits apply before anything large exists."""
 
-    def __init__(self, path: Path, events: Iterator[Any]) -> None:
-        self.path, self.events = path, events
+    def __init__(self, path: Path, events: Iterator[Any], most_values: int) -> None:
+        self.path, self.events, self.most_values = path, events, most_values
         self.mistakes: Found = []
         self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.words: dict[str, str | None] = {}  # Of the anchors.
         self.count = self.deepest = 0
 
     def document(self) -> Any:
@@ -172,30 +194,53 @@ class _Reader:
             value, count, height = self.anchors[event.anchor]
             self._spend(event, count, depth + height)
             return value
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
-            self.mistakes.append((self._place(event), f"tags such as {event.tag} are not supported"))
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            message = f"tags such as {event.tag} are not supported: to YAML, a leading ! starts one"
+            self.mistakes.append((self._place(event), message))
         count, deepest, self.deepest = self.count, self.deepest, 0
         self._spend(event, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = Seq()
-            while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
-                value.add(self._value(item, depth + 1), self._place(item))
+            value = self._sequence(event, depth + 1)
         else:
             value = self._mapping(depth + 1)
         if event.anchor:
             self.anchors[event.anchor] = value, self.count - count, self.deepest - depth
+            self.words[event.anchor] = getattr(event, "value", None)
         self.deepest = max(deepest, self.deepest)
         return value
+
+    def _sequence(self, start: Any, depth: int) -> Seq:
+        sequence, items = Seq(), []
+        while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+            sequence.add(self._value(item, depth), self._place(item, item))
+            items.append(item)
+        if start.flow_style:
+            self._refuse_thousands(items)
+        return sequence
+
+    def _refuse_thousands(self, items: list[Any]) -> None:
+        """[2, 1,024] is three numbers to YAML. [2,3,224,224] is plainly four."""
+        pairs = [(a, b, b.start_mark.index - a.end_mark.index == 1) for a, b in pairwise(items)]
+        pairs = [pair for pair in pairs if isinstance(pair[0], yaml.ScalarEvent)]
+        has_spaces = not all(is_tight for *_, is_tight in pairs)
+        for first, second, is_tight in pairs:
+            if is_tight and isinstance(second, yaml.ScalarEvent) and not (first.style or second.style):
+                match = _THOUSANDS.search(f"{first.value},{second.value}")
+                if match and (has_spaces or match[2].startswith("0")):
+                    readings = (
+                        f"write {match[1]}{match[2]} for one number, or {match[1]}, {int(match[2])} for two"
+                    )
+                    self.mistakes.append((self._place(second), f"{match[0]} is ambiguous: {readings}"))
 
     def _mapping(self, depth: int) -> Map:
         mapping, merged = Map(), []
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._stop(event, "a key must be a plain name")
-            key, place = unicodedata.normalize("NFC", event.value), self._place(event)
-            value = self._value(next(self.events), depth)
+            key, content = unicodedata.normalize("NFC", event.value), next(self.events)
+            value, place = self._value(content, depth), self._place(event, content)
             if key == "<<":
                 others = value if isinstance(value, Seq) else [value]
                 if not all(isinstance(other, Map) for other in others):
@@ -219,7 +264,7 @@ class _Reader:
             if _INTEGER.fullmatch(word):
                 return int(word)
             if _FLOAT.fullmatch(word):
-                return float(word)
+                return Dotted(word) if _DOTTED.fullmatch(word) else float(word)
             if _NON_FINITE.fullmatch(word):
                 return float(word.replace(".", ""))
         text = Text(word)
@@ -230,11 +275,15 @@ class _Reader:
         self.count, self.deepest = self.count + count, max(self.deepest, depth)
         if depth > MAX_DEPTH:
             raise self._stop(event, _TOO_DEEP)
-        if self.count > MAX_VALUES:
-            raise self._stop(event, f"more than the limit of {MAX_VALUES:,} values, with aliases expanded")
+        if self.count > self.most_values:
+            raise self._stop(
+                event, f"more than the limit of {self.most_values:,} values, with aliases expanded"
+            )
 
-    def _place(self, event: Any) -> Place:
-        return Place(self.path, event.start_mark.line + 1)
+    def _place(self, event: Any, content: Any = None) -> Place:
+        is_alias = isinstance(content, yaml.AliasEvent)
+        word = self.words[content.anchor] if is_alias else getattr(content, "value", None)
+        return Place(self.path, event.start_mark.line + 1, word)
 
     def _stop(self, event: Any, message: str) -> FileErrors:
         return FileErrors([*self.mistakes, (self._place(event), message)])

@@ -3,20 +3,24 @@
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from optest._base.dtypes import widen
 from optest._base.errors import SpecFault
+from optest._base.modules import has_lost_asserts
 from optest._base.operands import arrays_of, map_operands
-from optest._base.result import failure
+from optest._base.result import Outcome, failure
+from optest._checks._outcomes import caught
 from optest._oracle import statistics
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import output_dtype
 
 SAMPLES = 1 << 17  # Enough to show a standard deviation that is 3% off, with room to spare.
 _SURPRISE = 100  # Two seeds that agree on samples this unlikely did not do so by chance.
+_MAY_RETURN = "may only return nothing, a truth value, or (samples, distribution) pairs"
 
 Pair = tuple[str, np.ndarray, Any, np.dtype]  # A name, samples, their law and the dtype they were rounded to.
 
@@ -44,23 +48,31 @@ def _calls_wanted(oracle: Oracle) -> int:
     return min(max(2, -(-SAMPLES // max(size, 1))), most)
 
 
-def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]]) -> None:
-    """`draws` holds the outputs of one call for each seed."""
+def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]]) -> list[Outcome]:
+    """The faults. `draws` holds the outputs of one call for each seed."""
     pooled: dict[str, list[Pair]] = defaultdict(list)
-    for outputs in draws:
-        for pair in _properties(oracle, outputs):
-            pooled[pair[0]].append(pair)
+
+    def pool_properties() -> None:
+        for outputs in draws:
+            for pair in _properties(oracle, outputs):
+                pooled[pair[0]].append(pair)
+
+    faults = caught(pool_properties)
     for name, pairs in pooled.items():
-        _test(oracle, name, pairs, is_independent=False)
+        faults += caught(partial(_test, oracle, name, pairs, is_independent=False))
     for label, law in oracle.laws.items():
         samples = [arrays_of(outputs)[label] for outputs in draws]
-        _test(oracle, label, [(label, one, law, one.dtype) for one in samples], is_independent=True)
+        pairs = [(label, one, law, one.dtype) for one in samples]
+        faults += caught(partial(_test, oracle, label, pairs, is_independent=True))
+    return faults
 
 
 def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
     case, function = oracle.case, oracle.case.spec.properties
     if not function:
         return
+    if has_lost_asserts(function.target):
+        raise function.fault("was imported with its asserts turned off: run without -O and PYTHONOPTIMIZE")
     given = Outputs.of(map_operands(widen, outputs))
     dtype = output_dtype(case, next(iter(case.spec.outputs)))
     try:
@@ -71,12 +83,18 @@ def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
         frame = traceback.extract_tb(fault.__cause__.__traceback__)[-1]
         message = str(fault.__cause__).strip() or f"this does not hold: {frame.line}"
         raise failure("property", message) from None
+    if isinstance(pairs, bool | np.bool | np.ndarray) and np.asarray(pairs).dtype == bool:
+        if not np.all(pairs):
+            raise failure("property", f"{function} returned False")
+        return
+    if not isinstance(pairs, list | tuple | Mapping | None):
+        raise function.fault(_MAY_RETURN)
     if isinstance(pairs, tuple) and len(pairs) == 2 and hasattr(pairs[1], "cdf"):
         pairs = [pairs]
     named = pairs if isinstance(pairs, Mapping) else {f"sample {n}": p for n, p in enumerate(pairs or ())}
     for name, pair in named.items():
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and hasattr(pair[1], "cdf")):
-            raise function.fault("may only return (samples, distribution) pairs")
+            raise function.fault(_MAY_RETURN)
         yield name, np.asarray(pair[0]), pair[1], dtype
 
 

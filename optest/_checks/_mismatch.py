@@ -45,7 +45,19 @@ def measured(subject: str, tensor: str, comparison: Comparison, dtype: np.dtype)
     excess = f" ({used:.3g} times the budget)" if used else ""
     numbers = f"got {_number(got, dtype)}, wanted {_number(wanted, dtype)}, allowed ±{allowed:.2g}"
     message = f"{subject}: {numbers}{excess}"
-    return Outcome("fail", "values", message, tensor, used)
+    return Outcome("fail", "values", message, tensor, used or _in_roundings(comparison, dtype))
+
+
+def _in_roundings(comparison: Comparison, dtype: np.dtype) -> float | None:
+    """A size for errors where none is allowed, so that a waiver can bound those too."""
+    got, wanted = (np.asarray(values, float) for values in (comparison.got, comparison.wanted))
+    step: Any = 1
+    if is_float(dtype):
+        step = 2 * float_of(dtype).unit * np.abs(wanted) + float_of(dtype).smallest_normal
+    errors = 1 + np.maximum(np.abs(got - wanted) / step, 1)
+    is_exact = np.isinf(comparison.share) & (np.asarray(comparison.allowed) == 0)
+    worst = float(np.where(is_exact, errors, comparison.share).max())
+    return worst if math.isfinite(worst) else None
 
 
 def _number(value: Any, dtype: np.dtype) -> str:

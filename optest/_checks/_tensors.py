@@ -1,13 +1,15 @@
 """Holding a tensor against what was due: its form first, then its values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from optest._base.dtypes import is_float
 from optest._base.operands import Ragged, arrays_of, operand_name
-from optest._base.result import CheckEnded, Outcome, failure
+from optest._base.result import Outcome, failure
 from optest._checks._mismatch import wrong_values
+from optest._checks._outcomes import caught
 from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import form_of
@@ -33,14 +35,21 @@ def check_form(title: str, name: str, got: Any, due: Any, dtype_too: bool = True
         raise failure("dtype", f"{title} has the dtype {got.dtype}, wanted {due.dtype}", name)
 
 
+def has_values(got: Any, due: Any) -> bool:
+    """Whether it can be compared element by element, whatever its dtype."""
+    if caught(check_form, "", "", got, due, False):
+        return False
+    return all(array.dtype.kind in "biuf" or is_float(array.dtype) for array in arrays_of({"": got}).values())
+
+
 def check_values(
     oracle: Oracle,
     got: Mapping[str, Any],
     expected: Mapping[str, Any],
     precision: Precision,
     title: str = "{}",
-) -> Outcome:
-    """Stops at the first tensor that is wrong. Otherwise the outcome names the one nearest to its limit."""
+) -> list[Outcome]:
+    """One for each array, unless none of them can show anything."""
     tensors, outcomes = arrays_of(expected), []
     why_blind: list[str | None] = []
     for label, array in arrays_of(got).items():
@@ -50,16 +59,12 @@ def check_values(
         if tensor.is_met_exactly(array, budget):
             outcomes.append(Outcome("pass", tensor=name, budget_used=0.0))
             why_blind.append(None)
-            continue
-        comparison = tensor.compare(array, budget)
-        if comparison.worst > 1:
-            raise CheckEnded(wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype))
-        outcomes.append(Outcome("pass", tensor=name, budget_used=comparison.worst))
-        why_blind.append(tensor.why_blind(comparison, budget))
+        elif (comparison := tensor.compare(array, budget)).worst > 1:
+            outcomes.append(wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype))
+            why_blind.append(None)
+        else:
+            outcomes.append(Outcome("pass", tensor=name, budget_used=comparison.worst))
+            why_blind.append(tensor.why_blind(comparison, budget))
     if why_blind and all(why_blind) and not (oracle.case.spec.law or oracle.case.spec.properties):
-        return Outcome("inconclusive", message=why_blind[0])
-    return nearest_to_limit(outcomes)
-
-
-def nearest_to_limit(outcomes: Iterable[Outcome]) -> Outcome:
-    return max(outcomes, key=lambda outcome: outcome.budget_used or 0, default=Outcome("pass"))
+        return [Outcome("inconclusive", message=why_blind[0])]
+    return outcomes

@@ -1,20 +1,23 @@
 """The gradient kernel, against the derivative of the reference or the spec's `grad_reference`."""
 
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from optest._backend.gradient import GRADIENT
-from optest._backend.messages import Fetch, Reply
+from optest._backend.messages import Call, Fetch, Reply
 from optest._backend.target import Target
-from optest._base.operands import RowSparse, arrays_of, densified, map_operands, operand_name
-from optest._base.result import CheckEnded, Outcome, failure, inconclusive
+from optest._base.operands import RowSparse, arrays_of, densified, map_operands, operand_name, same_operands
+from optest._base.result import FORWARD_SYMPTOM, CheckEnded, Outcome, failure, inconclusive
 from optest._cases.case import Case
-from optest._checks import Check
+from optest._cases.recipe import ABSENT, PLAIN_VALUES
+from optest._checks import Check, output
 from optest._checks._mismatch import measured, wrong_values
-from optest._checks._suspects import submit_twin, suspects_in
-from optest._checks._tensors import check_form, check_values, nearest_to_limit
+from optest._checks._outcomes import answer_of, combined, faults_in, judge_every, worst_first
+from optest._checks._tensors import check_form, check_values, has_values
+from optest._checks._twin import submit_twin
 from optest._oracle.arithmetic import Precision
 from optest._oracle.defined import defined_gradients
 from optest._oracle.gradient import GradientJudge, SlopeTest
@@ -25,9 +28,13 @@ _TITLE = "the gradient of {}"
 
 
 def submit_gradient(oracle: Oracle, target: Target, **details: Any) -> Fetch:
+    return target.executor.submit(_call(oracle, target, **details))
+
+
+def _call(oracle: Oracle, target: Target, **details: Any) -> Call:
     """By default with the case's own cotangents, for every differentiable input."""
     defaults = {"leading": objective_of(oracle).cotangents, "needs": oracle.case.differentiable}
-    return target.submit(oracle, role=GRADIENT, **defaults | details)
+    return target.call(oracle, role=GRADIENT, **defaults | details)
 
 
 def _ask(oracle: Oracle, target: Target) -> Fetch:
@@ -35,54 +42,90 @@ def _ask(oracle: Oracle, target: Target) -> Fetch:
     needs = case.needs or case.differentiable
     if not needs:
         raise inconclusive("no input of this case is differentiable")
-    fetch_all = submit(needs=needs, decoy=oracle.decoy, repeat=True)
-    fetch_twin = submit_twin(objective_of(oracle), target, needs)
-    fetch_each = [submit(needs=(name,)) for name in needs] if _asks_for_each(case, target, needs) else []
+    fetch_all = submit(needs=needs, decoy=oracle.decoy and _call(oracle.decoy, target), repeat=True)
+    consult_twin = submit_twin(objective_of(oracle), target, needs)
+    fetches = {some: submit(needs=some) for some in _subsets(case, target, needs)}
 
     def fetch() -> Reply:
         reply = fetch_all()
-        reply.suspects = suspects_in(reply, fetch_twin)
-        reply.more = (fetch_one() for fetch_one in fetch_each)
+        consult_twin(reply)
+        reply.further += [_for_subset(some, fetch_some, reply) for some, fetch_some in fetches.items()]
+        _drop_judged_forwards(reply, output.judged_replies(oracle, target))
         return reply
 
     return fetch
 
 
-def _asks_for_each(case: Case, target: Target, needs: tuple[str, ...]) -> bool:
-    """A kernel that reads `needs` has a path for each gradient alone. Plain cases try those."""
+def _subsets(case: Case, target: Target, needs: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Each input alone, and all but each, where a kernel can tell that others are frozen."""
     kernel = target.kernel(case.spec.op, GRADIENT)
-    reads_needs = kernel is not None and "needs" in kernel.parameters.by_keyword
-    return reads_needs and len(needs) > 1 and case.is_zero_mean and not case.layouts
+    can_tell = kernel is not None and (kernel.is_autodiff or "needs" in kernel.parameters.by_keyword)
+    is_plain = case.values == PLAIN_VALUES and set(case.layouts.values()) <= {ABSENT}
+    if len(needs) == 1 or not (can_tell and (is_plain or case.is_alone)):
+        return []
+    return [some for size in sorted({1, len(needs) - 1}) for some in combinations(needs, size)]
+
+
+def _for_subset(needs: tuple[str, ...], fetch: Fetch, whole: Reply) -> Reply:
+    """Without the gradients that are those of the whole, which are judged there."""
+    reply = answer_of(fetch)
+    known, given = whole.derivatives, reply.derivatives
+    reply.derivatives = {name: got for name, got in given.items() if not same_operands({name: got}, known)}
+    reply.occasion = f"with gradients wanted only for {' and '.join(needs)}"
+    return reply
+
+
+def _drop_judged_forwards(reply: Reply, judged: list[Reply]) -> None:
+    """A wrong output is then reported once, by the output check if that saw it too."""
+    seen = [(one.is_decoy, one) for one in judged]
+    for one in (reply, *reply.further):
+        forwards, one.forwards = one.forwards, []
+        for forward in forwards:
+            if not any(is_decoy == one.is_decoy and forward.repeats(other) for is_decoy, other in seen):
+                one.forwards.append(forward)
+                seen.append((one.is_decoy, forward))
 
 
 def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
-    outcome = _judge_one(objective_of(oracle), reply, precision)
-    for other in reply.more:
-        _judge_one(objective_of(oracle), other, precision)
-    return outcome
+    return judge_every(partial(_judge_one, precision=precision), oracle, reply)
 
 
-def _judge_one(objective: Objective, reply: Reply, precision: Precision) -> Outcome:
-    case = objective.case
-    gradients = {name: _widened(name, got, case.inputs[name]) for name, got in reply.derivatives.items()}
+def _judge_one(oracle: Oracle, reply: Reply, precision: Precision) -> list[Outcome]:
+    outcomes, gradients = [], {}
+    for forward in reply.forwards:
+        own = combined(output.judge_forward(oracle, forward, precision))
+        outcomes += faults_in(own, forward.occasion, FORWARD_SYMPTOM)
+    for name, got in reply.derivatives.items():
+        try:
+            gradients[name] = _widened(name, got, oracle.case.inputs[name])
+        except CheckEnded as ended:
+            outcomes.append(ended.outcome)
+            if has_values(got, oracle.case.inputs[name]):
+                gradients |= map_operands(lambda array: array.astype(float), {name: got})
+    if gradients:
+        outcomes += worst_first(_judge_values(objective_of(oracle), gradients, reply, precision))
+    return outcomes
+
+
+def _judge_values(
+    objective: Objective, gradients: dict[str, Any], reply: Reply, precision: Precision
+) -> list[Outcome]:
     defined = defined_gradients(objective, reply.outputs, tuple(gradients))
-    outcomes = []
-    if defined:
-        given = {name: got for name, got in gradients.items() if name in defined}
-        outcomes.append(check_values(objective.oracle, given, defined, precision, _TITLE))
+    given = {name: got for name, got in gradients.items() if name in defined}
+    outcomes = check_values(objective.oracle, given, defined, precision, _TITLE)
     numeric = arrays_of({name: got for name, got in gradients.items() if name not in defined})
     unjudged = {label for label, got in numeric.items() if got.size}
     for test in GradientJudge(objective, precision).tests(numeric, reply.suspects or {}):
         if test.comparison.worst > 1:
-            raise CheckEnded(_explained(test, case.arrays[test.label]))
-        if test.judged:
+            outcomes.append(_explained(test, objective.case.arrays[test.label]))
+        elif test.judged:
             unjudged.discard(test.label)
             name = operand_name(test.label)
             outcomes.append(Outcome("pass", tensor=name, budget_used=test.comparison.worst))
     if unjudged:
         message = f"no derivative by {', '.join(sorted(unjudged))} can be measured at these inputs"
-        return Outcome("inconclusive", message=message)
-    return nearest_to_limit(outcomes)
+        outcomes.append(Outcome("inconclusive", message=message))
+    return outcomes
 
 
 def _widened(name: str, got: Any, due: Any) -> Any:

@@ -12,11 +12,11 @@ from optest._backend.messages import Fetch, Reply
 from optest._backend.target import Target
 from optest._backend.tiles import run_tiled
 from optest._base.errors import SpecFault
-from optest._base.result import CheckEnded, Outcome, inconclusive
+from optest._base.result import Outcome, inconclusive
 from optest._cases.case import CaseSource
 from optest._cases.recipe import PLAIN_VALUES
 from optest._checks import Check, output
-from optest._checks._tensors import nearest_to_limit
+from optest._checks._outcomes import combined, faults_in
 from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import call_reference, plain
@@ -41,14 +41,13 @@ def _ask(oracle: Oracle, target: Target) -> Fetch:
 
 def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
     outcomes = []
-    for place, copy in zip(("first", "last", "first odd"), [reply, *reply.more], strict=True):
-        try:
-            outcomes.append(output.CHECK.judge(oracle, Reply(copy.outputs), precision))
-        except CheckEnded as ended:
-            _, count = _tiling(oracle)
-            ended.outcome.message = f"in the {place} of {count:,} copies of the case, {ended.outcome.message}"
-            raise
-    return nearest_to_limit(outcomes)
+    for place, copy in zip(("first", "last", "oddest"), [reply, *reply.more], strict=True):
+        outcome = output.CHECK.judge(oracle, Reply(copy.outputs), precision)
+        if outcome.status == "fail":
+            outcomes += faults_in(outcome, f"in the {place} of {_tiling(oracle)[1]:,} copies of the case")
+        else:
+            outcomes.append(outcome)
+    return combined(outcomes)
 
 
 def _tiling(oracle: Oracle) -> tuple[tuple[str, ...], int]:

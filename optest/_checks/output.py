@@ -1,19 +1,45 @@
 """The forward kernel's outputs, and the inputs that it is meant to change."""
 
-from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from optest._backend.messages import Blank, Fetch, Reply
 from optest._backend.target import Target
+from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, map_arrays
 from optest._base.result import Outcome
 from optest._cases.case import CaseSource
 from optest._checks import Check
 from optest._checks._laws import check_laws, seeds_wanted
-from optest._checks._tensors import check_form, check_values
+from optest._checks._outcomes import caught, faults_in, judge_every, worst_first
+from optest._checks._tensors import check_form, check_values, has_values
 from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER, output_dtype
+
+
+def judged_replies(oracle: Oracle, target: Target) -> list[Reply]:
+    """What this check has had from a backend for the case."""
+    return oracle.shared.setdefault((__name__, target), [])
+
+
+def judge_forward(oracle: Oracle, reply: Reply, precision: Precision) -> list[Outcome]:
+    """Of one call, with those that differ from it only in their seeds."""
+    if not reply.outputs:
+        return []
+    spec, draws = oracle.case.spec, [reply, *reply.more]
+    outcomes, is_readable = _judge_tensors(oracle, reply, precision)
+    for draw in draws[1:]:
+        own, can_read = _judge_tensors(oracle, draw, precision)
+        outcomes += [fault for outcome in own for fault in faults_in(outcome, "with another seed")]
+        is_readable &= can_read
+    if is_readable and (spec.law or spec.properties):
+        try:
+            outcomes += check_laws(oracle, [draw.outputs for draw in draws])
+        except SpecFault:
+            if all(outcome.status != "fail" for outcome in outcomes):  # Else they may have tripped on that.
+                raise
+    return outcomes
 
 
 def _applies(case: CaseSource) -> bool:
@@ -22,24 +48,36 @@ def _applies(case: CaseSource) -> bool:
 
 def _ask(oracle: Oracle, target: Target) -> Fetch:
     oracle.expected  # noqa: B018 - a fault in the reference must not be blamed on the kernel
-    return target.submit(oracle, decoy=oracle.decoy, repeat=True, more_seeds=seeds_wanted(oracle)[1:])
+    decoy = oracle.decoy and target.call(oracle.decoy)
+    fetch_reply = target.submit(oracle, decoy=decoy, repeat=True, more_seeds=seeds_wanted(oracle)[1:])
+
+    def fetch() -> Reply:
+        reply = fetch_reply()
+        judged_replies(oracle, target).extend([reply, *reply.further])
+        return reply
+
+    return fetch
 
 
 def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
-    spec = oracle.case.spec
-    draws: list[Mapping[str, Any]] = [one.outputs for one in (reply, *reply.more)]
-    for outputs in draws:
-        for name, got in outputs.items():
-            check_form(name, name, got, oracle.expected[name] if spec.reference else _due(oracle, name, got))
+    return judge_every(partial(judge_forward, precision=precision), oracle, reply)
+
+
+def _judge_tensors(oracle: Oracle, reply: Reply, precision: Precision) -> tuple[list[Outcome], bool]:
+    """Also whether each has the form that the spec's own functions expect."""
+    has_reference = oracle.case.spec.reference is not None
     changed = {name + AFTER: got for name, got in reply.inputs_after.items()}
-    changed = {name: got for name, got in changed.items() if name in oracle.expected}
-    for name, got in changed.items():
-        check_form(name, name.removesuffix(AFTER), got, oracle.expected[name])
-    judged = reply.outputs | changed if spec.reference else {}
-    outcome = check_values(oracle, judged, oracle.expected, precision)
-    if spec.law or spec.properties:
-        check_laws(oracle, draws)
-    return outcome
+    tensors = reply.outputs | {name: got for name, got in changed.items() if name in oracle.expected}
+    outcomes, readable = [], {}
+    for name, got in tensors.items():
+        due = oracle.expected[name] if has_reference else _due(oracle, name, got)
+        faults = caught(check_form, name, name.removesuffix(AFTER), got, due)
+        outcomes += faults
+        if not faults or has_values(got, due):
+            readable[name] = got
+    if has_reference:
+        outcomes += worst_first(check_values(oracle, readable, oracle.expected, precision))
+    return outcomes, len(readable) == len(tensors)
 
 
 def _due(oracle: Oracle, name: str, got: Any) -> Any:

@@ -1,5 +1,6 @@
 """The command line. Each command is the function `command` of the module with its name."""
 
+import io
 import os
 import pkgutil
 import sys
@@ -16,6 +17,8 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(f"optest {__version__}")
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack ±, or a letter in a backend's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     keep_memory_warm()
     collect_less_often()
     import typer

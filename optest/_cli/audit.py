@@ -5,15 +5,16 @@ from typing import Annotated
 
 import typer
 
-from optest._base.files import check_outputs, write_file
+from optest._base.files import write_file
 from optest._base.text import counted, printable
 from optest._cli import _options as options
 from optest._cli._options import output, what
+from optest._cli._outputs import figures, writing
 from optest._engine.pool import useful_workers, worker_specs
 from optest._engine.run import Run
 from optest._engine.settings import Settings
 from optest._tools.audit.auditor import audit, ops_to_audit
-from optest._tools.audit.summary import as_json, describe_op, exit_status, tally
+from optest._tools.audit.summary import AUDIT, as_json, describe_op, exit_status, tally
 
 
 def command(
@@ -27,16 +28,17 @@ def command(
     json: Annotated[Path | None, output("Write what became of each fault.")] = None,
 ) -> None:
     """Inject faults into a correct kernel, and list those that a spec lets through. Exits 1 for any."""
-    settings = Settings([backend] if backend else [], op, dtypes=dtype, specs=specs, seed=seed, effort=effort)
-    pool, fates = worker_specs(workers), []
-    check_outputs([json], [*settings.backends, *specs])
-    with Run(settings) as run:
-        ops = ops_to_audit(run)
-        for own in audit(run, ops, useful_workers(pool, run, len(ops))):
-            fates += own
-            for line in describe_op(own):
-                print(printable(line), flush=True)
-    if json:
-        write_file(json, [as_json(settings, sorted(fates, key=lambda fate: fate.op))])
+    backends, fates = [backend] if backend else [], []
+    with writing([figures(json, AUDIT)], [*backends, *specs]):
+        settings = Settings(backends, op, dtypes=dtype, specs=specs, seed=seed, effort=effort)
+        pool = worker_specs(workers)
+        with Run(settings) as run:
+            ops = ops_to_audit(run)
+            for own in audit(run, ops, useful_workers(pool, run, len(ops))):
+                fates += own
+                for line in describe_op(own):
+                    print(printable(line), flush=True)
+        if json:
+            write_file(json, [as_json(settings, sorted(fates, key=lambda fate: fate.op))])
     print(f"{counted(len(ops), 'spec')}: {tally(fates)}")
     raise typer.Exit(exit_status(fates))

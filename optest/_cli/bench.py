@@ -7,18 +7,19 @@ from typing import Annotated
 import typer
 
 from optest._base.errors import UsageError
-from optest._base.files import check_outputs, write_file
+from optest._base.files import write_file
 from optest._base.result import Result
 from optest._cases.generated import GeneratedCase
 from optest._cli import _options as options
 from optest._cli._options import HOW, option, output, what
+from optest._cli._outputs import figures, writing
 from optest._engine.run import Run
 from optest._engine.settings import Settings
 from optest._report.terminal import make_console, show_problems
 from optest._results.verdict import INTERRUPTED, NO_VERDICT, Problem, verdict_of
 from optest._tools.bench.contest import bench_cases, limit_threads, measure
 from optest._tools.bench.measurement import Measurement
-from optest._tools.bench.summary import as_json, show
+from optest._tools.bench.summary import BENCH, as_json, show
 
 
 def command(
@@ -31,18 +32,19 @@ def command(
     json: Annotated[Path | None, output("Write the figures.")] = None,
 ) -> None:
     """Check backends on the specs' model-sized cases, then time them forward and backward."""
-    settings = Settings(backend or ["numpy"], op, dtypes=dtype, specs=specs)
-    check_outputs([json], [*settings.backends, *specs])
-    threads = limit_threads(threads)
-    with Run(settings) as run:
-        base = _baseline(run, baseline)
-        measurements, problems = _measure_all(run, bench_cases(run), base)
+    with writing([figures(json, BENCH)], [*backend, *specs]):
+        settings = Settings(backend or ["numpy"], op, dtypes=dtype, specs=specs)
+        threads = limit_threads(threads)
+        with Run(settings) as run:
+            base = _baseline(run, baseline)
+            measurements, problems = _measure_all(run, bench_cases(run), base)
+            endings = run.shut_down()
+        if json:
+            header = {"complete": not problems, "threads": threads, "baseline": base}
+            write_file(json, [as_json(measurements, **header, environment=run.environment)])
     show(make_console(), measurements, base, threads)
-    if json:
-        header = {"complete": not problems, "threads": threads, "baseline": base}
-        write_file(json, [as_json(measurements, **header, environment=run.environment)])
     results = [measurement.result for measurement in measurements]
-    verdict = verdict_of(results, problems or _untimed(results))
+    verdict = verdict_of(results, [*(problems or _untimed(results)), *endings])
     show_problems(verdict)
     raise typer.Exit(verdict.exit_status)
 

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from optest._base.files import write_file
+from optest._base.files import check_outputs, write_file
 from optest._cli import _options as options
+from optest._cli._outputs import print_file
 from optest._engine.run import Run
 from optest._engine.settings import Settings
-from optest._tools.repro import repro_script
+from optest._tools.repro import SCRIPT, repro_script
 
 
 def command(
@@ -22,9 +23,10 @@ def command(
     ] = None,
 ) -> None:
     """Write a script with one case's inputs, its call and the expected values."""
+    check_outputs([(output, SCRIPT)], [backend, *specs])
     with Run(Settings([backend], cases=[case], specs=specs, seed=seed)) as run:
         script = repro_script(run, case)
     if output is None:
-        print(script, end="")
+        print_file(script)
     else:
         write_file(output, [script])

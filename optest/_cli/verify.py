@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,22 +12,23 @@ import typer
 from optest._backend.options import Options
 from optest._base.dtypes import dtype_name
 from optest._base.errors import UsageError, unknown
-from optest._base.files import check_outputs, write_file
+from optest._base.files import write_file
 from optest._base.result import FAULTS
 from optest._base.text import printable, repeated
 from optest._cases.manifest import MANIFEST, Entry, Manifest, read_manifest
 from optest._cases.stored import StoredCase
 from optest._cli import _options as options
 from optest._cli._options import output, what
+from optest._cli._outputs import results_file, view, writing
 from optest._engine.evaluation import Recording, evaluate
 from optest._engine.settings import chosen_checks
 from optest._oracle.arithmetic import Precision
-from optest._report.junit import junit_xml
+from optest._report.junit import JUNIT, junit_xml
 from optest._report.terminal import show_problems, show_results
 from optest._results.findings import find
 from optest._results.problems import problems_of
 from optest._results.record import Record, describe_environment
-from optest._results.storage import write_record
+from optest._results.storage import RESULTS, write_record
 from optest._results.verdict import WARNING, Problem, verdict_of
 from optest._results.waivers import Waivers
 from optest._spec.catalogue import Catalogue
@@ -50,29 +52,37 @@ def command(
     junit: options.Junit = None,
 ) -> None:
     """Judge the outputs and gradients that another program wrote for exported cases."""
-    manifest, known_failures = read_manifest(folder), Waivers(waivers)
-    check_outputs([json, junit], [folder / MANIFEST, *specs, *waivers])
-    cases = _stored_cases(folder, manifest, _selected(manifest, op, case, dtype), Catalogue(specs))
-    checks, program = chosen_checks(check, CHECKS), Recording(name, written_reply, _precision(precision))
-    rerun = ["optest", "verify", str(folder), *repeated("--specs", specs)]
-    rerun += repeated("--precision", precision)
-    environment = describe_environment([(name, {"exported by": f"optest {manifest.optest}"})])
-    record = Record(seed=manifest.seed, effort=manifest.effort, environment=environment, label=label)
-    for stored in cases:
-        for result in evaluate([stored], [program], checks, known_failures.skipped):
-            if result.status in FAULTS:
-                result.message = f"{result.message}\nfiles  {stored.folder}"
-                result.repro = shlex.join([*rerun, "--case", result.case, "--check", result.check])
-            record.results.append(known_failures.applied(result))
-    record.complete = all(result.status != "not_run" for result in record.results)
-    problems = problems_of(record)
-    if not record.complete:
-        problems.append(Problem("--op, --dtype and --check select what your program covers", WARNING))
-    verdict = verdict_of(record.results, problems)
-    if json:
-        write_record(json, record)
-    if junit:
-        write_file(junit, [junit_xml([record], verdict)])
+    blank = Record(seed=0, effort="", label=label, selection={"backends": [name]})
+    files = [results_file(json, RESULTS, blank), view(junit, JUNIT, partial(junit_xml, []))]
+    with writing(files, [folder / MANIFEST, *specs, *waivers]):
+        manifest = read_manifest(folder)
+        environment = describe_environment([(name, {"exported by": f"optest {manifest.optest}"})])
+        known_failures = Waivers(waivers).within(manifest.effort, environment["backends"])
+        cases = _stored_cases(folder, manifest, _selected(manifest, op, case, dtype), Catalogue(specs))
+        checks, program = chosen_checks(check, CHECKS), Recording(name, written_reply, _precision(precision))
+        rerun = ["optest", "verify", str(folder), *repeated("--specs", specs)]
+        rerun += repeated("--precision", precision)
+        record = Record(seed=manifest.seed, effort=manifest.effort, environment=environment, label=label)
+        record.op_globs = {glob: sorted({e.op for e in _selected(manifest, [glob], [], [])}) for glob in op}
+        for stored in cases:
+            for result in evaluate([stored], [program], checks, known_failures.skipped):
+                if result.status in FAULTS:
+                    result.message = f"{result.message}\nfiles  {stored.folder}"
+                    result.repro = shlex.join([*rerun, "--case", result.case, "--check", result.check])
+                record.results.append(known_failures.applied(result))
+        # An export need not hold a whole plan, so a draft of waivers may go by these cases alone.
+        record.selection = {"cases": sorted({result.case for result in record.results})}
+        record.complete = all(result.status != "not_run" for result in record.results)
+        record.problems = problems_of(record)
+        if not record.complete:
+            record.problems.append(
+                Problem("--op, --dtype and --check select what your program covers", WARNING)
+            )
+        verdict = verdict_of(record.results, record.problems)
+        if json:
+            write_record(json, record)
+        if junit:
+            write_file(junit, [junit_xml([record], verdict)])
     show_results(record.results, find(record.results))
     show_problems(verdict)
     raise typer.Exit(verdict.exit_status)

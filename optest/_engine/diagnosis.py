@@ -24,7 +24,7 @@ def diagnosed(run: Run, finding: Finding, results: Iterable[Result]) -> Finding:
     example = shrinker.shrink()
     group = example.backend, example.op, example.check, "pass"
     passed = [r for r in results if (r.backend, r.op, r.check, r.status) == group]
-    trials = [t for t in shrinker.trials if t.status == "pass" or t.symptom == example.symptom]
+    trials = [t for t in shrinker.trials if t.status == "pass" or shrinker.is_alike(t)]
     (sharper,) = explain(finding.results, passed, [*trials, example])
     operands = list(_operands(shrinker.case.load()))
     return replace(sharper, is_only_cause=finding.is_only_cause, shrunk=example, operands=operands)

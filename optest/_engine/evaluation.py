@@ -1,8 +1,8 @@
 """`evaluate`: the one loop over cases, backends and checks, behind every door."""
 
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
@@ -13,14 +13,14 @@ from optest._backend.messages import Fetch, Reply, Role
 from optest._backend.target import Target
 from optest._base.errors import SpecFault, UsageError
 from optest._base.process import keep_memory_warm
-from optest._base.result import CRASH_LIMIT, GIVEN_UP, CheckEnded, Outcome, Result
+from optest._base.result import CRASH_LIMIT, FAILURES, GIVEN_UP, OUTCOME_KEYS, CheckEnded, Outcome, Result
 from optest._cases.case import CaseSource
 from optest._checks import Check
+from optest._checks._outcomes import combined, faults_in
 from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 
 _BATCH_SECONDS = 0.02
-_OUTCOME_KEYS = [field.name for field in fields(Outcome)]
 
 Preempt = Callable[[Result], Result | None]
 
@@ -41,6 +41,7 @@ def evaluate(
     backends: Sequence[Target | Recording],
     checks: Sequence[Check],
     preempt: Preempt = lambda _: None,
+    is_waived: Callable[[Result], bool] = lambda _: False,
 ) -> Iterator[Result]:
     """A result for each case, backend and check that applies, in that order.
 
@@ -49,14 +50,14 @@ def evaluate(
     result to give, so that the case is never sent.
     """
     keep_memory_warm()
-    crashes = {backend.name: _Crashes() for backend in backends}
+    crashes = {backend.name: _Crashes(is_waived) for backend in backends}
 
     def begin(case: CaseSource | Oracle) -> tuple[CaseSource | Oracle, Oracle, list[_Trial]]:
         oracle = case if isinstance(case, Oracle) else Oracle(case)
         own = [check for check in checks if check.applies(oracle.source)]
         trials = [_Trial(oracle, backend, check, preempt) for backend in backends for check in own]
         for trial in trials:
-            if trial.is_open and not crashes[trial.backend.name].is_hopeless:
+            if trial.is_open and not crashes[trial.backend.name].gives_up(trial.result):
                 trial.begin()
         return case, oracle, trials
 
@@ -64,7 +65,7 @@ def evaluate(
         for case, oracle, trials in batch:
             for trial in trials:
                 record = crashes[trial.backend.name]
-                if trial.is_open and record.is_hopeless:
+                if trial.is_open and record.gives_up(trial.result):
                     trial.settle(Outcome("not_run", message=GIVEN_UP))
                 elif trial.is_open:
                     trial.finish()
@@ -83,37 +84,59 @@ class _Trial:
         address = backend.name, case.spec.op, case.id, case.dtype, check.name
         self.result = Result(*address, "not_run", case.properties)
         self._relaxed: list[str] = []
-        if isinstance(backend, Target) and (gap := backend.gap(case.spec, case.dtype, check.role)):
-            self.settle(Outcome("unsupported", message=gap))
+        self._asked: list[Any] = []  # For each variant, what judges its reply, or else its outcome.
+        self._variants: Mapping[str, Target | Recording] = {case.spec.op: backend}
+        gaps: list[str | None] = [None]
+        if isinstance(backend, Target):
+            self._variants = variants = backend.variants(case.spec.op, check.role)
+            gaps = [variant.gap(case.spec, case.dtype, check.role) for variant in variants.values()]
+        if all(gaps):
+            self.settle(Outcome("unsupported", message=gaps[0]))
         elif known := preempt(self.result):
             self.result, self.is_open = known, False
 
     def begin(self) -> None:
-        self._fetch = _outcome_if_ended(self._ask)
+        self._asked = [_outcome_if_ended(partial(self._ask, one)) for one in self._variants.values()]
 
     def finish(self) -> None:
-        outcome = self._fetch if isinstance(self._fetch, Outcome) else _outcome_if_ended(self._judge)
+        if not self._asked:
+            self.begin()
+        outcomes = [one if isinstance(one, Outcome) else _outcome_if_ended(one) for one in self._asked]
+        outcome = outcomes[0] if len(outcomes) == 1 else self._of_all_variants(outcomes)
         if outcome.status != "unsupported":
             self.result.relaxed = list(dict.fromkeys(self._relaxed)) or None
+        if outcome.status in ("pass", *FAILURES):
+            self.result.empty = self.oracle.is_empty or None
         self.settle(outcome)
 
     def settle(self, outcome: Outcome) -> None:
-        for key in _OUTCOME_KEYS:
+        for key in OUTCOME_KEYS:
             setattr(self.result, key, getattr(outcome, key))
-        self.is_open = False
+        self.is_open, self._asked = False, []
 
-    def _ask(self) -> Fetch:
-        backend, oracle, role, result = self.backend, self.oracle, self.check.role, self.result
-        self._precision = backend.precision(result.op, role)
-        self._relaxed += [f"precision={used}" for dtype, used in self._precision if dtype == result.dtype]
+    def _ask(self, backend: Target | Recording) -> Callable[[], Outcome]:
+        oracle, role, result = self.oracle, self.check.role, self.result
+        precision = backend.precision(result.op, role)
+        self._relaxed += [f"precision={used}" for dtype, used in precision if dtype == result.dtype]
         if isinstance(backend, Recording):
-            return partial(backend.reply_to, self.check, oracle)
+            return partial(self._judge, partial(backend.reply_to, self.check, oracle), precision)
         backend.require(oracle.case, role)
         self._relaxed += backend.relaxations(oracle.case, role)
-        return self.check.ask(oracle, backend)
+        return partial(self._judge, self.check.ask(oracle, backend), precision)
 
-    def _judge(self) -> Outcome:
-        return self.check.judge(self.oracle, self._fetch(), self._precision)
+    def _judge(self, fetch: Fetch, precision: Precision) -> Outcome:
+        reply = fetch()
+        self._relaxed += reply.relaxed
+        return self.check.judge(self.oracle, reply, precision)
+
+    def _of_all_variants(self, outcomes: list[Outcome]) -> Outcome:
+        named = zip(self._variants, outcomes, strict=True)
+        faults = [
+            fault for name, outcome in named for fault in faults_in(outcome, f"in the kernel for {name}")
+        ]
+        return combined(
+            faults or [outcome for outcome in outcomes if outcome.status != "unsupported"] or outcomes
+        )
 
 
 @np.errstate(all="ignore")
@@ -127,7 +150,7 @@ def _outcome_if_ended(step: Callable[[], Any]) -> Any:
         return Outcome("error", "spec", str(fault))
     except UsageError:
         raise
-    except Exception:
+    except (Exception, SystemExit):
         return Outcome("error", "optest", f"a fault in optest:\n{traceback.format_exc(-4)}")
 
 
@@ -146,15 +169,22 @@ def _batches(begun: Iterable[Any]) -> Iterator[list[Any]]:
 
 
 class _Crashes:
-    def __init__(self) -> None:
+    def __init__(self, is_waived: Callable[[Result], bool]) -> None:
+        self.is_waived = is_waived
         self.shapes: set[str] = set()
-        self.has_passed = False
+        self.has_passed = self.has_failed = False
 
-    @property
-    def is_hopeless(self) -> bool:
-        return len(self.shapes) >= CRASH_LIMIT and not self.has_passed
+    def gives_up(self, due: Result) -> bool:
+        """Where waived crashes leave the run green, only a case whose own crash would be waived too."""
+        if len(self.shapes) < CRASH_LIMIT or self.has_passed:
+            return False
+        return self.has_failed or self.is_waived(
+            replace(due, status=self.last.status, symptom=self.last.symptom)
+        )
 
     def note(self, case: CaseSource, result: Result) -> None:
         self.has_passed |= result.status == "pass"
         if result.status in ("crash", "timeout"):
             self.shapes.add(repr(case.recipe.shapes) if case.recipe else case.id)
+            self.last = result
+            self.has_failed |= not self.is_waived(result)

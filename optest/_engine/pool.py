@@ -1,5 +1,6 @@
 """The one pool: processes, near or far, that execnet starts and connects. Each has a Run of its own."""
 
+import json
 import os
 import pickle
 import re
@@ -17,6 +18,7 @@ from optest._base.errors import UsageError
 from optest._base.text import printable
 from optest._base.version import __version__
 from optest._engine.run import Run
+from optest._results.verdict import Problem
 
 Stage = Literal["running", "done", "lost"]
 Delivery = tuple[Any, list[str], Stage]  # A task, more of its lines, and how it stands after them.
@@ -74,6 +76,7 @@ def spread(
     pool = _Pool(run, work, tasks, specs)
     try:
         yield from pool.deliveries()
+        run.worker_problems += pool.last_words()
         pool.group.terminate(_SECONDS_TO_END)
     finally:
         pool.group.terminate(0)
@@ -120,6 +123,18 @@ class _Pool:
                 if is_done:
                     self._assign(worker)  # First, so that it works while these lines are dealt with.
                 yield task, lines, "done" if is_done else "running"
+
+    def last_words(self) -> Iterator[Problem]:
+        """Have each worker shut its backends down."""
+        waiting = {worker for worker in self.workers if worker.channel}
+        for worker in waiting:
+            _send(worker, None)
+        while waiting:
+            worker, message = self.inbox.get()
+            if worker in waiting and isinstance(message, tuple):
+                yield from (Problem(*json.loads(line)) for line in message[0])
+            if not isinstance(message, tuple) or message[1]:
+                waiting.discard(worker)
 
     def _start(self, worker: _Worker) -> None:
         settings = self.run.settings

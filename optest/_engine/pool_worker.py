@@ -1,5 +1,6 @@
 """The far side of the pool."""
 
+import json
 import os
 import pickle
 import re
@@ -20,15 +21,18 @@ _SECONDS_BETWEEN_DELIVERIES = 0.1
 
 
 def serve(channel: Any, folder: str, named: list[str]) -> None:
-    """Do each task that comes, until the channel closes. Text in place of lines says why it cannot go on."""
+    """Do each task that comes, until the channel closes. None is that of shutting the backends down.
+
+    Text in place of lines says why it cannot go on.
+    """
     settle_in(folder, named)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the controller to act on.
     collect_less_often()
     try:
         settings, waivers, work = pickle.loads(channel.receive())
         with Run(settings, waivers) as run:
-            for task in channel:
-                _deliver(channel, work(run, pickle.loads(task)))
+            for task in map(pickle.loads, channel):
+                _deliver(channel, map(json.dumps, run.shut_down()) if task is None else work(run, task))
     except UsageError as error:
         channel.send(printable(str(error)))
     except Exception:

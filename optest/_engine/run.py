@@ -23,8 +23,11 @@ from optest._checks import all_checks
 from optest._engine.evaluation import Preempt, evaluate
 from optest._engine.settings import Settings, chosen_checks
 from optest._results.record import describe_environment
+from optest._results.verdict import FAILED, WARNING, Problem
 from optest._results.waivers import Waivers, unwaived
 from optest._spec.catalogue import Catalogue
+
+ENDED_BADLY = "failed as it shut down"
 
 
 class Unit(NamedTuple):
@@ -41,7 +44,8 @@ class Run:
         self, settings: Settings, waivers: Waivers | None = None, executors: Sequence[Executor] = ()
     ) -> None:
         """`executors` stand in for the backends that the settings name."""
-        self.settings, self.waivers = settings, waivers or Waivers()
+        self.settings = settings
+        self.worker_problems: list[Problem] = []  # What other processes of this run met as they ended.
         self.checks = chosen_checks(settings.checks, all_checks())
         with ExitStack() as stack:
             sources = [] if executors else list(dict.fromkeys(settings.backends))
@@ -55,6 +59,7 @@ class Run:
             for target in self.targets:
                 if (first := self.target(target.name)) is not target:
                     raise UsageError(f"{first.source} and {target.source} are both called {target.name!r}")
+            self.waivers = (waivers or Waivers()).within(settings.effort, self.environment["backends"])
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -62,6 +67,18 @@ class Run:
 
     def __exit__(self, *details: object) -> None:
         self._stack.close()
+
+    def shut_down(self) -> list[Problem]:
+        """End the backends' processes, one of which may only now show that its memory was corrupted."""
+        problems = list(self.worker_problems)
+        for target in self.targets:
+            for ending in target.executor.shut_down():
+                waiver = self.waivers.for_shutdown(target.name)
+                text = f"{target.name} {ENDED_BADLY}: {ending}"
+                problems.append(
+                    Problem(f"waived ({waiver.reason}): {text}", WARNING) if waiver else Problem(text, FAILED)
+                )
+        return list(dict.fromkeys(problems))
 
     def target(self, name: str) -> Target:
         return next(target for target in self.targets if target.name == name)
@@ -79,7 +96,8 @@ class Run:
         else:
             units = [Unit(op, dtype) for op in ops for dtype in self.catalogue[op].all_dtypes]
         for unit, target, check in product(units, self.targets, self.checks):
-            target.check_signatures(self.catalogue[unit.op], check.role)
+            for variant in target.variants(unit.op, check.role).values():
+                variant.check_signatures(self.catalogue[unit.op], check.role)
         return [unit for unit in units if not self.settings.dtypes or unit.dtype in self.settings.dtypes]
 
     def cases(self, unit: Unit) -> list[GeneratedCase]:
@@ -87,7 +105,8 @@ class Run:
         return self._named.get(unit) or plan(spec, unit.dtype, settings.effort, settings.seed)
 
     def covers(self, target: Target, unit: Unit, role: Role) -> bool:
-        return not target.gap(self.catalogue[unit.op], unit.dtype, role)
+        variants = target.variants(unit.op, role).values()
+        return not all(variant.gap(self.catalogue[unit.op], unit.dtype, role) for variant in variants)
 
     def results(self, unit: Unit, earlier: Iterable[Result] = ()) -> Iterator[Result]:
         """All of a unit's, with waivers applied. What an earlier run finished is not run again."""
@@ -101,8 +120,9 @@ class Run:
 
     def again(self, result: Result, case: GeneratedCase) -> Result:
         """A result's backend and check on any case that has that check."""
-        (other,) = evaluate([case], [self.target(result.backend)], [all_checks()[result.check]])
-        return self._with_command(other)
+        target, check = self.target(result.backend), all_checks()[result.check]
+        (other,) = evaluate([case], [target], [check], self.waivers.skipped)
+        return self.waivers.applied(self._with_command(other))
 
     def _start(self, source: str, stack: ExitStack) -> Executor:
         if self.settings.in_process:
@@ -127,7 +147,10 @@ class Run:
             checks = [check for check in self.checks if check.applies(first)]
             yield from evaluate([first], lacking, checks[:1])
         if targets := [target for target in self.targets if target not in lacking]:
-            yield from evaluate(self.cases(unit), targets, self.checks, preempt)
+            yield from evaluate(self.cases(unit), targets, self.checks, preempt, self._is_waived)
+
+    def _is_waived(self, result: Result) -> bool:
+        return self.waivers.applied(result).status == "waived"
 
     def _with_command(self, result: Result) -> Result:
         if result.status not in FAULTS:

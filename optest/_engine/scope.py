@@ -1,32 +1,80 @@
 """What a run can be held to, given what it selects: `--require`, its waivers, and each `--op`."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cache, partial
 
 from optest._base.dtypes import DTYPES, dtype_name
 from optest._base.errors import UsageError, unknown
 from optest._base.result import Result
+from optest._cases.goals import EFFORTS
+from optest._cases.plan import plan
 from optest._checks import all_checks
 from optest._engine.run import Run, Unit
-from optest._results.problems import checked_groups, problems_of
+from optest._results.problems import problems_of
 from optest._results.record import Record, WaiverUse
-from optest._results.verdict import NO_VERDICT, Problem
-from optest._results.waivers import Waiver, unwaived
+from optest._results.verdict import WARNING, Problem
+from optest._results.waiver_files import Waiver
+from optest._results.waivers import unwaived
 
 
 def requirements(run: Run, globs: Iterable[str]) -> list[str]:
-    """Each OP[/DTYPE[/CHECK]] of --require, for every op that it matches."""
-    found, valid = [], {"dtype": list(DTYPES), "check": list(all_checks())}
+    """What each OP[/DTYPE[/CHECK]] of --require comes to.
+
+    A part that is spelt out is required whatever the run selects. A wildcard ranges over the selection,
+    unless that leaves nothing.
+    """
+    found = []
     for glob in globs:
-        ops, *rest = glob.split("/", 2)
-        if rest and not set(rest[0]) & set("*?["):
-            rest[0] = dtype_name(rest[0])
-        for part, (kind, names) in zip(rest, valid.items(), strict=False):
-            if not any(fnmatchcase(name, part) for name in names):
-                raise UsageError(f"--require {glob}: {unknown(kind, part, names)}")
-        found += ["/".join([op, *rest]) for op in run.catalogue.matching([ops])]
-    return found
+        parts = _parts(glob)
+        scopes = list(_scopes(run, parts, is_within_selection=True)) or list(_scopes(run, parts, False))
+        if not scopes:
+            raise UsageError(f"--require {glob}: no spec has such cases, so it could never be checked")
+        found += scopes
+    return list(dict.fromkeys(found))
+
+
+def _parts(glob: str) -> list[str]:
+    ops, *rest = glob.split("/", 2)
+    if rest and not _is_wild(rest[0]):
+        rest[0] = dtype_name(rest[0])
+    for part, (kind, names) in zip(rest, [("dtype", [*DTYPES]), ("check", [*all_checks()])], strict=False):
+        if not any(fnmatchcase(name, part) for name in names):
+            raise UsageError(f"--require {glob}: {unknown(kind, part, names)}")
+    return [ops, *rest]
+
+
+def _is_wild(glob: str) -> bool:
+    return not set(glob).isdisjoint("*?[")
+
+
+def _scopes(run: Run, parts: list[str], is_within_selection: bool) -> Iterator[str]:
+    def narrowed(position: int, names: Iterable[str], selected: Iterable[str]) -> list[str]:
+        allowed = set(selected if is_within_selection and _is_wild(parts[position]) else names)
+        return [
+            name for name in names if name in allowed and (not position or fnmatchcase(name, parts[position]))
+        ]
+
+    for op in narrowed(0, run.catalogue.matching(parts[:1]), (unit.op for unit in run.units)):
+        if len(parts) == 1:
+            yield op
+            continue
+        dtypes = run.catalogue[op].all_dtypes
+        for dtype in narrowed(1, dtypes, (unit.dtype for unit in run.units if unit.op == op)):
+            if len(parts) == 2:
+                yield f"{op}/{dtype}"
+                continue
+            checks = narrowed(2, all_checks(), (check.name for check in run.checks))
+            yield from (f"{op}/{dtype}/{name}" for name in checks if _has_check(run, Unit(op, dtype), name))
+
+
+def _has_check(run: Run, unit: Unit, name: str) -> bool:
+    check = all_checks()[name]
+    if check.is_default and not run.settings.cases:  # The quick plan has every entry, and costs far less.
+        return any(map(check.applies, plan(run.catalogue[unit.op], unit.dtype, "quick", 0)))
+    return any(map(check.applies, run.cases(unit)))
 
 
 def run_problems(run: Run, record: Record, elsewhere: list[Unit]) -> list[Problem]:
@@ -38,41 +86,84 @@ def run_problems(run: Run, record: Record, elsewhere: list[Unit]) -> list[Proble
         for check in run.checks
         if run.covers(target, unit, check.role)
     }
-    settled = [
-        use
-        for waiver, use in zip(run.waivers.entries, record.waivers, strict=True)
-        if not any(waiver.names(backend=b, op=op, dtype=d, check=c) for b, op, d, c in promised)
-    ]
-    problems = problems_of(replace(record, waivers=settled), promised)
-    ops = {op for _, op, _, _ in checked_groups(record.results) | promised}
-    idle = [glob for glob in run.settings.ops if ops.isdisjoint(run.catalogue.matching([glob]))]
-    return problems + [Problem(f"nothing was checked for --op {glob}", NO_VERDICT) for glob in idle]
+    unsettled = set().union(*map(run.waivers.naming, promised))
+    settled = [use for position, use in enumerate(record.waivers) if position not in unsettled]
+    return [*problems_of(replace(record, waivers=settled), promised), *_unrun_offshoots(run)]
+
+
+def _unrun_offshoots(run: Run) -> Iterator[Problem]:
+    """A file that was meant to add cases to an op defines a new one if its `op` is misspelt."""
+    names = set(run.catalogue.names)
+
+    def has_kernel(op: str) -> bool:
+        return any(target.kernel(op) for target in run.targets)
+
+    for op in dict.fromkeys(unit.op for unit in run.units if unit.op in run.catalogue.own):
+        spec = run.catalogue[op]
+        if spec.extends and spec.extends in names and has_kernel(spec.extends) and not has_kernel(op):
+            advice = f"to add its cases to {spec.extends}, write `op: {spec.extends}`"
+            yield Problem(f"{spec.place}: no backend has a kernel for {op}; {advice}", WARNING)
 
 
 def waiver_uses(run: Run, results: Iterable[Result]) -> list[WaiverUse]:
-    uses = {id(one): WaiverUse(str(one.place), one.reason, one.mode) for one in run.waivers.entries}
-    for waiver in run.waivers.entries:
-        uses[id(waiver)].in_selection = _is_judged(run, waiver)
+    entries, judged = run.waivers.entries, _judged(run)
+    uses = {
+        id(one): WaiverUse(str(one.place), one.reason, one.mode, in_selection=position in judged)
+        for position, one in enumerate(entries)
+    }
     for result in results if uses else ():
         for waiver in run.waivers.selecting(result) if result.status != "unsupported" else ():
             use = uses[id(waiver)]
             use.matched += 1
             use.passed += result.status == "pass"
-            use.failing += waiver.expects(unwaived(result))
+            use.failing += any(map(waiver.expects, unwaived(result).by_fault()))
     return list(uses.values())
 
 
-def _is_judged(run: Run, waiver: Waiver) -> bool:
-    """Whether the selection reaches all the ops that it is about."""
-    targets = [target for target in run.targets if waiver.names(backend=target.name)]
-    if not targets or run.settings.cases or not any(waiver.names(check=check.name) for check in run.checks):
-        return False
-    ops = {op for op in run.catalogue.names if waiver.names(op=op)}
-    prefixes = [glob.partition("/")[0] for glob in waiver.case]  # An id starts with its op.
-    ops = {op for op in ops if any(fnmatchcase(op, prefix) for prefix in prefixes)} or ops
-    ops = {op for op in ops if any(target.kernel(op) for target in targets)} or ops
+def _judged(run: Run) -> set[int]:
+    """The positions of the waivers that this run holds all that it takes to call stale."""
+    waivers, judged = run.waivers, set[int]()
+    if run.settings.cases or not waivers.entries:
+        return judged
+    ops, backends = defaultdict(list), defaultdict(list)
+    for op in run.catalogue.names:
+        for position in waivers.named("op", op):
+            ops[position].append(op)
+    for target in run.targets:
+        for position in waivers.named("backend", target.name):
+            backends[position].append(target.name)
+    reaches = cache(partial(_reaches, run))
+    for position in backends.keys() & set().union(*(waivers.named("check", one.name) for one in run.checks)):
+        waiver = waivers.entries[position]
+        ids = [glob.split("/") for glob in waiver.case]  # An id starts with its op, and has its dtype third.
+        prefixes = frozenset(parts[0] for parts in ids)
+        infixes = frozenset(part for parts in ids for part in parts[2:3] if part in DTYPES)
+        scope = tuple(backends[position]), tuple(ops[position]), tuple(waiver.dtype), prefixes, infixes
+        if _is_at_its_effort(run, waiver) and reaches(*scope):
+            judged.add(position)
+    return judged
+
+
+def _is_at_its_effort(run: Run, waiver: Waiver) -> bool:
+    """One that names efforts may be needed only at the greatest of them."""
+    if "effort" not in waiver.model_fields_set:
+        return True
+    return run.settings.effort == [effort for effort in EFFORTS if waiver.names(effort=effort)][-1]
+
+
+def _reaches(
+    run: Run,
+    backends: tuple[str, ...],
+    named: tuple[str, ...],
+    dtypes: tuple[str, ...],
+    prefixes: frozenset[str],
+    infixes: frozenset[str],
+) -> bool:
+    """Whether the selection reaches all the ops that a waiver is about."""
+    ops = {op for op in named if any(fnmatchcase(op, prefix) for prefix in prefixes)} or set(named)
+    ops = {op for op in ops if any(run.target(name).kernel(op) for name in backends)} or ops
     units = [unit for unit in run.units if unit.op in ops]
-    if run.settings.dtypes and ops:
-        infixes = [part for glob in waiver.case for part in glob.split("/")[2:3] if part in DTYPES]
-        units = [u for u in units if waiver.names(dtype=u.dtype) and u.dtype in (infixes or DTYPES)]
+    if run.settings.dtypes:
+        units = [u for u in units if any(fnmatchcase(u.dtype, glob) for glob in dtypes)]
+        units = [unit for unit in units if unit.dtype in (infixes or DTYPES)]
     return ops <= {unit.op for unit in units}

@@ -6,15 +6,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from optest._base.errors import UsageError
 from optest._base.result import Result
 from optest._engine.pool import Stage, spread
 from optest._engine.run import Run, Unit
 from optest._engine.scope import run_problems, waiver_uses
 from optest._results.record import Record
-from optest._results.storage import Journal, parse_results, read_record, result_line, write_record
+from optest._results.storage import Journal, parse_results, result_line, write_record
 from optest._results.verdict import INTERRUPTED, NO_VERDICT, Problem, Verdict, verdict_of
-from optest._results.waivers import unwaived
 
 Watcher = Callable[[Unit, Sequence[Result]], None]
 
@@ -29,37 +27,17 @@ def new_record(run: Run) -> Record:
         "checks": sorted(set(settings.checks)),
         "specs": sorted(run.catalogue.own),
     }
-    seed, effort = settings.seed, settings.effort
-    return Record(seed=seed, effort=effort, environment=run.environment, selection=selection)
-
-
-def finished_results(path: Path, record: Record) -> list[Result]:
-    """What an earlier attempt at this very run left in its file."""
-    if not path.exists():
-        return []
-    earlier = read_record(path)
-    old, new = _identity(earlier), _identity(record)
-    changes = [f"{key} {old.get(key)}, not {new[key]}" for key in new if old.get(key) != new[key]]
-    if changes:
-        raise UsageError(f"cannot resume {path}: it is from a run with {'; '.join(changes)}")
-    return [result for result in earlier.results if unwaived(result).status != "not_run"]
-
-
-def _identity(record: Record) -> dict[str, object]:
-    return {
-        "version": record.environment.get("optest"),
-        "seed": record.seed,
-        "effort": record.effort,
-        "label": record.label,
-        "shard": record.shard and f"{record.shard} of split {record.shard.split}",
-        **{key: " ".join(names) or "unset" for key, names in record.selection.items()},
-    }
+    record = Record(
+        seed=settings.seed, effort=settings.effort, environment=run.environment, selection=selection
+    )
+    record.op_globs = {glob: run.catalogue.matching([glob]) for glob in settings.ops}
+    return record
 
 
 class Session:
     def __init__(self, run: Run, record: Record, units: Sequence[Unit], path: Path | None) -> None:
         """Results already in `record` are not run again."""
-        self.run, self.record, self.path = run, record, path
+        self.run, self.record, self.path, self.was_interrupted = run, record, path, False
         self.results: dict[Unit, list[Result]] = {unit: [] for unit in units}
         for result in record.results:
             self.results.get(Unit(result.op, result.dtype), []).append(result)
@@ -67,10 +45,9 @@ class Session:
         self.unfinished = {unit: {result.key for result in own} for unit, own in self.results.items()}
         self._attempts: dict[Unit, list[Result]] = defaultdict(list)
 
-    def carry_out(self, workers: Sequence[str], watch: Watcher) -> Verdict:
-        """Fill in the record and its file, however the run ends. `watch` sees each new result."""
+    def carry_out(self, workers: Sequence[str], watch: Watcher) -> None:
+        """Fill in the record, however the run ends. `watch` sees each new result."""
         journal, deliveries = Journal(self.path, self.record), self._deliveries(workers)
-        was_interrupted = False
         try:
             with closing(journal), closing(deliveries):
                 for unit, results, stage in deliveries:
@@ -78,13 +55,19 @@ class Session:
                     journal.add(new)
                     watch(unit, new)
         except KeyboardInterrupt:
-            was_interrupted = True
+            self.was_interrupted = True
+        self.record.results = [result for own in self.results.values() for result in own]
+
+    def conclude(self) -> Verdict:
+        """Shut the backends down, and write the file with all that the verdict rests on."""
         record = self.record
-        record.results = [result for own in self.results.values() for result in own]
         record.complete, record.waivers = not self.unfinished, waiver_uses(self.run, record.results)
+        problems = self._problems() + ([] if self.was_interrupted else self.run.shut_down())
+        # A file that is not complete says so itself, and no reader was interrupted.
+        record.problems = [problem for problem in problems if problem.exit_status != INTERRUPTED]
         if self.path:
             write_record(self.path, record)  # Now in the order of the plan.
-        return verdict_of(record.results, self._problems(was_interrupted))
+        return verdict_of(record.results, problems)
 
     def _deliveries(self, workers: Sequence[str]) -> Generator[tuple[Unit, list[Result], Stage], None, None]:
         tasks = [(unit, list(self.results[unit])) for unit in self.unfinished]
@@ -113,10 +96,12 @@ class Session:
             del self._attempts[unit]
         return new
 
-    def _problems(self, was_interrupted: bool) -> list[Problem]:
+    def _problems(self) -> list[Problem]:
         if self.record.complete:
             return run_problems(self.run, self.record, [u for u in self.run.units if u not in self.results])
-        cause, status = ("interrupted", INTERRUPTED) if was_interrupted else ("workers were lost", NO_VERDICT)
+        cause, status = (
+            ("interrupted", INTERRUPTED) if self.was_interrupted else ("workers were lost", NO_VERDICT)
+        )
         left = f"{len(self.unfinished)} of {len(self.results)} pairs of op and dtype are unfinished"
         advice = "; add --resume to run the rest" if self.path else ""
         return [Problem(f"incomplete, {cause}: {left}{advice}", status)]

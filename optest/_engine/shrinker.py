@@ -39,6 +39,9 @@ class Shrinker:
                 self._shorten(name, position)
         return self.best
 
+    def is_alike(self, trial: Result) -> bool:
+        return (trial.status, trial.symptom) == (self.best.status, self.best.symptom)
+
     def _simpler_leads(self) -> Iterator[tuple[int, ...]]:
         lead = self.recipe.extents.get(LEADING, ())
         return (tuple(sorted(lead)[len(lead) - rank :]) for rank in range(len(lead)))
@@ -68,7 +71,7 @@ class Shrinker:
                 return False  # Its rerun command would check nothing.
             trial = self.run.again(self.best, case)
             self.trials.append(trial)
-            if (trial.status, trial.symptom) == (self.best.status, self.best.symptom):
+            if self.is_alike(trial):
                 self.best, self.case = trial, case
                 return True
         return False

@@ -56,14 +56,11 @@ class GradientJudge:
     ) -> Iterator[SlopeTest]:
         """`suspects` holds flat positions that are worth a probe of their own."""
         gradients = {label: got for label, got in gradients.items() if got.size}
-        for label, got in gradients.items():
-            if self.case.spec.elementwise:
-                yield self._every_element(label, got)
-                continue
-            probed = self._probe(label, got, self._spots(label, got, suspects.get(label, np.empty(0, int))))
-            yield self._with_neighbours(probed, got)
-            if len(probed.comparison.got) < got.size:
-                yield self._whole(label, got)
+        for label, got in list(gradients.items()):
+            tests = list(self._tests_of(label, got, suspects.get(label, np.empty(0, int))))
+            if any(test.comparison.worst > 1 for test in tests):
+                del gradients[label]  # At ties, the others would be blamed for it.
+            yield from tests
         has_ties = self.is_thorough or self.case.values in _TIED_VALUES
         fewest = 2 if self.case.spec.elementwise else 1  # There, one input cannot tie with itself.
         if has_ties and len(gradients) >= fewest:
@@ -78,6 +75,15 @@ class GradientJudge:
             lines, is_lost = Probes(self.objective, label, elements), np.bool(self.objective.any_lost)
         *_, slopes = refinements(lines)
         return np.where(is_lost, np.nan, slopes.value), shares(lines, slopes, slopes.value, self.precision)[0]
+
+    def _tests_of(self, label: str, got: np.ndarray, suspects: np.ndarray) -> Iterator[SlopeTest]:
+        if self.case.spec.elementwise:
+            yield self._every_element(label, got)
+            return
+        probed = self._with_neighbours(self._probe(label, got, self._spots(label, got, suspects)), got)
+        yield probed
+        if len(probed.comparison.got) < got.size:
+            yield self._whole(label, got)
 
     def _every_element(self, label: str, got: np.ndarray) -> SlopeTest:
         lines, guess = self._lines(("pointwise", label), lambda: Pointwise(self.objective, label))

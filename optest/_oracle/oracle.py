@@ -27,6 +27,8 @@ class Oracle:
     def release(self) -> None:
         """The checks' work refers back to the oracle, so would otherwise wait for the garbage collector."""
         self.shared.clear()
+        if decoy := vars(self).get("decoy"):
+            decoy.release()
 
     @cached_property
     def case(self) -> Case:
@@ -66,6 +68,12 @@ class Oracle:
             raise spec.law.fault("must return a SciPy distribution, or one by output name")
         return laws
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether an input has no elements or, for an op with no inputs, an output has none."""
+        arrays = self.case.arrays or arrays_of(vars(self).get("answers", {}))
+        return any(plain(array).size == 0 for array in arrays.values())
+
     def rounded_answers(self) -> dict[str, Any]:
         """The answers as a perfect kernel would give them."""
         return map_operands(Expected.rounded, self.expected)
@@ -75,14 +83,14 @@ class Oracle:
         return Facts(self.case, self.answers)
 
     @cached_property
-    def decoy(self) -> Mapping[str, Any] | None:
+    def decoy(self) -> "Oracle | None":
         """Other inputs of the same shapes, for cases whose data would show a stale result."""
         case, recipe = self.case, self.case.recipe
         if recipe is None or case.values not in ("normal", "same_sign"):
             return None
         if recipe.elements > _DECOY_ELEMENTS and (recipe.layouts or recipe.varied):
             return None
-        return GeneratedCase(recipe, case.dtype, case.seed).load("decoy").inputs
+        return Oracle(GeneratedCase(recipe, case.dtype, case.seed).load("decoy"))
 
     def budget(self, expected: Expected, precision: Precision) -> Budget | None:
         """None for a tensor that is not floating."""

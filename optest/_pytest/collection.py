@@ -1,6 +1,7 @@
 """Finding the specs that pytest is to check, and the run that its items share."""
 
 import os
+import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from optest._base.errors import UsageError
+from optest._base.errors import UsageError, unknown
 from optest._base.result import Status
 from optest._base.text import printable
 from optest._base.yaml_files import top_level_keys
@@ -19,7 +20,9 @@ from optest._engine.pool import worker_limit
 from optest._engine.pool_worker import settle_in
 from optest._engine.run import Run, Unit
 from optest._engine.settings import DEFAULT_TIMEOUT, Settings
-from optest._pytest.items import RUN, UnitCollector, UnitItem
+from optest._pytest import plugin
+from optest._pytest.items import RUN, UnitCollector, UnitItem, item_name
+from optest._results.problems import idle_backend
 from optest._results.verdict import tally_of
 from optest._results.waivers import Waivers
 from optest._spec.catalogue import BUILTIN_FOLDER, Catalogue
@@ -27,6 +30,9 @@ from optest._spec.model import Spec
 from optest._spec.spec_file import SUFFIXES
 
 _NAMING_KEYS = {"op", "extends"}
+_HOME = "optest"  # In the ids of items that no collected file holds.
+_OUR_ID = re.compile(rf"(?:\.\./)*{_HOME}::(.+)")
+_SPEC_ID = re.compile(r"\.ya?ml::", re.IGNORECASE)
 
 
 class SpecCollection:
@@ -44,6 +50,8 @@ class SpecCollection:
             )
         self.found: list[str] = []  # The user's spec files that pytest came across.
         self.totals: dict[str, Counter[Status]] = defaultdict(Counter)
+        self.has_checked: dict[str, bool] = defaultdict(bool)  # For each backend that a test was about.
+        self.named: list[str] = []  # Our own items that the command line names.
         if briefing := getattr(config, "workerinput", None):
             named = [*option.optest_backend, *option.optest_specs, *option.optest_waivers]
             settle_in(briefing["optest_folder"], named)
@@ -60,6 +68,13 @@ class SpecCollection:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["optest_folder"] = os.getcwd()
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        """Take out the ids of items that no file holds, which pytest would look for as paths."""
+        arguments = self.config.args
+        self.named = [match[1] for word in arguments if (match := _OUR_ID.fullmatch(word))]
+        arguments[:] = [word for word in arguments if not _OUR_ID.fullmatch(word)]
+
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if file_path.suffix.lower() not in SUFFIXES:
             return None
@@ -71,32 +86,67 @@ class SpecCollection:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         """Add the specs that no path led to. The built-in ones join only where the user named no path."""
+        option = self.config.option
         has_all = self.config.args_source != pytest.Config.ArgsSource.ARGS
         collected = {item.unit for item in items if isinstance(item, UnitItem)}
-        if not (has_all or collected or self.settings.specs):
+        has_specs = has_all or collected or self.named or self.settings.specs
+        if not (has_specs or option.optest_backend):
             return
-        with _refusing():
+        with (
+            _refusing()
+        ):  # Even with no spec to run, so that a backend that cannot load is never passed over.
             settings = replace(self.settings, specs=[*self.settings.specs, *self.found])
-            run = self.stack.enter_context(Run(settings, Waivers(self.config.option.optest_waivers)))
-            units = [u for u in run.units if u not in collected and (has_all or u.op in run.catalogue.own)]
+            run = self.stack.enter_context(Run(settings, Waivers(option.optest_waivers)))
+            units = self._units(run, has_all) if has_specs else []
         session.stash[RUN] = run
-        rest = UnitCollector.from_parent(session, name="optest", nodeid="optest", units=units)
-        items += session.genitems(rest)
+        units = [unit for unit in units if unit not in collected]
+        items += session.genitems(UnitCollector.from_parent(session, name=_HOME, nodeid=_HOME, units=units))
+
+    def _units(self, run: Run, has_all: bool) -> list[Unit]:
+        units = {item_name(unit): unit for unit in run.units}
+        for name in (name for name in self.named if name not in units):
+            raise UsageError(unknown("test", name, units))
+        if self.named or any(_SPEC_ID.search(word) for word in self.config.args):
+            return [units[name] for name in dict.fromkeys(self.named)]
+        return [unit for unit in units.values() if has_all or unit.op in run.catalogue.own]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
         report = yield
-        if isinstance(item, UnitItem) and call.when == "call":
-            report.optest_totals = item.totals  # It travels with the report, from any worker.
+        if call.when == "call":  # These travel with the report, from any worker.
+            report.optest_totals = item.totals if isinstance(item, UnitItem) else []
+            report.optest_has_checked = dict(plugin.has_checked)
+        plugin.has_checked.clear()
         return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> Any:
+        yield
+        if nextitem is None and (run := item.session.stash.get(RUN, None)):
+            for problem in (problem for problem in run.shut_down() if problem.exit_status):
+                pytest.fail(printable(problem.text), pytrace=False)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         for backend, status, count in getattr(report, "optest_totals", ()):
             self.totals[backend][status] += count
+        for backend, has_checked in getattr(report, "optest_has_checked", {}).items():
+            self.has_checked[backend] |= has_checked
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Tests that were all skipped are no success."""
+        is_worker = hasattr(self.config, "workerinput")  # It sees only a share.
+        if session.exitstatus == pytest.ExitCode.OK and not all(self.has_checked.values()) and not is_worker:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for backend, counts in self.totals.items():
             terminalreporter.write_line(printable(f"optest, {backend}: {tally_of(counts)}"))
+        for backend in (backend for backend, has_checked in self.has_checked.items() if not has_checked):
+            terminalreporter.write_line(
+                printable(f"optest: {idle_backend(backend).text}"), red=True, bold=True
+            )
+        if self.config.option.optest_backend and not (self.has_checked or self.config.option.collectonly):
+            terminalreporter.write_line("optest: no spec or OpTest was among the tests that ran", yellow=True)
 
 
 def _is_spec(path: Path) -> bool:

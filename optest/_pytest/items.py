@@ -10,12 +10,18 @@ from optest._base.errors import UsageError
 from optest._base.text import printable
 from optest._engine.diagnosis import diagnosed
 from optest._engine.run import Run, Unit
+from optest._pytest.plugin import note_result
 from optest._report.terminal import describe
 from optest._results.findings import find
+from optest._results.problems import has_checked
 from optest._results.verdict import verdict_of
 
 RUN = pytest.StashKey[Run]()
 _MOST_DIAGNOSED = 2  # Findings of one item.
+
+
+def item_name(unit: Unit) -> str:
+    return f"{unit.op}[{unit.dtype}]"
 
 
 class UnitCollector(pytest.Collector):
@@ -39,13 +45,16 @@ class UnitItem(pytest.Item):
 
     @classmethod
     def of(cls, parent: pytest.Collector, unit: Unit) -> "UnitItem":
-        return cls.from_parent(parent, name=f"{unit.op}[{unit.dtype}]", unit=unit)
+        return cls.from_parent(parent, name=item_name(unit), unit=unit)
 
     def runtest(self) -> None:
         run = self.session.stash[RUN]
         results = list(run.results(self.unit))
         counts = Counter((result.backend, result.status) for result in results)
         self.totals = [(*key, count) for key, count in counts.items()]
+        for target in run.targets:
+            own = [result for result in results if result.backend == target.name]
+            note_result(target.name, has_checked(own))
         verdict = verdict_of(results)
         reasons = printable("; ".join(verdict.reasons[:4])) or "no case"
         if verdict.exit_status:

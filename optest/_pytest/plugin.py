@@ -3,6 +3,11 @@
 import pytest
 
 chosen_backends: list[str] = []  # As --optest-backend gave them, for optest.OpTest.
+has_checked: dict[str, bool] = {}  # By backend, in the test that is running.
+
+
+def note_result(backend: str, was_checked: bool) -> None:
+    has_checked[backend] = was_checked or has_checked.get(backend, False)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
+from optest._base.files import Kind
 from optest._base.result import Result
 from optest._base.text import printable
 from optest._report.terminal import describe
@@ -11,6 +12,7 @@ from optest._results.findings import find
 from optest._results.record import Record, by_column
 from optest._results.verdict import FAILED, Verdict, verdict_of
 
+JUNIT = Kind("optest's JUnit XML", (rb'<testsuites name="optest"',))
 _MOST_LISTED = 20
 
 

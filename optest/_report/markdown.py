@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from optest._base.files import Kind
 from optest._base.result import SEVERITY
 from optest._base.text import counted, printable
 from optest._report.matrix import Column
 from optest._results.verdict import Verdict
 
+SUMMARY = Kind("a summary that optest report wrote", (rb"\A## optest: ",))
 _MOST_BYTES = 900_000  # GitHub drops a summary over 1 MiB.
 _MOST_FINDINGS, _MOST_MESSAGE = 50, 2000
 _MARKS = {"pass": "✅", "waived": "🟡", "not_run": "⚠️", "inconclusive": "❔"}
@@ -32,7 +34,8 @@ def _findings(columns: Sequence[Column]) -> Iterator[str]:
         example, count = finding.example, len(finding.results)
         yield f"### ❌ {_text(f'{example.op} {example.check} on {title}: {example.symptom}')}"
         yield _text(f"{example.status} in {counted(count, 'case')}; {finding.needs}")
-        lines = [example.case, (example.message or "")[:_MOST_MESSAGE], example.pattern, example.repro]
+        lines = [example.case, (example.message or "")[:_MOST_MESSAGE], example.pattern]
+        lines += [*example.other_faults, example.repro]
         yield _fenced("\n".join(filter(None, lines)))
     if len(failures) > _MOST_FINDINGS:
         yield f"{len(failures) - _MOST_FINDINGS} more findings are on the HTML page."

@@ -128,7 +128,7 @@ function findingCard({ column, finding }) {
     make("h3", {}, badge(finding.status), `${finding.op} ${finding.check}: ${finding.symptom}`),
     faint(`${column.title}, ${plural(finding.count, "case")}: ${dtypes}`),
     make("p", {}, finding.needs[0].toUpperCase() + finding.needs.slice(1)),
-    make("pre", {}, [finding.message, finding.pattern].filter(Boolean).join("\n") || finding.case),
+    make("pre", {}, [finding.message, finding.pattern, ...finding.also].filter(Boolean).join("\n") || finding.case),
     finding.map?.length && errorMap(finding),
     finding.repro && command(finding.repro),
     make("details", {}, make("summary", {}, listed), make("pre", {}, finding.cases.join("\n"))));

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from optest._base.dtypes import in_dtype_order, short_name
+from optest._base.files import Kind
 from optest._base.result import FAULTS, SEVERITY
 from optest._base.text import printable
 from optest._report.matrix import Column, Tally
@@ -15,10 +14,13 @@ from optest._results.findings import Finding
 from optest._results.record import Record
 from optest._results.verdict import Verdict
 
+PAGE = Kind("a page that optest report wrote", (rb"\A<!doctype html>", rb"<title>optest report</title>"))
 _MOST_CASES, _MOST_NOTES, _MOST_MESSAGE = 12, 6, 4000
 
 
 def page(records: Sequence[Record], columns: Sequence[Column], verdict: Verdict) -> str:
+    import jinja2  # Slow to import, and most reports have no page.
+
     dtypes = in_dtype_order(dtype for column in columns for dtype in column.dtypes)
     data = {
         "severity": SEVERITY,
@@ -71,6 +73,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     texts = ("status", "op", "check", "symptom", "case", "tensor", "message", "pattern", "repro")
     return {key: printable((getattr(example, key) or "")[:_MOST_MESSAGE]) for key in texts} | {
         "needs": printable(finding.needs),
+        "also": [printable(line[:_MOST_MESSAGE]) for line in example.other_faults],
         "dtypes": Counter(result.dtype for result in finding.results),
         "count": len(finding.results),
         "map": example.error_map,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from rich import box
@@ -41,8 +42,9 @@ def show_results(results: Sequence[Result], findings: Sequence[Finding]) -> None
 
 
 def show_problems(verdict: Verdict) -> None:
-    for text, status in verdict.problems:
-        make_console(stderr=status > FAILED).print(printable(text), style="bold red" if status else "yellow")
+    for status, own in groupby(verdict.problems, lambda problem: problem.exit_status):
+        text = "\n".join(printable(problem.text) for problem in own)
+        make_console(stderr=status > FAILED).out(text, style="bold red" if status else "yellow")
 
 
 def describe(finding: Finding) -> Text:
@@ -56,7 +58,7 @@ def describe(finding: Finding) -> Text:
     pattern = finding.pattern
     if pattern and not set(pattern.split("; ")) <= set((example.pattern or "").split("; ")):
         pattern = f"in other cases: {pattern}"
-    lines += filter(None, [pattern, example.repro and f"rerun  {example.repro}"])
+    lines += filter(None, [pattern, *example.other_faults, example.repro and f"rerun  {example.repro}"])
     body = "".join(f"\n  {printable(line)}" for line in lines)
     return Text.assemble((printable(f"{title} ({', '.join(dtypes)})"), "bold red"), body)
 

@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 
 from optest._base.result import FAULTS, Result
 from optest._results.record import Record, by_column
+from optest._results.waivers import unwaived
 
 # Accuracy is worse when an error has doubled and is no longer a small part of its budget.
 _GROWTH, _NOTABLE = 2.0, 0.25
+_FAR_WORSE = 10  # For an error that was past its budget already.
 
 Group = tuple[str, str, str]  # Column, op and check.
 
 
 Changes = dict[str, dict[Group, list[str]]]  # By kind and group, a line for each case or dtype that changed.
 
-REGRESSIONS = ("New failures", "Lost coverage", "Worse accuracy")
-_KINDS = (*REGRESSIONS, "Newly waived", "Fixes", "New coverage")
+REGRESSIONS = ("New failures", "Worse failures", "Lost coverage", "Worse accuracy")
+NOW_WAIVED = "Passes that now fail and are waived"
+_KINDS = (*REGRESSIONS, NOW_WAIVED, "Newly waived", "Fixes", "New coverage")
 
 
 def compare(old: Sequence[Record], new: Sequence[Record]) -> Changes:
@@ -48,12 +51,36 @@ def _case_changes(case: str, old: Result | None, new: Result | None) -> Iterator
         yield "New failures", f"{case}: {was}, now {now}: {new.headline}{rerun}"
     elif old and old.was_checked and not (new and (new.was_checked or now == "error")):
         yield "Lost coverage", f"{case}: {was}, now {now}" + (f": {new.message}" if new else "")
-    elif new and now == "waived" and was in ("pass", *FAULTS):
+    elif old and new and (how := _how_worse(unwaived(old), unwaived(new))):
+        yield "Worse failures", f"{case}: {how}"
+    elif new and now == "waived" and was == "pass":
+        yield NOW_WAIVED, f"{case}: pass, now waived: {new.reason}"
+    elif (
+        new and now == "waived" and (was in FAULTS or (new.waived_status and not (old and old.waived_status)))
+    ):
         yield "Newly waived", f"{case}: {was}, now waived: {new.reason}"
     elif now == "pass" and old and (was in FAULTS or old.waived_status):
         yield "Fixes", f"{case}: {was}, now pass"
     elif now == "pass" != was:
         yield "New coverage", f"{case}: {was}, now pass"
+
+
+def _how_worse(old: Result, new: Result) -> str | None:
+    """Of a case that fails on both sides, whether or not it is waived."""
+    if old.status not in FAULTS or new.status not in FAULTS:
+        return None
+    if old.status != new.status:
+        is_milder = new.status == "fail" or old.status == "error"
+        return None if is_milder else f"{old.status}, now {new.status}: {new.headline}"
+    before: dict[tuple[str | None, str | None], float] = defaultdict(float)
+    for fault in old.by_fault():
+        before[fault.tensor, fault.symptom] = max(before[fault.tensor, fault.symptom], fault.outcome.size)
+    for fault in new.by_fault() if new.status == "fail" else ():
+        if (kind := (fault.tensor, fault.symptom)) not in before:
+            return f"{old.symptom}, now {fault.symptom}: {fault.headline}"
+        if fault.outcome.size > _FAR_WORSE * before[kind]:
+            return f"{before[kind]:.3g} times the budget, now {fault.headline}"
+    return None
 
 
 def _accuracy_changes(earlier: dict[str, Result], later: dict[str, Result]) -> Iterator[str]:

@@ -1,89 +1,144 @@
-"""Drafting waivers that cover a run's failures and none of its passes."""
+"""Drafting waivers that cover a run's failures and nothing else that it planned."""
 
 import glob
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from optest._base.dtypes import in_dtype_order
 from optest._base.result import FAILURES, Result
 from optest._base.text import counted, printable
-from optest._results.findings import by_symptom
-from optest._results.waivers import Waiver
+from optest._cases.goals import EFFORTS
+from optest._results.record import Record
 
 _MOST_CONDITIONS, _MOST_ALTERNATIVES = 3, 3
 _LEAST_FOR_A_RULE = 3  # Failures. Fewer are named one by one.
 _HEADROOM = 2  # Over the worst error seen, for other seeds.
 
 
-def draft(results: Iterable[Result], reason: str | None) -> list[str]:
+class _Condition(NamedTuple):
+    key: str
+    wanted: list[Any]  # As a waiver has it.
+    values: set[str] | None = None  # As `_readings` spells them. None for a range.
+    low: float = -float("inf")
+    high: float = float("inf")
+
+    def selected(self, results: list[Result]) -> list[Result]:
+        key, values, low, high = self.key, self.values, self.low, self.high
+        having: list[tuple[Result, Any]] = [(r, r.properties[key]) for r in results if key in r.properties]
+        if values is not None:
+            return [result for result, value in having if not values.isdisjoint(_readings(value))]
+        return [result for result, value in having if type(value) in (int, float) and low <= value <= high]
+
+
+def draft(records: Iterable[Record], reason: str | None) -> list[str]:
     """The text of each entry."""
-    groups = by_symptom(results, FAILURES)
-    return [_entry(own, keys, reason) for failed, passed in groups for own, keys in _scopes(failed, passed)]
+    runs = defaultdict(list)
+    for record in records:
+        # Only a whole plan shows where a rule ends. Cases that were picked are evidence of themselves alone.
+        is_plan = record.complete and not record.selection.get("cases")
+        runs[record.effort if is_plan else None].append(record)
+    entries = []
+    for effort, own in runs.items():
+        for failed, others in _kinds(result for record in own for result in record.results):
+            for members, scope in _scopes(failed, others, may_generalise=effort is not None):
+                entries.append(_entry(members, scope | _efforts(effort, scope), reason))
+    return entries
 
 
-def _scopes(failed: list[Result], passed: list[Result]) -> Iterator[tuple[list[Result], dict[str, Any]]]:
+def _kinds(results: Iterable[Result]) -> Iterator[tuple[list[Result], list[Result]]]:
+    """The faults that one entry could cover, each time with the other cases of their check."""
+    checks, kinds = defaultdict(list), defaultdict(list)
+    for result in results:
+        checks[result.backend, result.op, result.check].append(result)
+        for fault in result.by_fault() if result.status in FAILURES else ():
+            is_measured = fault.budget_used is not None
+            kinds[fault.backend, fault.op, fault.check, fault.symptom, fault.tensor, is_measured].append(
+                fault
+            )
+    for kind, failed in kinds.items():
+        ids = {result.case for result in failed}
+        yield failed, [result for result in checks[kind[:3]] if result.case not in ids]
+
+
+def _scopes(
+    failed: list[Result], others: list[Result], may_generalise: bool
+) -> Iterator[tuple[list[Result], dict[str, Any]]]:
     """One rule for all the failures if there is one, else one for each dtype, else their ids."""
     dtypes = in_dtype_order({result.dtype for result in failed})
-    rule = _rule(failed, [result for result in passed if result.dtype in dtypes])
-    if rule is not None:
+    others = [result for result in others if result.dtype in dtypes]
+    if may_generalise and (rule := _rule(failed, others)) is not None:
         yield failed, {"dtype": dtypes, "properties": rule}
     elif len(dtypes) > 1:
         for dtype in dtypes:
-            yield from _scopes([result for result in failed if result.dtype == dtype], passed)
+            yield from _scopes([result for result in failed if result.dtype == dtype], others, may_generalise)
     else:
         yield failed, {"case": list(dict.fromkeys(_exactly(result.case) for result in failed))}
 
 
-def _rule(failed: list[Result], passed: list[Result]) -> dict[str, Any] | None:
-    """Properties that every failure has and that between them shut out every pass."""
-    if len(failed) < _LEAST_FOR_A_RULE:
+def _efforts(effort: str | None, scope: dict[str, Any]) -> dict[str, Any]:
+    """A greater effort plans cases that a rule was not tried on, and a lesser one would call it stale."""
+    efforts = list(EFFORTS)
+    if effort not in efforts or ("case" in scope and effort == efforts[0]):
+        return {}
+    return {"effort": efforts[: efforts.index(effort) + 1]}
+
+
+def _rule(failed: list[Result], others: list[Result]) -> dict[str, Any] | None:
+    """Properties that every failure has and that between them shut out every other case."""
+    if len({result.case for result in failed}) < _LEAST_FOR_A_RULE:
         return None
     conditions = list(_conditions(failed))
     rule: dict[str, Any] = {}
-    while passed and conditions and len(rule) < _MOST_CONDITIONS:
-        left = [_selected(condition, passed) for condition in conditions]
-        best = min(range(len(left)), key=lambda position: len(left[position]))
-        rule, passed = rule | conditions[best], left[best]
-        conditions = [condition for condition in conditions if not condition.keys() & rule.keys()]
-    return None if passed else rule
+    while others and conditions and len(rule) < _MOST_CONDITIONS:
+        trials = ((condition, condition.selected(others)) for condition in conditions)
+        best, others = min(trials, key=lambda trial: len(trial[1]))
+        rule[best.key] = best.wanted
+        conditions = [condition for condition in conditions if condition.key != best.key]
+    return None if others else rule
 
 
-def _conditions(failed: list[Result]) -> Iterator[dict[str, Any]]:
+def _conditions(failed: list[Result]) -> Iterator[_Condition]:
     """Simplest first."""
     keys = [key for key in failed[0].properties if all(key in result.properties for result in failed)]
-    seen: dict[str, list[Any]] = {key: list(dict.fromkeys(r.properties[key] for r in failed)) for key in keys}
+    seen: dict[str, list[Any]] = {
+        key: list({repr(r.properties[key]): r.properties[key] for r in failed}.values()) for key in keys
+    }
     for key, values in sorted(seen.items(), key=lambda item: (len(item[1]), item[0] == "case_name")):
         if len(values) <= _MOST_ALTERNATIVES:
-            yield {key: [_exactly(value) if isinstance(value, str) else value for value in values]}
+            wanted = [_exactly(value) if isinstance(value, str) else value for value in values]
+            yield _Condition(key, wanted, {reading for value in values for reading in _readings(value)})
         elif all(type(value) in (int, float) for value in values):
-            low, high = f">={min(values)}", f"<={max(values)}"
-            yield from ({key: [bounds]} for bounds in (low, high, f"{low}, {high}"))
+            low, high = min(values), max(values)
+            yield _Condition(key, [f">={low}"], low=low)
+            yield _Condition(key, [f"<={high}"], high=high)
+            yield _Condition(key, [f">={low}, <={high}"], low=low, high=high)
 
 
-def _selected(condition: dict[str, Any], results: list[Result]) -> list[Result]:
-    waiver = Waiver.model_validate({"properties": condition, "reason": "draft"})
-    return [result for result in results if waiver.selects(result)]
+def _readings(value: Any) -> tuple[str, ...]:
+    """To a waiver 1 is 1.0, and both are the text that spells them."""
+    return (str(value), str(float(value))) if type(value) is int else (str(value),)
 
 
 def _entry(failed: list[Result], scope: dict[str, Any], reason: str | None) -> str:
     example = failed[0]
-    names = {key: getattr(example, key) for key in ("backend", "op", "check", "symptom")}
+    names = {key: getattr(example, key) for key in ("backend", "op", "check", "symptom", "tensor")}
     keys = {key: [_exactly(name)] for key, name in names.items() if name} | scope
     lines = [f"{key}: {_yaml(value)}" for key, value in keys.items() if value]
-    budgets = [result.budget_used for result in failed if result.budget_used is not None]
-    # Further out than this, the size of an error is chance.
-    if len(budgets) == len(failed) and 1 < max(budgets) < 1e3:
-        lines.append(f"max_budget: {float(f'{_HEADROOM * max(budgets):.2g}'):g}")
+    if worst := max(result.budget_used or 0 for result in failed):
+        lines.append(f"max_budget: {float(f'{min(_HEADROOM * worst, 1.7e308):.2g}'):g}")
     lines.append(f"reason: {_yaml(reason)}" if reason else "reason:")
     headline = " ".join(printable(example.headline).split())[:200]
-    return f"# {counted(len(failed), 'case')}, such as: {headline}\n- " + "\n  ".join(lines) + "\n"
+    count = counted(len({result.case for result in failed}), "case")
+    return f"# {count}, such as: {headline}\n- " + "\n  ".join(lines) + "\n"
 
 
 def _exactly(text: str) -> str:
-    """A glob for this text alone. YAML cannot spell a lone surrogate."""
-    return re.sub("[\ud800-\udfff]", "?", glob.escape(text))
+    """A glob for this text alone, that reads as no list or comparison. YAML has no lone surrogates."""
+    escaped = re.sub(r",(?= )|^[<>=≥≤≠]|(?<=\d)(\+$|\.(?=\.))", r"[\g<0>]", glob.escape(text))
+    return re.sub("^!|[\ud800-\udfff]", "?", escaped)
 
 
 def _yaml(value: Any) -> str:

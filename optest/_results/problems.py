@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from fnmatch import fnmatchcase
 
 from optest._base.result import Result
+from optest._checks import error
 from optest._results.record import Record
 from optest._results.verdict import FAILED, NO_VERDICT, WARNING, Problem
 
@@ -13,36 +14,61 @@ Group = tuple[str, str, str, str]  # Backend, op, dtype and check.
 
 def problems_of(record: Record, promised: Set[Group] = frozenset()) -> list[Problem]:
     """`promised` is what other shards will check."""
-    checked = checked_groups(record.results) | promised
-    return [*_stale_waivers(record), *_unmet_requirements(record, checked), *_idle_backends(record, checked)]
+    coverage = _Coverage(record, promised)
+    return [*_stale_waivers(record), *_unmet_requirements(record, coverage), *_idle(record, coverage)]
 
 
-def checked_groups(results: Iterable[Result]) -> set[Group]:
-    return {result.group for result in results if result.was_checked}
+def has_checked(results: Iterable[Result]) -> bool:
+    """Refusing bad calls or taking empty tensors says little of a kernel, so counts only if that is all."""
+    results = list(results)
+    results = [result for result in results if result.check != error.CHECK.name] or results
+    empty = {result.case for result in results if result.empty}
+    results = [result for result in results if result.case not in empty] or results
+    return any(result.was_checked for result in results)
 
 
-def _idle_backends(record: Record, checked: Set[Group]) -> Iterator[Problem]:
-    busy = {group[0] for group in checked}
-    named = dict.fromkeys(record.selection.get("backends") or record.environment.get("backends", ()))
-    for name in named | dict.fromkeys(result.backend for result in record.results):
-        if name not in busy:
-            yield Problem(f"nothing was checked on {name}", NO_VERDICT)
+def idle_backend(name: str) -> Problem:
+    return Problem(f"nothing was checked on {name}", NO_VERDICT)
 
 
-def _unmet_requirements(record: Record, checked: Set[Group]) -> Iterator[Problem]:
-    if not record.require:
-        return
-    groups = defaultdict(set)
-    for result in record.results:
-        groups[result.op].add(result.group)
-    met = {group[:depth] for group in checked for depth in (2, 3, 4)}
-    unmet: dict[str, set[str]] = {}
+class _Coverage:
+    def __init__(self, record: Record, promised: Set[Group]) -> None:
+        self.backends, self.promised = record.backends, {g[:depth] for g in promised for depth in range(1, 5)}
+        self.groups: dict[Group, list[Result]] = defaultdict(list)
+        for result in record.results:
+            self.groups[result.group].append(result)
+        self.under: dict[tuple[str, ...], list[Group]] = defaultdict(list)
+        for group in self.groups:
+            for depth in range(1, 5):
+                self.under[group[:depth]].append(group)
+
+    def holds(self, *scope: str) -> bool:
+        """Of a backend, or of its op, dtype or check."""
+        results = (result for group in self.under.get(scope, ()) for result in self.groups[group])
+        return scope in self.promised or has_checked(results)
+
+
+def _idle(record: Record, coverage: _Coverage) -> Iterator[Problem]:
+    yield from (idle_backend(name) for name in coverage.backends if not coverage.holds(name))
+    for glob, ops in record.op_globs.items():
+        if not any(coverage.holds(backend, op) for backend in coverage.backends for op in ops):
+            yield Problem(f"nothing was checked for --op {glob}", NO_VERDICT)
+
+
+def _unmet_requirements(record: Record, coverage: _Coverage) -> Iterator[Problem]:
+    required = _required_of_results(record, coverage) if record.required is None else record.required
+    for backend in sorted(coverage.backends):
+        if unmet := [scope for scope in required if not coverage.holds(backend, *scope.split("/"))]:
+            yield Problem(f"required, but not checked on {backend}: {', '.join(sorted(unmet))}", FAILED)
+
+
+def _required_of_results(record: Record, coverage: _Coverage) -> list[str]:
+    """For a file that has only the globs: what they match among its results."""
+    scopes = set()
     for op, *globs in (requirement.split("/") for requirement in record.require):
-        for group in groups.get(op, ()):
-            if all(map(fnmatchcase, group[2:], globs)) and (scope := group[: 2 + len(globs)]) not in met:
-                unmet.setdefault(scope[0], set()).add("/".join(scope[1:]))
-    for backend, scopes in sorted(unmet.items()):
-        yield Problem(f"required, but not checked on {backend}: {', '.join(sorted(scopes))}", FAILED)
+        groups = (group for backend in coverage.backends for group in coverage.under.get((backend, op), ()))
+        scopes |= {"/".join(g[1 : 2 + len(globs)]) for g in groups if all(map(fnmatchcase, g[2:], globs))}
+    return list(scopes)
 
 
 def _stale_waivers(record: Record) -> Iterator[Problem]:

@@ -8,10 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from optest._base.fingerprints import Fingerprint
 from optest._base.result import Result
 from optest._base.version import __version__
+from optest._results.verdict import Problem
 
 FORMAT: Literal[1] = 1
+SPECS = "(specs)"  # Their key in `sources`.
 
 
 @dataclass
@@ -41,6 +44,7 @@ class Record:
     seed: int
     effort: str
     complete: bool = False
+    merged: bool = False  # It is the work of optest report.
     environment: dict[str, Any] = field(default_factory=dict)
     label: str | None = None
     selection: dict[str, list[str]] = field(default_factory=dict)
@@ -48,7 +52,16 @@ class Record:
     require: list[str] = field(default_factory=list)
     strict_waivers: bool = False
     waivers: list[WaiverUse] = field(default_factory=list)
+    required: list[str] | None = None  # Each op, op/dtype or op/dtype/check that `require` comes to.
+    op_globs: dict[str, list[str]] = field(default_factory=dict)  # The ops that each --op stands for.
+    sources: dict[str, Fingerprint] = field(default_factory=dict)  # Of each backend, and of the user's specs.
+    problems: list[Problem] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
+
+    @property
+    def backends(self) -> list[str]:
+        named = self.selection.get("backends") or self.environment.get("backends", ())
+        return list(dict.fromkeys([*named, *(result.backend for result in self.results)]))
 
 
 def describe_environment(backends: Iterable[tuple[str, dict[str, str]]]) -> dict[str, Any]:

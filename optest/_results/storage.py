@@ -10,17 +10,23 @@ from sys import intern
 from typing import Any
 
 from optest._base.documents import adapter_for
-from optest._base.files import failing_as_usage, is_stream, write_file
+from optest._base.files import Kind, failing_as_usage, is_stream, write_file
 from optest._base.json_files import END, listing, read_json
-from optest._base.result import Result
+from optest._base.result import OUTCOME_KEYS, Outcome, Result
 from optest._results.record import FORMAT, Record
 
+RESULTS = Kind("a results file", (rb"\A\s*\{", rb'"format"\s*:', rb'"effort"\s*:', rb'"complete"\s*:'))
+MERGED = Kind("a merged results file that optest report wrote", (*RESULTS.marks, rb'"merged"\s*:\s*true'))
+
 _KEYS = [field.name for field in fields(Result)]
-_ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=lambda number: number.item())
+_ONLY_IF_SET = ("required", "op_globs", "sources", "merged", "problems")
+_ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=lambda value: _plain(value))
 
 
 def write_record(path: Path, record: Record) -> None:
-    write_file(path, listing(asdict(replace(record, results=[])), map(result_line, record.results)))
+    head = asdict(replace(record, results=[])) | {"problems": [one._asdict() for one in record.problems]}
+    head = {key: value for key, value in head.items() if value or key not in _ONLY_IF_SET}
+    write_file(path, listing(head, map(result_line, record.results)))
 
 
 class Journal:
@@ -58,6 +64,12 @@ def result_line(result: Result) -> str:
     used = result.budget_used
     entry["budget_used"] = used if used is not None and math.isfinite(used) else None
     return _ENCODER.encode(entry)
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, Outcome):
+        return value.item()  # One of NumPy's numbers.
+    return {key: own for key in OUTCOME_KEYS if (own := getattr(value, key)) is not None}
 
 
 def read_record(path: Path) -> Record:

@@ -1,25 +1,21 @@
-"""Waiver files: the failures that a team knows of, and has a reason to live with."""
+"""Applying waivers to results. An index keeps the time for a result from growing with their number."""
 
-import operator
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from optest._base.result import FAILURES, FORWARD_SYMPTOM, Property, Result
+from optest._base.yaml_files import FileErrors
+from optest._checks import output
+from optest._results.waiver_files import SHUTDOWN, Waiver, read_waivers
 
-from optest._base.documents import Located, Several, validate
-from optest._base.dtypes import DTYPES, dtype_name
-from optest._base.errors import unknown
-from optest._base.result import FAILURES, Property, Result
-from optest._base.yaml_files import FileErrors, Place, Seq, read_yaml
-from optest._checks import all_checks
-
-_MODES = ("xfail", "flaky", "skip")
-_OPERATORS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
-_COMPARISON = re.compile(r"\s*(>=|<=|!=|>|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*,?\s*")
+Group = tuple[str, str, str, str]
+_GROUP_KEYS = ("backend", "op", "dtype", "check")
+_WILDCARDS = re.compile(r"[*?]|\[.*")
 
 
 def unwaived(result: Result) -> Result:
@@ -29,140 +25,126 @@ def unwaived(result: Result) -> Result:
     return replace(result, status=result.waived_status or "not_run", reason=None, waived_status=None)
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, dict | list) or value is None or not str(value).strip():
-        raise ValueError("must be some text")
-    return str(value).strip()
+class _Globs:
+    """Which entries have a glob that matches a word. Entries are known by their positions."""
 
+    def __init__(self, globs_by_entry: Iterable[tuple[int, list[str]]]) -> None:
+        self.literal: dict[str, list[int]] = defaultdict(list)
+        wild: dict[str, list[int]] = defaultdict(list)
+        for position, globs in globs_by_entry:
+            for glob in globs:
+                (wild if _WILDCARDS.search(glob) else self.literal)[glob].append(position)
+        # Looking for its longest stretch of plain text rules most globs out, before they are compiled.
+        self.wild = [(max(_WILDCARDS.split(glob), key=len), glob, own) for glob, own in wild.items()]
 
-def _among(kind: str, glob: str, names: Iterable[str]) -> str:
-    if not any(fnmatchcase(name, glob) for name in names):
-        raise ValueError(unknown(kind, glob, names))
-    return glob
-
-
-def _dtype(glob: str) -> str:
-    return _among("dtype", glob, DTYPES) if set(glob) & set("*?[") else dtype_name(glob)
-
-
-def _wanted(value: Any) -> Property:
-    if not isinstance(value, str):
-        if isinstance(value, dict | list):
-            raise ValueError("must be a value, a glob, a comparison or a list of these")
-        return value
-    text = value.strip()
-    if not text or (text.startswith(tuple(_OPERATORS)) and _COMPARISON.sub("", text)):
-        raise ValueError('write a comparison with a number, in quotes, as in ">1024" or ">64, <=128"')
-    return text
-
-
-def _mode(value: Any) -> str:
-    if (mode := str(value).lower()) not in _MODES:
-        raise ValueError(unknown("mode", str(value), _MODES))
-    return mode
-
-
-Words = Annotated[str, BeforeValidator(_text)]
-CheckGlob = Annotated[Words, AfterValidator(lambda glob: _among("check", glob, all_checks()))]
-
-
-class Waiver(Located):
-    backend: Several[Words] = Field(["*"], min_length=1)
-    op: Several[Words] = Field(["*"], min_length=1)
-    case: Several[Words] = Field(["*"], min_length=1)
-    dtype: Several[Annotated[Words, AfterValidator(_dtype)]] = Field(["*"], min_length=1)
-    check: Several[CheckGlob] = Field(["*"], min_length=1)
-    symptom: Several[Words] = Field(["*"], min_length=1)
-    properties: dict[str, Several[Annotated[Any, AfterValidator(_wanted)]]] = {}  # noqa: RUF012
-    reason: Words
-    mode: Annotated[str, BeforeValidator(_mode)] = "xfail"
-    max_budget: float | None = Field(None, gt=0, strict=True)
-
-    def names(self, **given: str) -> bool:
-        """Whether its globs for these keys match these words."""
-        return all(any(fnmatchcase(word, glob) for glob in getattr(self, key)) for key, word in given.items())
-
-    def selects(self, result: Result) -> bool:
-        """Whether it means this case, given that it names the backend, op, dtype and check."""
-        found = result.properties
-        return all(
-            key in found and any(_holds(wanted, found[key]) for wanted in alternatives)
-            for key, alternatives in self.properties.items()
-        ) and self.names(case=result.case)
-
-    def expects(self, result: Result) -> bool:
-        return result.status in FAILURES and self.names(symptom=result.symptom or "")
-
-    def tolerates(self, result: Result) -> bool:
-        used = result.budget_used
-        return self.max_budget is None or (used is not None and used <= self.max_budget)
-
-
-def _holds(wanted: Property, found: Property) -> bool:
-    if not isinstance(wanted, str):
-        # Results spell infinity as a word.
-        is_equal = wanted == found and isinstance(wanted, bool) == isinstance(found, bool)
-        return is_equal or str(wanted) == found
-    if not wanted.startswith(tuple(_OPERATORS)):
-        return fnmatchcase(str(found).lower() if isinstance(found, bool) else str(found), wanted)
-    if isinstance(found, bool) or not isinstance(found, int | float):
-        return False
-    return all(_OPERATORS[sign](found, float(n)) for sign, n in _COMPARISON.findall(wanted))
+    def matching(self, word: str) -> set[int]:
+        hits = (own for plain, glob, own in self.wild if plain in word and fnmatchcase(word, glob))
+        return set(self.literal.get(word, ())).union(*hits)
 
 
 class Waivers:
     def __init__(self, paths: Iterable[str | Path] = ()) -> None:
         self.entries: list[Waiver] = []
-        self._naming: dict[tuple[str, str, str, str], list[Waiver]] = {}
         mistakes = []
         for path in dict.fromkeys(map(Path, paths)):
             try:
-                self.entries += _read(path)
+                self.entries += read_waivers(path)
             except FileErrors as error:
                 mistakes += error.mistakes
         if mistakes:
             raise FileErrors(mistakes)
+        self._index()
+        self._effort = ""
+        self._environments: Mapping[str, Mapping[str, str]] = {}
+        self._naming: dict[Group, set[int]] = {}
+
+    def within(self, effort: str, environments: Mapping[str, Mapping[str, str]]) -> "Waivers":
+        """For a run at this effort, whose backends say this of themselves."""
+        bound = copy(self)
+        bound._effort, bound._environments, bound._naming, bound._named = effort, environments, {}, {}
+        return bound
+
+    def named(self, key: str, word: str) -> set[int]:
+        """The positions of those that name this backend, op, dtype or check, and hold in this run."""
+        if (key, word) not in self._named:
+            found = self._globs[key].matching(word)
+            if key == "backend":
+                environment = self._environments.get(word, {})
+                found = {at for at in found if self.entries[at].holds_in(self._effort, environment)}
+            self._named[key, word] = found
+        return self._named[key, word]
+
+    def naming(self, group: Group) -> set[int]:
+        if group not in self._naming:
+            self._naming[group] = set.intersection(*map(self.named, _GROUP_KEYS, group))
+        return self._naming[group]
 
     def selecting(self, result: Result) -> list[Waiver]:
-        if not self.entries:
+        if not (self.entries and (named := self.naming(result.group))):
             return []
-        if (group := result.group) not in self._naming:
-            names = dict(zip(("backend", "op", "dtype", "check"), group, strict=True))
-            self._naming[group] = [waiver for waiver in self.entries if waiver.names(**names)]
-        return [waiver for waiver in self._naming[group] if waiver.selects(result)]
+        found, candidates = result.properties, self._cases.matching(result.case) | (self._general & named)
+        for key in self._anchored.keys() & found.keys():
+            candidates.update(self._admitting(key, found[key]))
+        waivers = (self.entries[position] for position in sorted(candidates & named))
+        return [w for w in waivers if all(key in found and w.admits(key, found[key]) for key in w.properties)]
 
     def skipped(self, planned: Result) -> Result | None:
-        for waiver in self.selecting(planned):
+        for waiver in self.selecting(planned) if self._has_skips else ():
             if waiver.mode == "skip":
                 message = f"never sent: {waiver.reason}"
                 return replace(planned, status="waived", message=message, reason=waiver.reason)
         return None
 
     def applied(self, result: Result) -> Result:
-        if result.status not in FAILURES:
+        """Waived only if all that is wrong with it is. Otherwise a fault that is not comes first."""
+        if result.status not in FAILURES or not self.entries:
             return result
-        expecting = [waiver for waiver in self.selecting(result) if waiver.expects(result)]
-        for waiver in expecting:
-            if waiver.tolerates(result):
-                return replace(result, status="waived", reason=waiver.reason, waived_status=result.status)
-        for waiver in expecting:
-            note = f"\npast the max_budget of {waiver.max_budget:g} that {waiver.place} waives"
-            result.message = (result.message or "").removesuffix(note) + note  # A resumed result has it.
-        return result
+        reasons = []
+        for fault in result.by_fault():
+            expecting = self._expecting(fault)
+            if tolerating := [waiver for waiver in expecting if waiver.tolerates(fault)]:
+                reasons.append(tolerating[0].reason)
+                continue
+            for waiver in expecting[:1]:
+                note = f"\npast the max_budget of {waiver.max_budget:g} that {waiver.place} waives"
+                fault = replace(fault, message=(fault.message or "").removesuffix(note) + note)  # If resumed.
+            return fault
+        reason = "; ".join(dict.fromkeys(reasons))
+        return replace(result, status="waived", reason=reason, waived_status=result.status)
 
+    def for_shutdown(self, backend: str) -> Waiver | None:
+        """Only one that spells the check out: `*` is not meant to reach this far."""
+        waivers = (self.entries[position] for position in sorted(self.named("backend", backend)))
+        return next((waiver for waiver in waivers if SHUTDOWN in waiver.check), None)
 
-def _read(path: Path) -> list[Waiver]:
-    document, mistakes = read_yaml(path)
-    if document is None:
-        return []
-    if not isinstance(document, Seq):
-        raise FileErrors([(Place(path, 1), "a waiver file is a list: start each entry with '- '")])
-    for position, entry in enumerate(document):
-        if isinstance(entry, dict) and str(entry.get("mode")).lower() == "skip":
-            message = "a skipped case is never sent, so it has no"
-            keys = [key for key in ("symptom", "max_budget") if entry.get(key) is not None]
-            mistakes += [(document[position].places[key], f"{message} {key}") for key in keys]
-    waivers = validate(list[Waiver], document, path, mistakes)
-    for position, waiver in enumerate(waivers):
-        waiver._place = document.places[position]
-    return waivers
+    def _expecting(self, fault: Result) -> list[Waiver]:
+        readings = [fault]
+        if fault.symptom and fault.symptom.startswith(FORWARD_SYMPTOM):  # It is wrong as an output, too.
+            symptom = fault.symptom.removeprefix(FORWARD_SYMPTOM)
+            readings.append(replace(fault, check=output.CHECK.name, symptom=symptom))
+        return [waiver for one in readings for waiver in self.selecting(one) if waiver.expects(one)]
+
+    def _index(self) -> None:
+        """Each entry is filed under its ids, or else under its most telling property."""
+        entries = list(enumerate(self.entries))
+        self._has_skips = any(waiver.mode == "skip" for waiver in self.entries)
+        self._globs = {key: _Globs((at, getattr(w, key)) for at, w in entries) for key in _GROUP_KEYS}
+        self._cases = _Globs((at, waiver.case) for at, waiver in entries if "*" not in waiver.case)
+        others = [(at, waiver) for at, waiver in entries if "*" in waiver.case]
+        self._general = {at for at, waiver in others if not waiver.properties}
+        conditions = defaultdict(set)
+        for key, wanted in (pair for _, waiver in others for pair in waiver.properties.items()):
+            conditions[key].add(repr(wanted))
+        self._anchored: dict[str, list[int]] = defaultdict(list)
+        for at, waiver in others:
+            if waiver.properties:
+                self._anchored[max(waiver.properties, key=lambda key: len(conditions[key]))].append(at)
+        self._named: dict[tuple[str, str], set[int]] = {}
+        self._admitted: dict[tuple[str, str], list[int]] = {}
+
+    def _admitting(self, key: str, found: Property) -> list[int]:
+        if (address := (key, repr(found))) not in self._admitted:
+            self._admitted[address] = [
+                at for at in self._anchored[key] if self.entries[at].admits(key, found)
+            ]
+        return self._admitted[address]

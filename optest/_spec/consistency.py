@@ -66,12 +66,15 @@ def settle(spec: Spec) -> Mistakes:
     yield from _declarations(spec)
     for name, attr in spec.attrs.items():
         yield from _attr(name, attr)
+        yield from _blank_flag(spec, ("attrs", name, "default"), name)
     labels = set()
     for section in (section for section in ENTRY_LISTS if section not in spec.lost):
         for position, entry in enumerate(getattr(spec, section)):
             if slug(entry.name) in labels and "name" not in entry.lost:
                 yield (section, position, "name"), f"two cases are called {entry.name!r}"
             labels.add(slug(entry.name))
+            for name in entry.attrs:
+                yield from _blank_flag(spec, (section, position, "attrs", name), name)
             yield from (((section, position, *path), message) for path, message in _entry(spec, entry))
     extents = _union(*(_extents(spec, entry) for entry in spec.cases)) if "cases" not in spec.lost else None
     yield from _spec_expressions(spec, extents)
@@ -147,6 +150,12 @@ def _attr(name: str, attr: Attr) -> Mistakes:
         (attr.default,) = yield from _parsed(("attrs", name, "default"), name, attr, [attr.default])
         if names_in(attr.default):
             yield ("attrs", name, "default"), f"{name}: the default {attr.default!r} is no {attr.type[0]}"
+
+
+def _blank_flag(spec: Spec, path: Path, name: str) -> Mistakes:
+    """`{causal}` would be null, which a kernel takes for false."""
+    if name in spec.attrs and "bool" in spec.attrs[name].type and spec.place_of(*path).word == "":
+        yield path, f"{name}: it has no value; write true, false or null"
 
 
 def _parsed(path: Path, name: str, attr: Attr, values: list[Any], lenient: bool = False) -> Any:

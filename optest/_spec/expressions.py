@@ -3,9 +3,9 @@
 import ast
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import simpleeval
@@ -110,6 +110,24 @@ class Expression:
         except Exception as error:
             raise SpecFault(f"{self.place}: {self.text}: {type(error).__name__}: {error}") from None
 
+    def single(self) -> Self:
+        """Itself, unless a comma makes several values of it."""
+        if isinstance(self._tree, ast.Tuple | ast.List):
+            raise ValueError(f"{self.text!r} is several values, where one is due: take the comma out")
+        return self
+
+    def as_condition(self) -> Self:
+        """Itself, unless a part of it would be true whatever its names stand for."""
+        for part in _tested_parts(self._tree):
+            if isinstance(part, ast.Tuple | ast.List):
+                raise ValueError(
+                    f"a comma makes {self.text!r} always true: join conditions with `and` or `or`"
+                )
+            if isinstance(part, ast.Constant) and not isinstance(part.value, bool):
+                advice = "compare it with something, as in `n == 2 or n == 3`"
+                raise ValueError(f"in {self.text!r}, {part.value!r} is no condition: {advice}")
+        return self
+
     def _admit(self, node: ast.AST) -> None:
         if not isinstance(node, _SYNTAX):
             raise ValueError(f"{self.text!r} is more than arithmetic: {type(node).__name__} is not allowed")
@@ -117,6 +135,18 @@ class Expression:
             raise ValueError(unknown("function", ast.unparse(node.func), FUNCTIONS))
         if isinstance(node, ast.Attribute) and node.attr not in _ATTRIBUTES:
             raise ValueError(unknown("attribute", node.attr, _ATTRIBUTES))
+
+
+def _tested_parts(node: ast.expr) -> Iterator[ast.expr]:
+    """Those whose truth decides a condition."""
+    match node:
+        case ast.BoolOp(values=parts):
+            for part in parts:
+                yield from _tested_parts(part)
+        case ast.UnaryOp(op=ast.Not(), operand=part):
+            yield from _tested_parts(part)
+        case _:
+            yield node
 
 
 def evaluate(value: Any, scope: Mapping[str, Any]) -> Any:

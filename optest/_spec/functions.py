@@ -1,13 +1,13 @@
 """Python functions that a spec names."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from optest._base.errors import SpecFault, describe_exception, unknown
-from optest._base.modules import import_file, import_module
+from optest._base.modules import import_file, import_module, keeping_asserts
 from optest._base.parameters import Parameters
 from optest._base.yaml_files import FileErrors, Place
 
@@ -34,7 +34,8 @@ class Function:
             if self.file and not self.file.is_file():
                 neighbours = [path.name for path in self.file.parent.glob("*.py")]
                 raise self._mistake(unknown("file", self.source, neighbours))
-            found: Any = import_file(self.file) if self.file else import_module(self.source)
+            with keeping_asserts():
+                found: Any = import_file(self.file) if self.file else import_module(self.source)
         except FileErrors:
             raise
         except (Exception, SystemExit) as error:
@@ -56,8 +57,11 @@ class Function:
     ) -> Any:
         """Call it as a kernel is called: with the attrs that it takes and the extras that it names."""
         try:
-            return self.target(*arguments, **self.parameters.keywords(len(arguments), attrs, extras or {}))
-        except Exception as error:
+            keywords = self.parameters.keywords(len(arguments), attrs, extras or {})
+            with keeping_asserts():
+                returned = self.target(*arguments, **keywords)
+                return list(returned) if isinstance(returned, Iterator) else returned
+        except (Exception, SystemExit) as error:
             raise self.fault(f"raised {describe_exception(error)}") from error
 
     def fault(self, words: str) -> SpecFault:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Pri
 from optest._base.documents import Located, OrInSchema, Section, Several
 from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, dtype_name
 from optest._base.errors import SpecFault, unknown
-from optest._base.yaml_files import Place, locate
+from optest._base.yaml_files import Dotted, Place, locate
 from optest._spec.expressions import Expression
 from optest._spec.functions import ADDRESS, Function
 
@@ -44,9 +44,23 @@ def _one_of(kind: str, names: tuple[str, ...]) -> Any:
 
 def _number(value: Any) -> Any:
     if isinstance(value, str):
-        return Expression(value)
+        return Expression(value).single()
     if not isinstance(value, int | float):
         raise ValueError(f"{value!r} must be a number or an expression")
+    return value
+
+
+def _condition(value: Any) -> Any:
+    if isinstance(value, str):
+        return Expression(value).as_condition()
+    if value not in (True, False):
+        raise ValueError(f"{value!r} must be true, false or one condition, such as n > 2 and n < 9")
+    return value
+
+
+def _undotted(value: Any) -> Any:
+    if isinstance(value, Dotted):
+        raise ValueError(f"{value:.3f} is ambiguous: write {value:.0f} or {value:.0f}000")
     return value
 
 
@@ -71,7 +85,7 @@ def _quantity(value: Any) -> Any:
 def _extent(value: Any) -> Any:
     if value in (LEADING, "\N{HORIZONTAL ELLIPSIS}"):
         return LEADING
-    if isinstance(value := _worked_out(value), Expression):
+    if isinstance(value := _worked_out(_undotted(value)), Expression):
         return value
     if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value % 1 != 0:
         raise ValueError(f"{value!r} is no extent: give a whole number from 0 up, an expression or ...")
@@ -170,13 +184,14 @@ OutputDtype = Annotated[Any, *_typed(_output_dtype, "string", "object")]
 AttrType = Annotated[str, *_one_of("type", ATTR_TYPES)]
 ValueClass = Annotated[str, *_one_of("value class", VALUE_CLASSES)]
 Number = Annotated[Any, *_typed(_quantity, "number", "string")]
-Condition = Annotated[Any, *_typed(_number, "boolean", "string")]
+Condition = Annotated[Any, *_typed(_condition, "boolean", "string")]
 Extent = Annotated[Any, *_typed(_extent, "integer", "string")]
 Fact = Annotated[Any, *_typed(_fact, "boolean", "number", "string")]
 Code = Annotated[Any, *_typed(Function, "string")]
 Range = Annotated[list[Number], BeforeValidator(_pair)]
+Bound = Annotated[int, Field(ge=0), BeforeValidator(_undotted)]
 Bounds = Annotated[
-    tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0)] | None],
+    tuple[Bound, Bound | None],
     BeforeValidator(lambda value: [value, value] if isinstance(value, int) else _pair(value)),
     OrInSchema({"type": "integer"}),
 ]
@@ -185,6 +200,7 @@ _BY_NAME = BeforeValidator(_by_name), OrInSchema({"type": ["string", "array"], "
 
 class Accuracy(Section):
     ADVICE: ClassVar = _NO_TOLERANCES
+    FLAGS: ClassVar = ["exact"]
 
     exact: Fact = Field(None, description="True where the op only moves or selects values, or rounds once.")
     terms: Fact = Field(None, description="How many terms are reduced into one output element.")
@@ -199,6 +215,7 @@ class Accuracy(Section):
 
 class Input(Section):
     ADVICE: ClassVar = {"shape": "shapes go in each case, under its inputs"}
+    FLAGS: ClassVar = ["mutates"]
 
     grad: bool = Field(False, description="Its gradient is checked.")
     optional: bool = Field(False, description="It may be absent, and then arrives as None.")

@@ -1,5 +1,6 @@
 """From a YAML file to a validated spec."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -65,7 +66,24 @@ def inherit(source: SpecFile, source_of: Callable[[str], SpecFile], ancestors: i
         raise
     except UsageError as error:
         raise source.given_up("extends", f"extends: {error}") from None
-    return source.over(inherit(base, source_of, ancestors + 1))
+    base = inherit(base, source_of, ancestors + 1)
+    op, base_op = source.text("op"), base.text("op")
+    if op and base_op and op != base_op and _is_other_spelling(op, base_op, base.document.get("alias")):
+        advice = f"write `op: {base_op}` to add cases to that one, or choose a name that is not like it"
+        raise source.given_up(
+            "op", f"{op!r} would be a new op, which no kernel for {base_op} is run on: {advice}"
+        )
+    return source.over(base)
+
+
+def _is_other_spelling(op: str, name: str, aliases: Any) -> bool:
+    """A final underscore marks another op, which works in place."""
+    names = [name, *(aliases if isinstance(aliases, list) else [aliases])]
+    return any(_folded(op) == _folded(other) for other in names if isinstance(other, str))
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"_(?=.)", "", name).lower()
 
 
 def build_spec(source: SpecFile, with_code: bool = False) -> Spec:

@@ -7,9 +7,13 @@ from typing import Any
 
 from optest._backend.driver import Driver
 from optest._backend.messages import FORWARD, Call, Reply
+from optest._backend.target import Target
+from optest._base.errors import Unsupported
 from optest._base.result import CheckEnded, Result
 from optest._base.text import printable
 from optest._cases.ids import parse_id
+from optest._checks import all_checks
+from optest._engine.evaluation import evaluate
 from optest._engine.run import Run, Unit
 
 
@@ -18,14 +22,10 @@ def debug_failures(run: Run, unit: Unit, results: Sequence[Result]) -> None:
     for failed in [result for result in results if result.status == "fail"]:
         print(printable(f"\n{failed.case} ({failed.check}): {failed.message}"))
         print("Running it again under pdb: c goes on to the next failure, q ends the run.")
-        target = run.target(failed.backend)
-        driver = target.executor
+        driver = run.target(failed.backend).executor
         assert isinstance(driver, Driver)
-        target.executor = debugged = _Debugged(driver.backend)
-        try:
-            run.again(failed, parse_id(run.catalogue, failed.case, run.settings.seed))
-        finally:
-            target.executor = driver
+        debugged, case = _Debugged(driver.backend), parse_id(run.catalogue, failed.case, run.settings.seed)
+        list(evaluate([case], [Target(debugged, run.catalogue)], [all_checks()[failed.check]]))
         debugged.stop_in_kernel()
 
 
@@ -35,11 +35,12 @@ class _Debugged(Driver):
 
     def run(self, call: Call) -> Reply:
         self.call = self.call or call
-        try:
-            return super().run(call)
-        except CheckEnded as ended:
-            self.error = ended.__cause__
-            raise
+        return super().run(call)
+
+    def _ending(self, call: Call, error: BaseException) -> CheckEnded:
+        if not isinstance(error, CheckEnded | Unsupported):
+            self.error = error
+        return super()._ending(call, error)
 
     def stop_in_kernel(self) -> None:
         """Where it raised or, if it returned, at its first line."""
@@ -51,7 +52,7 @@ class _Debugged(Driver):
             self._step_into(prompt, replace(self.call, decoy=None, repeat=False, more_seeds=range(0)))
 
     def _step_into(self, prompt: pdb.Pdb, call: Call) -> None:
-        kernels, key = self.backend._registered, (call.signature.op, call.role.name)
+        kernels, key = self.backend._registered, (call.signature.derivative_op, call.role.name)
         if key not in kernels:  # Autodiff runs the forward kernel.
             key = call.signature.op, FORWARD.name
         kernel = kernels[key]

@@ -12,15 +12,18 @@ from typing import Any
 import numpy as np
 
 from optest._backend.buffers import can_take
+from optest._backend.driver import DECOY
 from optest._backend.gradient import GRADIENT
 from optest._backend.messages import FORWARD
 from optest._base.dtypes import float_of, widen
+from optest._base.files import Kind
 from optest._base.layouts import CONTIGUOUS, geometry
 from optest._base.operands import Ragged, arrays_of, operand_name
 from optest._base.result import CheckEnded
 from optest._cases.ids import parse_id
 from optest._cases.recipe import COTANGENT
 from optest._checks.grad import submit_gradient
+from optest._engine.evaluation import evaluate
 from optest._engine.run import Run
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
@@ -30,6 +33,7 @@ from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER, trying_spec
 from optest._spec.model import ErrorSpec
 
+SCRIPT = Kind("a script that optest repro wrote", (rb"\A# .*, seed -?\d+\. It exits with 0 if",))
 _MOST_WRITTEN_OUT = 512  # Elements. Larger arrays are packed.
 _MOST_PROBED = 64
 
@@ -65,7 +69,8 @@ def expect(name, got, wanted, allowed, largest=inf, at=None):
         np.add.at(got, rows, values.astype(float))
     got = got.data if isinstance(got, optest.Ragged) else got
     got = np.asarray(got if at is None else got.flat[at], wanted.dtype)
-    assert got.shape == wanted.shape, f"{name} has the shape {got.shape}, wanted {wanted.shape}"
+    if got.shape != wanted.shape:
+        raise AssertionError(f"{name} has the shape {got.shape}, wanted {wanted.shape}")
     is_right = (got == wanted) | np.isinf(allowed)
     if wanted.dtype == float:
         is_right |= (np.abs(got - wanted) <= allowed) | (np.isnan(got) & np.isnan(wanted))
@@ -83,7 +88,16 @@ def repro_script(run: Run, case_id: str) -> str:
     oracle = Oracle(parse_id(run.catalogue, case_id, run.settings.seed))
     run.targets[0].check_signatures(oracle.source.spec, GRADIENT)
     with trying_spec():
-        return "\n".join(_Script(run, oracle).lines()) + "\n"
+        return "\n".join(_Script(run, _failing_draw(run, oracle)).lines()) + "\n"
+
+
+def _failing_draw(run: Run, oracle: Oracle) -> Oracle:
+    """The other values that a run sends first, if only those show a fault."""
+    if not oracle.decoy:
+        return oracle
+    results = evaluate([oracle], run.targets, run.checks)
+    messages = [result.message or "" for result in results if result.status == "fail"]
+    return oracle.decoy if messages and all(DECOY in message for message in messages) else oracle
 
 
 class _Script:
@@ -149,7 +163,8 @@ class _Script:
         judge, reply = GradientJudge(objective, precision), None
         with suppress(CheckEnded):  # The script will meet the same exception or crash.
             reply = submit_gradient(self.oracle, self.target)()
-        defined = arrays_of(defined_gradients(objective, reply.outputs, case.differentiable)) if reply else {}
+        outputs = reply.outputs if reply else {}
+        defined = arrays_of(defined_gradients(objective, outputs, case.differentiable)) if outputs else {}
         for label, array in arrays_of({name: case.inputs[name] for name in case.differentiable}).items():
             name, title = operand_name(label), f"the gradient of {label}"
             got = f"gradients[{name!r}]{label.removeprefix(name)}"

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from optest._backend.gradient import GRADIENT
-from optest._backend.messages import FORWARD
+from optest._backend.messages import FORWARD, Reply
 from optest._backend.target import Target, blanks_like_input
 from optest._base.operands import RowSparse, arrays_of, densified, map_operands, with_arrays
-from optest._base.result import failure, unsupported
+from optest._base.result import CheckEnded, failure, unsupported
 from optest._oracle.arithmetic import SAFETY
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
@@ -62,13 +62,13 @@ def backend_answer(target: Target, call: KernelCall) -> KernelAnswer:
         raise unsupported("it computes in lower precision")
     submit = partial(target.submit, call.oracle, role=role, layouts={})
     if role.derive:
-        reply = submit(leading=call.cotangents, needs=case.differentiable)()
+        reply = _flawless(submit(leading=call.cotangents, needs=case.differentiable)())
         gradients = {
             name: densified(got).astype(got.values.dtype) if isinstance(got, RowSparse) else got
             for name, got in reply.derivatives.items()
         }
         return KernelAnswer([gradients], reply.outputs)
-    reply = submit(more_seeds=call.seeds[1:])()
+    reply = _flawless(submit(more_seeds=call.seeds[1:])())
     after = {name + AFTER: got for name, got in reply.inputs_after.items()}
     after = {name: got for name, got in after.items() if name in call.oracle.expected}
     return KernelAnswer([reply.outputs | after, *(one.outputs for one in reply.more)])
@@ -78,6 +78,12 @@ def has_one_law(oracle: Oracle, name: str) -> bool:
     """Whether all that the spec says of an output is that its elements are draws from one distribution."""
     law = None if oracle.case.spec.reference else oracle.laws.get(name)
     return law is not None and np.ndim(law.cdf(0)) == 0
+
+
+def _flawless(reply: Reply) -> Reply:
+    if reply.flaws:
+        raise CheckEnded(reply.flaws[0])
+    return reply
 
 
 def _sample(law: Any, rng: np.random.Generator, like: Any) -> np.ndarray:

@@ -5,9 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from optest._base.files import Kind
 from optest._engine.settings import Settings
 from optest._results.verdict import NO_VERDICT
 from optest._tools.audit.mutants import Fate
+
+AUDIT = Kind("a file of optest audit", (rb"\A\s*\{", rb'"format"\s*:', rb'"faults"\s*:'))
 
 
 def describe_op(fates: Sequence[Fate]) -> Iterator[str]:

@@ -93,8 +93,10 @@ def _timed(oracle: Oracle, target: Target, check: Check, row: Measurement) -> Me
 
     def judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
         assert reply.timing
-        row.fill(reply.timing)
-        return Outcome("pass")
+        outcome = check.judge(oracle, reply, precision)
+        if outcome.status == "pass":
+            row.fill(reply.timing)
+        return outcome
 
     if row.result.status == "pass":
         (row.result,) = evaluate([oracle], [target], [replace(check, ask=ask, judge=judge)])

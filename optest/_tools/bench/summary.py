@@ -11,11 +11,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from optest._base.files import Kind
 from optest._base.result import FAULTS
 from optest._base.text import counted, printable
 from optest._tools.bench.measurement import Measurement, geometric_means
 
 FORMAT = 1
+BENCH = Kind("a file of optest bench", (rb"\A\s*\{", rb'"format"\s*:', rb'"geometric_means"\s*:'))
 _UNFOLDED = 1000  # Columns: in a log, a row stays one line.
 _UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "us"))
 
