@@ -38,7 +38,8 @@ def submit(supervisor, *fates):
 
 def outcome(fetch):
     try:
-        return fetch().outputs["out"]
+        reply = fetch()
+        return reply.flaws[0].symptom if reply.flaws else reply.outputs["out"]
     except CheckEnded as ended:
         return ended.outcome.symptom
 

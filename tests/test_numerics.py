@@ -75,7 +75,7 @@ def test_zeros_fail_a_long_softmax(user_op):
 def test_exact_ops_get_no_budget(user_op):
     exact = user_op("np.floor(x)", "accuracy: {exact: true}")
     assert_passes(exact(np.floor), "mine", effort="quick")
-    assert first_failure(exact(lambda x: np.nextafter(np.floor(x), np.inf)), "mine").budget_used is None
+    assert "allowed ±0;" in first_failure(exact(lambda x: np.nextafter(np.floor(x), np.inf)), "mine").message
 
 
 def test_masks_and_alternatives(user_op):

@@ -158,7 +158,7 @@ def test_pdb_stops_in_the_kernel(tmp_path):
         ("--json precious.yaml --waivers precious.yaml", "already uses that file"),
         ("--json precious.yaml/under", "is not a folder"),
         ("--json precious.yaml --resume --op relu --in-process", "not a results file"),
-        ("--json precious.yaml --op rleu --in-process", "did you mean 'relu'?"),
+        ("--json new.json --op rleu --in-process", "did you mean 'relu'?"),
         ("--backend nunpy --in-process", "did you mean 'numpy'?"),
         ("--dtype flaot32", "did you mean 'float32'?"),
         ("--op relu --dtype bool --in-process", "nothing to check"),

@@ -69,7 +69,7 @@ def test_each_key_narrows_a_waiver(matching, other):
 
 
 def test_no_waiver_hides_a_fault_in_a_spec_or_an_error_beyond_measure():
-    assert waivers("- reason: all").applied(replace(FAILURE, status="error")).status == "error"
+    assert waivers("- {op: '*', reason: all}").applied(replace(FAILURE, status="error")).status == "error"
     beyond = waivers("- {reason: r, max_budget: 9}").applied(replace(FAILURE, budget_used=None))
     assert (beyond.status, "past the max_budget of 9 that known.yaml:1" in beyond.message) == ("fail", True)
 
@@ -91,7 +91,7 @@ def test_modes(tmp_path):
         "segfault": ("waived", None),
     }
     assert "segfault" not in Path("calls").read_text()
-    done = run("- {mode: skip, reason: everything}")
+    done = run("- {op: '*', mode: skip, reason: everything}")
     assert (done.status, "nothing was checked on fated" in done.text) == (2, True)
 
 

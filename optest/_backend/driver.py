@@ -16,10 +16,9 @@ from optest._backend.messages import FORWARD, Call, Coverage, Fetch, KernelInfo,
 from optest._backend.sources import sources_of
 from optest._base.errors import Unsupported, UsageError, describe_exception
 from optest._base.operands import same_bits
-from optest._base.result import CheckEnded, Outcome, failure, unsupported
+from optest._base.result import DECOY, CheckEnded, Outcome, failure, unsupported
 
 DEVICE_ERROR = "device error"
-DECOY = "in a first call with other values of the same shapes"
 
 
 class Driver:

@@ -16,6 +16,7 @@ SEVERITY: tuple[Status, ...] = (*FAULTS, "not_run", "waived", "pass", "inconclus
 
 NO_KERNEL = "no kernel"
 FORWARD_SYMPTOM = "forward "  # Before the symptom of an output that is wrong in a gradient's check.
+DECOY = "in a first call with other values of the same shapes"
 CRASH_LIMIT = 20
 GIVEN_UP = f"given up after {CRASH_LIMIT} crashes and no pass"
 
@@ -61,6 +62,11 @@ class Result:
     @property
     def headline(self) -> str:
         return (self.message or "").partition("\n")[0]
+
+    @property
+    def is_of_decoy(self) -> bool:
+        """Whether it failed on other data than the case's own."""
+        return DECOY in self.headline
 
     @property
     def outcome(self) -> "Outcome":

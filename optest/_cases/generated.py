@@ -19,6 +19,8 @@ from optest._spec.consistency import tensors_of
 from optest._spec.expressions import evaluate
 from optest._spec.model import Count, Like, Tensor
 
+OWN_DATA, DECOY_DATA = "inputs", "decoy"  # The purposes of a draw.
+
 
 class GeneratedCase:
     def __init__(self, recipe: Recipe, dtype: str, seed: int) -> None:
@@ -26,7 +28,7 @@ class GeneratedCase:
         self.spec, self.id, self.properties = recipe.spec, recipe.id(dtype), recipe.properties
         self.has_gradient = dtype in FLOATS and _has_gradient(recipe)
 
-    def load(self, purpose: str = "inputs") -> Case:
+    def load(self, purpose: str = OWN_DATA) -> Case:
         """Another `purpose` gives other values in the same shapes and lengths."""
         recipe = self.recipe
         with np.errstate(all="ignore"):

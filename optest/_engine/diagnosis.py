@@ -10,6 +10,7 @@ import numpy as np
 from optest._base.dtypes import widen
 from optest._base.result import Result
 from optest._cases.case import Case
+from optest._cases.generated import DECOY_DATA, OWN_DATA
 from optest._engine.run import Run
 from optest._engine.shrinker import Shrinker
 from optest._results.findings import Finding, explain
@@ -26,7 +27,7 @@ def diagnosed(run: Run, finding: Finding, results: Iterable[Result]) -> Finding:
     passed = [r for r in results if (r.backend, r.op, r.check, r.status) == group]
     trials = [t for t in shrinker.trials if t.status == "pass" or shrinker.is_alike(t)]
     (sharper,) = explain(finding.results, passed, [*trials, example])
-    operands = list(_operands(shrinker.case.load()))
+    operands = list(_operands(shrinker.case.load(DECOY_DATA if example.is_of_decoy else OWN_DATA)))
     return replace(sharper, is_only_cause=finding.is_only_cause, shrunk=example, operands=operands)
 
 

@@ -71,7 +71,7 @@ class Shrinker:
                 return False  # Its rerun command would check nothing.
             trial = self.run.again(self.best, case)
             self.trials.append(trial)
-            if self.is_alike(trial):
+            if self.is_alike(trial) and (self.best.is_of_decoy or not trial.is_of_decoy):
                 self.best, self.case = trial, case
                 return True
         return False

@@ -9,7 +9,7 @@ import numpy as np
 from optest._base.dtypes import is_float, widen
 from optest._base.operands import arrays_of, map_operands, operand_name, with_arrays
 from optest._cases.case import Case, CaseSource
-from optest._cases.generated import GeneratedCase
+from optest._cases.generated import DECOY_DATA, GeneratedCase
 from optest._oracle.arithmetic import Precision, arithmetic
 from optest._oracle.expected import Budget, Expected, Sensitivity
 from optest._oracle.facts import Facts, fitted, magnitude
@@ -90,7 +90,7 @@ class Oracle:
             return None
         if recipe.elements > _DECOY_ELEMENTS and (recipe.layouts or recipe.varied):
             return None
-        return Oracle(GeneratedCase(recipe, case.dtype, case.seed).load("decoy"))
+        return Oracle(GeneratedCase(recipe, case.dtype, case.seed).load(DECOY_DATA))
 
     def budget(self, expected: Expected, precision: Precision) -> Budget | None:
         """None for a tensor that is not floating."""

@@ -20,7 +20,6 @@ from optest._engine.pool import worker_limit
 from optest._engine.pool_worker import settle_in
 from optest._engine.run import Run, Unit
 from optest._engine.settings import DEFAULT_TIMEOUT, Settings
-from optest._pytest import plugin
 from optest._pytest.items import RUN, UnitCollector, UnitItem, item_name
 from optest._results.problems import idle_backend
 from optest._results.verdict import tally_of
@@ -36,9 +35,10 @@ _SPEC_ID = re.compile(r"\.ya?ml::", re.IGNORECASE)
 
 
 class SpecCollection:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, noted: dict[str, bool]) -> None:
+        """In `noted`, an OpTest that is running says whether it has checked each backend."""
         option = config.option
-        self.config, self.stack = config, ExitStack()
+        self.config, self.stack, self.noted = config, ExitStack(), noted
         with _refusing():
             self.settings = Settings(
                 backends=option.optest_backend or ["numpy"],
@@ -83,6 +83,14 @@ class SpecCollection:
                 return SpecCollector.from_parent(parent, path=file_path, collection=self)
         return None
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Any:
+        """Here and not in the collector, which --lf may pass over although a failed test needs its spec."""
+        report = yield
+        if isinstance(collector, SpecCollector) and report.passed and not collector.is_builtin:
+            self.found.append(os.path.relpath(collector.path))
+        return report
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         """Add the specs that no path led to. The built-in ones join only where the user named no path."""
@@ -115,8 +123,8 @@ class SpecCollection:
         report = yield
         if call.when == "call":  # These travel with the report, from any worker.
             report.optest_totals = item.totals if isinstance(item, UnitItem) else []
-            report.optest_has_checked = dict(plugin.has_checked)
-        plugin.has_checked.clear()
+            report.optest_has_checked = dict(item.has_checked if isinstance(item, UnitItem) else self.noted)
+        self.noted.clear()
         return report
 
     @pytest.hookimpl(wrapper=True)
@@ -171,6 +179,7 @@ class SpecCollector(pytest.File):
     def __init__(self, *, collection: SpecCollection, **details: Any) -> None:
         super().__init__(**details)
         self.collection = collection
+        self.is_builtin = BUILTIN_FOLDER.resolve() in self.path.resolve().parents
 
     def collect(self) -> list[pytest.Item]:
         try:
@@ -181,10 +190,9 @@ class SpecCollector(pytest.File):
 
     def _specs(self) -> list[Spec]:
         path, found = self.path.resolve(), self.collection.found
-        if BUILTIN_FOLDER.resolve() in path.parents:
+        if self.is_builtin:
             return [Catalogue()[path.stem]]
         name = os.path.relpath(self.path)
         ancestors = found if "extends" in top_level_keys(path)[0] else []
         own = list(Catalogue([*self.collection.settings.specs, *ancestors, name]).own.values())
-        found.append(name)
         return [spec for spec in own if spec.place.file.resolve() == path] or own[-1:]

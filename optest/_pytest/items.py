@@ -10,7 +10,6 @@ from optest._base.errors import UsageError
 from optest._base.text import printable
 from optest._engine.diagnosis import diagnosed
 from optest._engine.run import Run, Unit
-from optest._pytest.plugin import note_result
 from optest._report.terminal import describe
 from optest._results.findings import find
 from optest._results.problems import has_checked
@@ -42,6 +41,7 @@ class UnitItem(pytest.Item):
         super().__init__(**details)
         self.unit = unit
         self.totals: list[tuple[str, str, int]] = []
+        self.has_checked: dict[str, bool] = {}  # By backend.
 
     @classmethod
     def of(cls, parent: pytest.Collector, unit: Unit) -> "UnitItem":
@@ -54,7 +54,7 @@ class UnitItem(pytest.Item):
         self.totals = [(*key, count) for key, count in counts.items()]
         for target in run.targets:
             own = [result for result in results if result.backend == target.name]
-            note_result(target.name, has_checked(own))
+            self.has_checked[target.name] = has_checked(own)
         verdict = verdict_of(results)
         reasons = printable("; ".join(verdict.reasons[:4])) or "no case"
         if verdict.exit_status:

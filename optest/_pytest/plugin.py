@@ -3,7 +3,7 @@
 import pytest
 
 chosen_backends: list[str] = []  # As --optest-backend gave them, for optest.OpTest.
-has_checked: dict[str, bool] = {}  # By backend, in the test that is running.
+has_checked: dict[str, bool] = {}  # By backend, in the OpTest that is running.
 
 
 def note_result(backend: str, was_checked: bool) -> None:
@@ -39,4 +39,4 @@ def pytest_configure(config: pytest.Config) -> None:
 def collect_specs(config: pytest.Config) -> None:
     from optest._pytest.collection import SpecCollection
 
-    config.pluginmanager.register(SpecCollection(config), "optest-specs")
+    config.pluginmanager.register(SpecCollection(config, has_checked), "optest-specs")

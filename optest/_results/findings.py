@@ -97,4 +97,4 @@ def _complexity(result: Result) -> tuple[Any, ...]:
     oddities = sum(value not in ORDINARY for value in choices)
     elements = properties.get("elements")
     size = abs(elements.bit_length() - 5) if isinstance(elements, int) else 0
-    return size // 4, oddities, result.dtype != "float32", size, result.case
+    return result.is_of_decoy, size // 4, oddities, result.dtype != "float32", size, result.case

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from optest._backend.buffers import can_take
-from optest._backend.driver import DECOY
 from optest._backend.gradient import GRADIENT
 from optest._backend.messages import FORWARD
 from optest._base.dtypes import float_of, widen
@@ -96,8 +95,8 @@ def _failing_draw(run: Run, oracle: Oracle) -> Oracle:
     if not oracle.decoy:
         return oracle
     results = evaluate([oracle], run.targets, run.checks)
-    messages = [result.message or "" for result in results if result.status == "fail"]
-    return oracle.decoy if messages and all(DECOY in message for message in messages) else oracle
+    failures = [result for result in results if result.status == "fail"]
+    return oracle.decoy if failures and all(result.is_of_decoy for result in failures) else oracle
 
 
 class _Script:
