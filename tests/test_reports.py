@@ -13,13 +13,15 @@ from authoring import optest_command, write
 from fates import read, write_backend
 from markdown_it import MarkdownIt
 
-from optest._base.result import Result
-from optest._results.record import Record
+from optest._base.result import Outcome, Result
+from optest._results.record import Record, Shard
 from optest._results.storage import read_record, write_record
 
-SAMPLE = Path(__file__).parent / "formats" / "results-1.json"
+SAMPLE = Path(__file__).parent / "formats" / "results-1.json"  # As 0.1.0 wrote it.
+FULL = SAMPLE.with_name("results-1-full.json")
 HOSTILE = "</script><img src=x onerror=alert(1)> | [a](b) **c** [red]d ]]> &lt; \x1b[2J\x00\udc80\n```\n# e"
 PASS = Result("mine", "sum", "sum/rows/float32", "float32", "output", "pass", budget_used=0.1)
+WRONG = replace(PASS, status="fail", symptom="values", tensor="x", budget_used=3.0)
 
 
 @pytest.fixture(autouse=True)
@@ -32,13 +34,24 @@ def save(name, *results, **details):
     return name
 
 
-def test_format_1_opens_whole():
-    write_record(Path("again.json"), read_record(SAMPLE))
-    assert read("again.json") == read(SAMPLE)
-    assert read(SAMPLE).keys() == {field.name for field in fields(Record)}
-    assert {key for result in read(SAMPLE)["results"] for key in result} == {f.name for f in fields(Result)}
-    commands = ("report", SAMPLE), ("waive", SAMPLE), ("compare", SAMPLE, SAMPLE)
+@pytest.mark.parametrize("sample", [SAMPLE, FULL])
+def test_format_1_opens_whole(sample):
+    write_record(Path("again.json"), read_record(sample))
+    assert read("again.json") == read(sample)
+    commands = ("report", sample), ("waive", sample), ("compare", sample, sample)
     assert [optest_command(*command).status for command in commands] == [1, 0, 0]
+
+
+def test_the_samples_have_every_key():
+    assert read(FULL).keys() == {field.name for field in fields(Record)}
+    results = read(SAMPLE)["results"] + read(FULL)["results"]
+    assert {key for result in results for key in result} == {f.name for f in fields(Result)}
+
+
+def test_a_file_that_has_only_the_globs_of_require_is_held_to_them():
+    failure = replace(PASS, dtype="float16", status="unsupported")
+    for glob, status in ("sum/*32", 0), ("mean/float32", 0), ("sum/*", 1):
+        assert optest_command("report", save("old.json", PASS, failure, require=[glob])).status == status
 
 
 @pytest.mark.parametrize(
@@ -134,6 +147,14 @@ def waived(status):
         (PASS, replace(PASS, status="crash"), "New failures: 1", 1),
         (None, replace(PASS, status="fail"), "New failures: 1", 1),
         (waived("fail"), replace(PASS, status="fail"), "New failures: 1", 1),
+        (WRONG, replace(PASS, status="crash"), "Worse failures: 1", 1),
+        (waived("fail"), waived("timeout"), "Worse failures: 1", 1),
+        (WRONG, replace(WRONG, symptom="KeyError"), "Worse failures: 1", 1),
+        (WRONG, replace(WRONG, budget_used=None), "Worse failures: 1", 1),
+        (WRONG, replace(WRONG, also=[Outcome("fail", "values", tensor="y")]), "Worse failures: 1", 1),
+        (WRONG, replace(WRONG, budget_used=6.0), "No regression.", 0),
+        (replace(PASS, status="crash"), WRONG, "No regression.", 0),
+        (PASS, waived("fail"), "Passes that now fail and are waived: 1", 0),
         (PASS, replace(PASS, status="unsupported"), "Lost coverage: 1", 1),
         (PASS, None, "Lost coverage: 1", 1),
         (PASS, waived(None), "Lost coverage: 1", 1),
@@ -154,6 +175,23 @@ def test_compare(old, new, heading, status):
     ]
     done = optest_command("compare", *files)
     assert (done.text.splitlines()[0], done.status) == (heading, status)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "details", "status", "last_line"),
+    [
+        ("unsupported", "unsupported", {}, 2, "No verdict"),
+        ("error", "error", {}, 2, "No verdict"),
+        ("pass", "pass", {"required": ["mean"]}, 1, "Regression."),
+        ("pass", "pass", {"shard": Shard(1, 2)}, 1, "The later run is incomplete"),
+        ("pass", "waived", {}, 0, "No regression. Checks that passed and are now waived failures: 1."),
+        ("fail", "fail", {}, 0, "Checks that still fail: 1."),
+    ],
+)
+def test_compare_ends_with_all_that_it_cannot_vouch_for(old, new, details, status, last_line):
+    before, after = (waived("fail") if own == "waived" else replace(PASS, status=own) for own in (old, new))
+    done = optest_command("compare", save("old.json", before), save("new.json", after, **details))
+    assert (done.status, done.text.splitlines()[-1].startswith(last_line)) == (status, True), done.text
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on PATH")

@@ -1,21 +1,25 @@
 """Known failures: waiver files, their drafts, and --require."""
 
+import random
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from authoring import optest_command, write
-from fates import fate_of, read, write_backend
+from fates import fate_of, finish, read, start, write_backend
 
 from optest._base.result import Result
+from optest._results.drafts import draft
+from optest._results.record import Record
 from optest._results.waivers import Waivers
 
 SAMPLE = Path(__file__).parent / "formats" / "waivers-1.yaml"
 RUN = ("run", "--backend", "fated.py", "--op", "op*", "--effort", "quick", "--in-process")
 PROPERTIES = {"n": 2049, "values": "nan_last", "keepdim": True, "eps": 1e-5, "p": "inf", "axis": None}
 FAILURE = Result("mine", "sum", "sum/rows/float16/n=2049", "float16", "grad", "fail", PROPERTIES)
-FAILURE.symptom, FAILURE.budget_used = "values", 3.0
+FAILURE.symptom, FAILURE.tensor, FAILURE.budget_used = "values", "x", 3.0
 NARROW_SUM = """\
 import numpy as np, optest
 backend = optest.Backend("mine", dtypes=["float32"])
@@ -34,7 +38,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def waivers(text):
-    return Waivers([write(Path("known.yaml"), text)])
+    return Waivers([write(Path("known.yaml"), text)]).within("quick", {"mine": {"torch": "2.10"}})
 
 
 def run(waiver_text, *options):
@@ -59,6 +63,12 @@ def run(waiver_text, *options):
         ("properties: {keepdim: True}", "properties: {keepdim: 1}"),
         ("properties: {eps: 1e-5, p: inf}", "properties: {eps: 1e-5, p: -inf}"),
         ("properties: {axis: None}", "properties: {axis: 0}"),
+        ("properties: {n: 2049, values: nan_last}", "properties: {n: 2049, values: normal}"),
+        ("case: '*n=2[0-9]49', properties: {n: 2049}", "case: '*n=2[0-9]49', properties: {n: 1}"),
+        ("tensor: [w*, x]", "tensor: weight"),
+        ("effort: [quick, standard]", "effort: deep"),
+        ("environment: {torch: 2.10}", "environment: {torch: 2.1}"),
+        ("environment: {torch: [1.*, 2.*]}", "environment: {torch: '*', cuda: '*'}"),
     ],
 )
 def test_each_key_narrows_a_waiver(matching, other):
@@ -135,17 +145,106 @@ def test_a_draft_needs_reasons_and_then_covers_the_failures_and_no_pass():
     command = ("run", "--backend", "mine.py", "--op", "cumsum", "--effort", "quick", "--in-process")
     assert optest_command(*command, "--json", "before.json").status == 1
     assert optest_command("waive", "before.json", "--output", "known.yaml").status == 0
-    draft = Path("known.yaml").read_text()
+    drafted = Path("known.yaml").read_text()
     assert optest_command("waive", "before.json", "--output", "known.yaml").status == 2
     done = optest_command(*command, "--waivers", "known.yaml")
-    assert (done.status, done.text.count("reason: this key is required")) == (2, draft.count("reason:"))
+    assert (done.status, done.text.count("reason: this key is required")) == (2, drafted.count("reason:"))
 
-    write(Path("known.yaml"), draft.replace("reason:", "reason: known"))
+    write(Path("known.yaml"), drafted.replace("reason:", "reason: known"))
     done = optest_command(*command, "--waivers", "known.yaml", "--strict-waivers", "--json", "after.json")
     assert done.status == 0, done.text
     before, after = (Counter(r["status"] for r in read(f)["results"]) for f in ("before.json", "after.json"))
     assert (after["waived"], after["pass"]) == (before["fail"], before["pass"])
     assert all(use["failing"] and not use["passed"] for use in read("after.json")["waivers"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ("op:", "op: it has no value"),
+        ("op: None", "op: it has no value"),
+        ("op: sum\n  max_budget:", "max_budget: it has no value"),
+        ("op: sum\n  properties: {}", "properties"),
+        ("", "would waive everything"),
+        ("mode: flaky", "would waive everything"),
+        ("op: ! relu", "a leading ! starts one"),
+        ("op: '!relu'", "! does not negate"),
+        ("op: relu, tanh", "write [relu, tanh]"),
+        ("op: relu|tanh", "can match no name"),
+        ("symptom: values, dtype", "write [values, dtype]"),
+        ("properties: {values: 'ties, large'}", "write [ties, large]"),
+        ("properties: {n: '=>1024'}", 'as in ">=1024"'),
+        ("properties: {n: '==5'}", "write a comparison"),
+        ("properties: {n: 64..128}", "write a comparison"),
+        ("effort: quik", "did you mean 'quick'?"),
+        ("tensor: x\n  mode: skip", "has no tensor"),
+    ],
+)
+def test_an_entry_that_would_not_mean_what_it_says_is_refused(keys, cause):
+    with pytest.raises(ValueError, match=rf"known.yaml:\d: .*{re.escape(cause)}"):
+        waivers(f"- reason: known\n  {keys}")
+
+
+@pytest.mark.parametrize("name", ["3.10", "007", "1e5", "True", "inf"])
+def test_a_name_is_read_as_it_was_typed(name):
+    for keys in f"backend: {name}", f"backend: [{name}]", f"x-it: &it {name}, backend: *it":
+        assert waivers(f"- {{{keys}, reason: r}}").applied(replace(FAILURE, backend=name)).status == "waived"
+
+
+def test_a_waiver_is_stale_only_at_its_greatest_effort_and_in_its_environment(tmp_path):
+    write_backend(tmp_path, op="fine")
+    for keys, status in [
+        ("effort: quick", 1),
+        ("effort: [quick, standard]", 0),
+        ("environment: {gpu: '*'}", 0),
+    ]:
+        assert run(f"- {{op: op, {keys}, reason: r}}", "--strict-waivers").status == status
+
+
+def relu_run(error, status, *options):
+    """It is wrong by this share, an expression in x."""
+    kernel = f"lambda x: np.maximum(x, 0) * np.float32(1 + ({error}))"
+    write(
+        Path("mine.py"),
+        f"import numpy as np, optest\nbackend = optest.Backend('mine')\nbackend.op('relu')({kernel})",
+    )
+    return finish(start("run", "--backend", "mine.py", "--op", "relu", "--dtype", "f32", *options), status)
+
+
+def test_a_draft_from_chosen_cases_covers_those_alone_and_only_errors_of_their_size():
+    cases = [word for n in (7, 8, 9) for word in ("--case", f"relu/any_shape/float32/lead=2x,n={n}")]
+    relu_run("1e-4", 1, *cases, "--json", "run.json")
+    assert optest_command("waive", "run.json", "--reason", "r", "--output", "known.yaml").status == 0
+    relu_run("1e-4", 0, *cases, "--waivers", "known.yaml")
+    relu_run("1e-4", 1, "--effort", "quick", "--waivers", "known.yaml")
+    assert "past the max_budget" in relu_run("0.1", 1, *cases, "--waivers", "known.yaml")
+
+
+def test_a_drafted_rule_holds_only_at_the_efforts_that_it_was_tried_at():
+    relu_run("1e-4 * (x.size > 40)", 1, "--effort", "quick", "--json", "run.json")
+    assert optest_command("waive", "run.json", "--reason", "r", "--output", "known.yaml").status == 0
+    assert "properties: " in Path("known.yaml").read_text()
+    relu_run("1e-4 * (x.size > 40)", 0, "--effort", "quick", "--waivers", "known.yaml", "--strict-waivers")
+    relu_run("1e-4 * (x.size > 100_000)", 1, "--waivers", "known.yaml")
+
+
+def test_the_draft_for_20000_failures_is_read_back_and_covers_just_those():
+    rng = random.Random(0)
+    found = [
+        replace(
+            FAILURE,
+            op=f"op{n % 50}",
+            case=f"op{n % 50}/{'long_name_' * 5}/float16/n={n}",
+            properties={"n": n},
+        )
+        for n in range(40_000)
+    ]
+    for result in rng.sample(found, 20_000):
+        result.status = "pass"
+    record = Record(seed=0, effort="quick", complete=True, results=found)
+    known = waivers("".join(draft([record], "known")))
+    assert Path("known.yaml").stat().st_size > 1 << 20
+    assert all(bool(known.selecting(result)) == (result.status == "fail") for result in found)
 
 
 def test_all_mistakes_come_at_once_with_their_lines():

@@ -20,8 +20,7 @@ def import_file(path: Path) -> ModuleType:
     # The name is stable across processes because Numba's disk cache records it.
     name = f"_optest_{path.stem}_{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}".replace(".", "_")
     if name not in sys.modules:
-        loader = _AssertingLoader(name, str(path)) if sys.flags.optimize else None
-        spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+        spec = importlib.util.spec_from_file_location(name, path, loader=_AssertingLoader(name, str(path)))
         assert spec and spec.loader
         if not (path.parent / "__init__.py").exists():
             _search_last(path.parent)
@@ -51,6 +50,8 @@ def has_lost_asserts(function: Any) -> bool:
 
 
 class _AssertingLoader(SourceFileLoader):
+    """It also skips the bytecode cache, which misses an edit that keeps a file's size and second."""
+
     def get_code(self, fullname: str) -> CodeType:
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True, optimize=0)
 

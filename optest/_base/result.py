@@ -75,8 +75,10 @@ class Result:
     @property
     def other_faults(self) -> list[str]:
         """A line for each that is of another kind than the first."""
-        others = [one for one in self.also or () if (one.tensor, one.symptom) != (self.tensor, self.symptom)]
-        return ["also   " + (one.message or "").partition("\n")[0] for one in others]
+        firsts: dict[tuple[str | None, str | None], str] = {}
+        for fault in self.outcome.parts():
+            firsts.setdefault((fault.tensor, fault.symptom), (fault.message or "").partition("\n")[0])
+        return [f"also   {headline}" for headline in firsts.values()][1:]
 
     def by_fault(self) -> list["Result"]:
         """Itself once for each thing that is wrong, with that one first."""

@@ -1,5 +1,6 @@
 """One outcome from those of every tensor and every call, in which no fault hides another."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -12,16 +13,18 @@ _PRECEDENCE = (*FAULTS, "not_run", "unsupported", "inconclusive", "pass")
 
 
 def combined(outcomes: Iterable[Outcome]) -> Outcome:
-    """The first fault, with the worst of each other kind under `also`. Of passes, the closest."""
+    """The first fault, with the first and worst of each kind under `also`. Of passes, the closest."""
     parts = [part for outcome in outcomes for part in outcome.parts()]
     first = min(parts, key=lambda part: _PRECEDENCE.index(part.status), default=Outcome("pass"))
     if first.status == "pass":
         return max(parts, key=lambda part: part.budget_used or 0, default=first)
-    worst: dict[tuple[str | None, str | None], Outcome] = {}
-    for part in (part for part in (first, *parts) if part.status in FAULTS):
-        kind = part.tensor, part.symptom
-        worst[kind] = max(worst.get(kind, part), part, key=lambda fault: fault.size)
-    return replace(first, also=[part for part in worst.values() if part is not first] or None)
+    kinds = defaultdict(list)
+    for part in (part for part in parts if part.status in FAULTS):
+        kinds[part.tensor, part.symptom].append(part)
+    kept = {
+        id(one): one for own in kinds.values() for one in (own[0], max(own, key=lambda fault: fault.size))
+    }
+    return replace(first, also=[part for part in kept.values() if part is not first] or None)
 
 
 def worst_first(outcomes: list[Outcome]) -> list[Outcome]:

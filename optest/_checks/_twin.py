@@ -51,7 +51,13 @@ def _distance(reply: Reply, twin: Reply) -> float:
     if twin.flaws:
         return 0 if all(flaw.status == "unsupported" for flaw in twin.flaws) else math.inf
     pairs = [(reply.derivatives, twin.derivatives), *((reply.outputs, one.outputs) for one in twin.forwards)]
+    if any(_shapes(ours) != _shapes(theirs) for ours, theirs in pairs):
+        return math.inf
     return max((gap.max(initial=0) for pair in pairs for gap in _gaps(*pair).values()), default=0)
+
+
+def _shapes(operands: dict[str, Any]) -> dict[str, Any]:
+    return {label: array.shape for label, array in arrays_of(operands).items()}
 
 
 def _gaps(halves: dict[str, Any], singles: dict[str, Any]) -> dict[str, np.ndarray]:

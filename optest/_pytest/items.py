@@ -45,7 +45,9 @@ class UnitItem(pytest.Item):
 
     @classmethod
     def of(cls, parent: pytest.Collector, unit: Unit) -> "UnitItem":
-        return cls.from_parent(parent, name=item_name(unit), unit=unit)
+        # pytest would take the brackets for part of the name, and --lf, which parses ids, would not know it.
+        nodeid = f"{parent.nodeid}::{item_name(unit)}"
+        return cls.from_parent(parent, name=item_name(unit), nodeid=nodeid, unit=unit)
 
     def runtest(self) -> None:
         run = self.session.stash[RUN]

@@ -14,6 +14,7 @@ from optest._checks import output
 from optest._results.waiver_files import SHUTDOWN, Waiver, read_waivers
 
 Group = tuple[str, str, str, str]
+PAST_MAX_BUDGET = "past the max_budget"
 _GROUP_KEYS = ("backend", "op", "dtype", "check")
 _WILDCARDS = re.compile(r"[*?]|\[.*")
 
@@ -106,7 +107,7 @@ class Waivers:
                 reasons.append(tolerating[0].reason)
                 continue
             for waiver in expecting[:1]:
-                note = f"\npast the max_budget of {waiver.max_budget:g} that {waiver.place} waives"
+                note = f"\n{PAST_MAX_BUDGET} of {waiver.max_budget:g} that {waiver.place} waives"
                 fault = replace(fault, message=(fault.message or "").removesuffix(note) + note)  # If resumed.
             return fault
         reason = "; ".join(dict.fromkeys(reasons))
