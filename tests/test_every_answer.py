@@ -1,4 +1,4 @@
-"""Every answer that a kernel gives is judged: each call, each tensor, each name that it is registered under."""
+"""Every answer that a kernel gives is judged: of each call and tensor, under each of its names."""
 
 import itertools
 import os
@@ -267,7 +267,8 @@ def test_properties_that_have_lost_their_asserts_give_no_verdict(tmp_path):
 def test_code_that_calls_sys_exit_gives_no_verdict(tmp_path):
     spec = PROPERTY.replace("properties", "reference")
     write_spec(tmp_path, spec, "import sys\ndef holds(x):\n    sys.exit()")
-    head = "import optest, sys\nbackend = optest.Backend('k', specs=['op.yaml'])\nbackend.op('halve')(lambda x: x)\n"
+    head = "import optest, sys\nbackend = optest.Backend('k', specs=['op.yaml'])\n"
+    head += "backend.op('halve')(lambda x: x)\n"
     write(Path("k.py"), head)
     write(Path("quitter.py"), f"{head}backend.setup = sys.exit")
     for words in [
@@ -283,10 +284,8 @@ def test_code_that_calls_sys_exit_gives_no_verdict(tmp_path):
 @pytest.mark.parametrize("ending", ["os.abort()", "os._exit(3)"])
 def test_a_backend_that_dies_as_it_shuts_down_fails_at_every_door(pytester, ending):
     backend = write_backend(pytester.path, op="fine")
-    write(
-        backend,
-        f"{backend.read_text()}import atexit\natexit.register(lambda: (HERE / 'calls').exists() and {ending})",
-    )
+    at_exit = f"import atexit\natexit.register(lambda: (HERE / 'calls').exists() and {ending})"
+    write(backend, backend.read_text() + at_exit)
     run = ("run", "--backend", "fated.py", "--op", "op", "--effort", "quick", "--json", "out.json")
     for options in ("-n", 0), ("-n", 2), ("--resume",):
         assert "fated failed as it shut down" in finish(start(*run, *options), 1)
