@@ -126,7 +126,11 @@ def test_the_forward_pass_under_autodiff_is_judged():
 
 def test_inputs_are_frozen_in_turn_under_autodiff():
     backend = Taped(lambda needs: 1, lambda needs: 1 + ("y" not in needs))
-    assert "with gradients wanted only for x, " in first_failure(backend, "multiply", effort="quick").message
+    failure = first_failure(backend, "multiply", effort="quick")
+    assert failure.message.startswith("with gradients wanted only for x, ")
+    for symptom, status in ("values", "waived"), ("frozen values", "waived"), ("forward values", "fail"):
+        waivers = Waivers([write(Path("w.yaml"), f"- {{symptom: {symptom}, reason: r}}")])
+        assert waivers.applied(failure).status == status
     with pytest.raises(AssertionError, match="wanted only for x"):
         optest.check(backend, "multiply", np.float32([1, 2]), np.float32([3, 5]))
 

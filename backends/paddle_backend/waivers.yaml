@@ -64,6 +64,10 @@
    reason: "Defect: x is recovered from the output, which fails if a weight is 0 or small"}
 - {backend: paddle*, op: batch_norm, check: grad, symptom: values, case: ["*weight.layout=absent*", "*bias.layout=absent*"],
    reason: "Defect: a weight or a bias that is given alone gets no gradient"}
+- {backend: paddle*, op: batch_norm, check: grad, symptom: frozen values, tensor: [weight, bias],
+   reason: "Defect: a weight or a bias gets no gradient if the other is frozen"}
+- {backend: paddle*, op: layer_norm, check: grad, symptom: frozen values, tensor: x,
+   reason: "Defect: the gradient of x leaves a frozen weight out"}
 
 # NaN and infinity
 - {backend: paddle*, op: [relu, max_pool2d, scatter_reduce, logcumsumexp], check: output, symptom: values,
@@ -82,6 +86,10 @@
    reason: "Defect: the least integer over -1 kills the process"}
 - {backend: paddle*, op: matmul, check: grad, symptom: ValueError, properties: {case_name: broadcast_stacks},
    reason: "Defect: backward raises on stacks that broadcast both ways"}
+- {backend: paddle*, op: [attention, batch_norm, group_norm, layer_norm, linear, matmul], check: grad,
+   symptom: frozen ValueError, case: ["*=0", "*[=x]0[x,]*"], reason: "Defect: backward raises if an empty input is frozen"}
+- {backend: paddle*, op: match_matrix_tensor, check: grad, symptom: frozen ValueError,
+   reason: "Defect: backward raises if an input is frozen"}
 - {backend: paddle*, op: [embedding, embedding_renorm_], symptom: ValueError, properties: {max_norm: ">=0"},
    case: ["*[=x]0[x,]*", "*/no_ids/*"], reason: "Defect: renorming raises on an empty matrix of ids"}
 - {backend: paddle-graph, op: embedding, symptom: TypeError, properties: {max_norm: ">=0"},

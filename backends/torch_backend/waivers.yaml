@@ -20,8 +20,8 @@
    reason: "Defect: the zero point is added before rounding"}
 - {backend: torch*, op: pow, dtype: bfloat16, check: grad, symptom: values, properties: {values: wide},
    reason: "Defect: y - 1 is rounded to an even number, which loses the sign"}
-- {backend: torch*, op: trunc_normal_, dtype: [float16, bfloat16], symptom: [outlier, spread], properties: {mean: 10},
-   reason: "Defect: in half types, a draw of 0 accepts any candidate"}
+- {backend: torch*, op: trunc_normal_, dtype: [float16, bfloat16], properties: {mean: 10},
+   symptom: [outlier, spread, distribution], reason: "Defect: in half types, a draw of 0 accepts any candidate"}
 
 # NaN and infinity
 - {backend: torch*, op: attention, check: output, symptom: values, properties: {values: nan_*, mask.layout: absent},

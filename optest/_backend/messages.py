@@ -82,6 +82,7 @@ class Reply:
     further: list["Reply"] = field(default_factory=list)  # Of the other calls that were made for the check.
     forwards: list["Reply"] = field(default_factory=list)  # Each answer of the forward kernel on the way.
     occasion: str = ""  # What sets one of those apart, in words.
+    symptom_prefix: str = ""  # The same in a word, if its faults are a kind of their own.
     is_decoy: bool = False
     relaxed: list[str] = field(default_factory=list)  # What the backend kept from being checked.
     suspects: Mapping[str, np.ndarray] | None = None  # Flat positions in `derivatives` that merit a probe.

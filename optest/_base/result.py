@@ -16,6 +16,7 @@ SEVERITY: tuple[Status, ...] = (*FAULTS, "not_run", "waived", "pass", "inconclus
 
 NO_KERNEL = "no kernel"
 FORWARD_SYMPTOM = "forward "  # Before the symptom of an output that is wrong in a gradient's check.
+FROZEN_SYMPTOM = "frozen "  # Before that of a fault that shows when only some gradients are wanted.
 DECOY = "in a first call with other values of the same shapes"
 CRASH_LIMIT = 20
 GIVEN_UP = f"given up after {CRASH_LIMIT} crashes and no pass"

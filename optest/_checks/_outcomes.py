@@ -68,5 +68,6 @@ def judge_every(judge_one: Callable[[Oracle, Reply], list[Outcome]], oracle: Ora
     for other in reply.further:
         own = oracle.decoy if other.is_decoy else oracle
         assert own
-        outcomes += faults_in(combined([*other.flaws, *judge_one(own, other)]), other.occasion)
+        outcome = combined([*other.flaws, *judge_one(own, other)])
+        outcomes += faults_in(outcome, other.occasion, other.symptom_prefix)
     return combined(outcomes)

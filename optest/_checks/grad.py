@@ -10,7 +10,7 @@ from optest._backend.gradient import GRADIENT
 from optest._backend.messages import Call, Fetch, Reply
 from optest._backend.target import Target
 from optest._base.operands import RowSparse, arrays_of, densified, map_operands, operand_name, same_operands
-from optest._base.result import FORWARD_SYMPTOM, CheckEnded, Outcome, failure, inconclusive
+from optest._base.result import FORWARD_SYMPTOM, FROZEN_SYMPTOM, CheckEnded, Outcome, failure, inconclusive
 from optest._cases.case import Case
 from optest._cases.recipe import ABSENT, PLAIN_VALUES
 from optest._checks import Check, output
@@ -72,6 +72,7 @@ def _for_subset(needs: tuple[str, ...], fetch: Fetch, whole: Reply) -> Reply:
     known, given = whole.derivatives, reply.derivatives
     reply.derivatives = {name: got for name, got in given.items() if not same_operands({name: got}, known)}
     reply.occasion = f"with gradients wanted only for {' and '.join(needs)}"
+    reply.symptom_prefix = FROZEN_SYMPTOM
     return reply
 
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from optest._base.dtypes import DTYPES, dtype_name
 from optest._base.errors import UsageError, unknown
-from optest._base.result import Result
+from optest._base.result import FAILURES, Result
 from optest._cases.goals import EFFORTS
 from optest._cases.plan import plan
 from optest._checks import all_checks
@@ -112,11 +112,13 @@ def waiver_uses(run: Run, results: Iterable[Result]) -> list[WaiverUse]:
         for position, one in enumerate(entries)
     }
     for result in results if uses else ():
+        faults = unwaived(result).by_fault() if result.status in (*FAILURES, "waived") else []
+        expecting = {id(waiver) for fault in faults for waiver in run.waivers.expecting(fault)}
         for waiver in run.waivers.selecting(result) if result.status != "unsupported" else ():
             use = uses[id(waiver)]
             use.matched += 1
             use.passed += result.status == "pass"
-            use.failing += any(map(waiver.expects, unwaived(result).by_fault()))
+            use.failing += id(waiver) in expecting
     return list(uses.values())
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from optest._base.result import FAILURES, FORWARD_SYMPTOM, Property, Result
+from optest._base.result import FAILURES, FORWARD_SYMPTOM, FROZEN_SYMPTOM, Property, Result
 from optest._base.yaml_files import FileErrors
 from optest._checks import output
 from optest._results.waiver_files import SHUTDOWN, Waiver, read_waivers
@@ -102,7 +102,7 @@ class Waivers:
             return result
         reasons = []
         for fault in result.by_fault():
-            expecting = self._expecting(fault)
+            expecting = self.expecting(fault)
             if tolerating := [waiver for waiver in expecting if waiver.tolerates(fault)]:
                 reasons.append(tolerating[0].reason)
                 continue
@@ -118,10 +118,12 @@ class Waivers:
         waivers = (self.entries[position] for position in sorted(self.named("backend", backend)))
         return next((waiver for waiver in waivers if SHUTDOWN in waiver.check), None)
 
-    def _expecting(self, fault: Result) -> list[Waiver]:
-        readings = [fault]
-        if fault.symptom and fault.symptom.startswith(FORWARD_SYMPTOM):  # It is wrong as an output, too.
-            symptom = fault.symptom.removeprefix(FORWARD_SYMPTOM)
+    def expecting(self, fault: Result) -> list[Waiver]:
+        """A prefix narrows a symptom, so a waiver for the plain one covers it too."""
+        symptom = (fault.symptom or "").removeprefix(FROZEN_SYMPTOM)
+        readings = [fault] if symptom == fault.symptom else [fault, replace(fault, symptom=symptom)]
+        if symptom.startswith(FORWARD_SYMPTOM):
+            symptom = symptom.removeprefix(FORWARD_SYMPTOM)
             readings.append(replace(fault, check=output.CHECK.name, symptom=symptom))
         return [waiver for one in readings for waiver in self.selecting(one) if waiver.expects(one)]
 

@@ -3,7 +3,7 @@
 import pytest
 from planting import assert_passes, first_failure
 
-FAULTS = [(None, None), ("forward", "forward values"), ("frozen", "values")]
+FAULTS = [(None, None), ("forward", "forward values"), ("frozen", "frozen values")]
 
 
 def judge(backend, op, symptom):
