@@ -295,7 +295,8 @@ def test_a_backend_that_dies_as_it_shuts_down_fails_at_every_door(pytester, endi
         assert "fated failed as it shut down" in finish(start(*run, *options), 1)
         assert optest_command("report", "out.json").status == 1
         os.remove("calls")
-    for options in (), ("-n2",):
+    write(Path("test_last.py"), "import pytest\n@pytest.mark.xfail\ndef test_last():\n    assert False")
+    for options in (), ("-n2",), ("test_last.py",):
         done = pytester.runpytest_subprocess(
             "--optest-backend=fated.py", "--optest-effort=quick", "specs", *options
         )

@@ -6,6 +6,7 @@ import pytest
 from authoring import changed, optest_command, write, write_spec
 
 from optest._spec.catalogue import Catalogue
+from optest._spec.expressions import Expression
 
 SHAPE = "{x: [3, 4]}"
 FREE = "{x: [n]}\n    where: "
@@ -49,6 +50,10 @@ def test_what_yaml_would_misread_is_refused(old, new, line, cause):
     assert any(own.startswith(f"scale.yaml:{line}: ") and cause in own for own in done.text.splitlines()), (
         done.text
     )
+
+
+def test_is_compares_numbers_by_value():
+    assert [Expression("n is not 1024")({"n": n}) for n in (int("1024"), 1, None)] == [False, True, True]
 
 
 def test_a_flag_of_a_case_needs_a_value():

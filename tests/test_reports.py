@@ -68,6 +68,10 @@ def test_a_file_that_holds_no_results_is_refused(text, message):
     assert (done.status, message in done.text) == (2, True), done.text
 
 
+def test_a_file_with_no_results_is_not_green():
+    assert optest_command("report", save("none.json")).status == 2
+
+
 def test_runs_stand_side_by_side_under_their_labels_or_file_names():
     failure = replace(PASS, status="fail")
     files = [save("a.json", PASS, label="x86"), save("b.json", failure, label="arm")]

@@ -164,7 +164,7 @@ def test_a_draft_needs_reasons_and_then_covers_the_failures_and_no_pass():
         ("op:", "op: it has no value"),
         ("op: None", "op: it has no value"),
         ("op: sum\n  max_budget:", "max_budget: it has no value"),
-        ("op: sum\n  properties: {}", "properties"),
+        ("properties: {}", "would waive everything"),
         ("", "would waive everything"),
         ("mode: flaky", "would waive everything"),
         ("op: ! relu", "a leading ! starts one"),

@@ -8,6 +8,8 @@ from authoring import SPEC, optest_command, write, write_spec
 from fates import finish, read, start, wait_until, write_backend
 from test_vectors import answer, export
 
+from optest._base.fingerprints import fingerprint
+
 KERNELS = """\
 import os, numpy as np, optest
 from gain import GAIN
@@ -157,7 +159,19 @@ def test_resume_starts_over_once_a_kernels_file_has_changed(file, old):
     assert "k starts over" in finish(start(*RUN, *FILES, "--resume"), 1)
 
 
-def test_so_it_does_for_another_environment_or_reference(tmp_path, monkeypatch):
+def test_a_backends_files_take_in_its_package_and_what_it_mentions_and_no_more():
+    files = ["pack/__init__.py", "pack/inner/__init__.py", "pack/inner/any.cu", "libfast.so", "tile-2.cuh"]
+    others = ["unmentioned.py", "fast.log"]
+    for name in files + others:
+        write(Path(name), "")
+    backend = write(Path("mine.py"), "import pack; CDLL('./libfast.so'); compile('tile-2.cuh')")
+    for name in files + others:
+        before = fingerprint([backend])
+        write(Path(name), f"# {len(name)}{name[-1]}")
+        assert (fingerprint([backend]) != before) == (name in files), name
+
+
+def test_resume_starts_over_for_another_environment_or_reference(tmp_path, monkeypatch):
     write_spec(tmp_path / "specs", SPEC)
     write(Path("k.py"), KERNELS + "backend.op('scale')(lambda x, alpha: x * x.dtype.type(alpha))")
     run = ("run", "--backend", "k.py", "--specs", "specs", "--op", "scale", *FILES, "--resume")

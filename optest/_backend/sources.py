@@ -2,7 +2,6 @@
 
 import ctypes
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from optest._backend.base import BackendBase
+
+_INSTALLED = {"site-packages", "dist-packages"}
 
 
 class Sources(NamedTuple):
@@ -21,13 +22,12 @@ def sources_of(backend: BackendBase) -> Sources:
     roots = [backend._home, type(backend), *(kernel.function for kernel in backend._registered.values())]
     unread = {module for root in roots if (module := _module_of(root))}
     packages = {_package_of(module) for root in roots[:2] if (module := _module_of(root))}
-    installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
     sources, seen = Sources([], []), set()
     while unread:
         seen.add(module := unread.pop())
         if not (file := vars(module).get("__file__")) or _is_common(module):
             continue
-        if file.startswith(installed) and _package_of(module) not in packages:
+        if not _INSTALLED.isdisjoint(Path(file).parts) and _package_of(module) not in packages:
             sources.libraries.append(Path(file))
             continue
         values = list(vars(module).values())

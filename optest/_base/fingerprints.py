@@ -1,28 +1,18 @@
 """Digests of source files, which tell whether two runs were of the same code."""
 
 import hashlib
+import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
-CODE = (
-    ".py",
-    ".pyx",
-    ".c",
-    ".cc",
-    ".cpp",
-    ".h",
-    ".hpp",
-    ".cu",
-    ".cuh",
-    ".hip",
-    ".cl",
-    ".metal",
-    ".ptx",
-    ".rs",
-)
+_PYTHON = (".py", ".pyx")
+_C = (".c", ".cc", ".cpp", ".h", ".hpp", ".cu", ".cuh", ".hip")
+CODE = (*_PYTHON, *_C, ".cl", ".metal", ".ptx", ".rs")
 _BINARIES = (".so", ".dylib", ".dll", ".pyd", ".cubin", ".fatbin", ".onnx")
 
 
@@ -35,27 +25,37 @@ class Fingerprint:
 def fingerprint(
     own: Iterable[Path], others: Iterable[Path] = (), texts: Collection[str] = CODE
 ) -> Fingerprint:
-    """With `own` go the neighbours that they mention, as in a late import or the name of a CUDA file."""
+    """With `own` go their packages and the neighbours that they mention, as in a late import."""
     unread, seen = {path.resolve() for path in own}, set()
     code, build = set[bytes](), set(map(_digest, others))
+    listing = cache(partial(_listing, suffixes=(*texts, *_BINARIES)))
     while unread:
         seen.add(path := unread.pop())
         is_binary = path.suffix in _BINARIES
         (build if is_binary else code).add(_digest(path))
-        unread |= set() if is_binary else _mentioned(path, (*texts, *_BINARIES)) - seen
+        unread |= set() if is_binary else _belonging(path, listing(path.parent)) - seen
     return Fingerprint(*(hashlib.sha256(b"".join(sorted(part))).hexdigest()[:12] for part in (code, build)))
 
 
-def _mentioned(path: Path, suffixes: tuple[str, ...]) -> set[Path]:
-    found = set()
+def _listing(folder: Path, suffixes: tuple[str, ...]) -> dict[str, set[Path]]:
+    """The source files by their first word. A package is known by its `__init__.py`."""
+    found: dict[str, set[Path]] = defaultdict(set)
     with suppress(OSError):
-        words = set(re.findall(r"\w+", path.read_text("utf-8", "replace")))
-        for other in path.parent.iterdir():
-            name = other.name.partition(".")[0]
-            if name.removeprefix("lib") in words or words.issuperset(name.split("-")):
-                files = other.rglob("*") if (other / "__init__.py").exists() else [other]
-                found |= {file for file in files if file.suffix in suffixes}
+        for path in folder.iterdir():
+            file = path if path.suffix in suffixes else path / "__init__.py"
+            if os.path.isfile(file):
+                found[re.split(r"\W", path.name)[0].removeprefix("lib")].add(file)
     return found
+
+
+def _belonging(path: Path, neighbours: dict[str, set[Path]]) -> set[Path]:
+    """All of its package, or else the neighbours that it mentions."""
+    if "__init__" in neighbours:
+        return set().union(*neighbours.values())
+    with suppress(OSError):
+        words = {word.removeprefix("lib") for word in re.findall(r"\w+", path.read_text("utf-8", "replace"))}
+        return set().union(*(neighbours[word] for word in words & neighbours.keys()))
+    return set()
 
 
 def _digest(path: Path) -> bytes:

@@ -56,7 +56,7 @@ def _conclusion(
     """What a run did not check cannot be said to be no worse."""
     if not changes.keys().isdisjoint(REGRESSIONS):
         return "Regression.", FAILED
-    if verdict.exit_status == NO_VERDICT or not any(record.results for record in after):
+    if verdict.exit_status == NO_VERDICT:
         return "No verdict, as the later run has none.", NO_VERDICT
     unrun = verdict_of(result for record in after for result in record.results if result.status == "not_run")
     if unrun.exit_status or not all(record.complete for record in after):

@@ -71,7 +71,8 @@ class Oracle:
     @property
     def is_empty(self) -> bool:
         """Whether an input has no elements or, for an op with no inputs, an output has none."""
-        arrays = self.case.arrays or arrays_of(vars(self).get("answers", {}))
+        known = vars(self)  # Nothing is loaded or worked out just for this.
+        arrays = ("case" in known and self.case.arrays) or arrays_of(known.get("answers", {}))
         return any(plain(array).size == 0 for array in arrays.values())
 
     def rounded_answers(self) -> dict[str, Any]:

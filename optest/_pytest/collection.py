@@ -51,6 +51,7 @@ class SpecCollection:
         self.found: list[str] = []  # The user's spec files that pytest came across.
         self.totals: dict[str, Counter[Status]] = defaultdict(Counter)
         self.has_checked: dict[str, bool] = defaultdict(bool)  # For each backend that a test was about.
+        self.endings: list[str] = []  # What went wrong as backends shut down, after the last test.
         self.named: list[str] = []  # Our own items that the command line names.
         if briefing := getattr(config, "workerinput", None):
             named = [*option.optest_backend, *option.optest_specs, *option.optest_waivers]
@@ -118,21 +119,22 @@ class SpecCollection:
             return [units[name] for name in dict.fromkeys(self.named)]
         return [unit for unit in units.values() if has_all or unit.op in run.catalogue.own]
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
         report = yield
         if call.when == "call":  # These travel with the report, from any worker.
             report.optest_totals = item.totals if isinstance(item, UnitItem) else []
             report.optest_has_checked = dict(item.has_checked if isinstance(item, UnitItem) else self.noted)
         self.noted.clear()
+        if call.when == "teardown" and self.endings:  # Whatever the test's own marks would make of it.
+            report.outcome, report.longrepr = "failed", printable("\n".join(self.endings))
+            vars(report).pop("wasxfail", None)
         return report
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> Any:
-        yield
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         if nextitem is None and (run := item.session.stash.get(RUN, None)):
-            for problem in (problem for problem in run.shut_down() if problem.exit_status):
-                pytest.fail(printable(problem.text), pytrace=False)
+            self.endings = [problem.text for problem in run.shut_down() if problem.exit_status]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         for backend, status, count in getattr(report, "optest_totals", ()):

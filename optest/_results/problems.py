@@ -49,6 +49,8 @@ class _Coverage:
 
 
 def _idle(record: Record, coverage: _Coverage) -> Iterator[Problem]:
+    if not coverage.backends:
+        yield idle_backend("any backend")
     yield from (idle_backend(name) for name in coverage.backends if not coverage.holds(name))
     for glob, ops in record.op_globs.items():
         if not any(coverage.holds(backend, op) for backend in coverage.backends for op in ops):

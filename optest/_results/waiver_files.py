@@ -100,8 +100,8 @@ class Waiver(Located):
     symptom: Several[Glob] = _any()
     tensor: Several[Glob] = _any()
     effort: Several[Annotated[Glob, AfterValidator(lambda glob: _among("effort", glob, EFFORTS))]] = _any()
-    environment: dict[str, Several[Glob]] = Field({}, min_length=1)
-    properties: dict[str, Several[Annotated[Any, AfterValidator(_wanted)]]] = Field({}, min_length=1)
+    environment: dict[str, Several[Glob]] = Field({})
+    properties: dict[str, Several[Annotated[Any, AfterValidator(_wanted)]]] = Field({})
     reason: Words
     mode: Annotated[str, BeforeValidator(_mode)] = "xfail"
     max_budget: float | None = Field(None, gt=0, strict=True)
@@ -167,7 +167,7 @@ def read_waivers(path: Path) -> list[Waiver]:
 
 
 def _conflicts(entry: Map, place: Place) -> Iterator[tuple[Place, str]]:
-    if entry.keys() <= {"reason", "mode"}:
+    if {key for key in entry if entry[key] != {}} <= {"reason", "mode"}:
         yield (
             place,
             'this entry would waive everything: say what it is for, or write op: "*" if that is meant',

@@ -41,6 +41,12 @@ def _on_numbers(operation: Any) -> Any:
     return apply
 
 
+def _is(left: Any, right: Any) -> bool:
+    """In Python, `n is not 1024` is always true."""
+    are_plain = isinstance(left, int | float | str) and isinstance(right, int | float | str)
+    return left == right if are_plain and isinstance(left, bool) == isinstance(right, bool) else left is right
+
+
 FUNCTIONS = {
     "abs": abs,
     "ceil": math.ceil,
@@ -66,7 +72,9 @@ _OPERATORS: dict[Any, Any] = {
         kind: simpleeval.DEFAULT_OPERATORS[kind]
         for kind in (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
     },
-    **{kind: simpleeval.DEFAULT_OPERATORS[kind] for kind in (ast.Not, ast.In, ast.NotIn, ast.Is, ast.IsNot)},
+    **{kind: simpleeval.DEFAULT_OPERATORS[kind] for kind in (ast.Not, ast.In, ast.NotIn)},
+    ast.Is: _is,
+    ast.IsNot: lambda left, right: not _is(left, right),
     ast.Add: operator.add,
     ast.Mult: _on_numbers(operator.mul),
     ast.Mod: _on_numbers(operator.mod),
