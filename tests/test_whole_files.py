@@ -59,10 +59,10 @@ def test_a_run_that_cannot_start_says_so_in_its_files_and_loses_nothing(file, te
     report = optest_command("report", ".", "--markdown", "summary.md")
     assert (report.status, cause in report.text, read("out.json")["results"]) == (2, True, [])
     assert is_red("out.xml") and "Needs attention" in Path("summary.md").read_text()
-    assert Path("out.json.previous").read_bytes() == last_night
+    assert Path("out.json.optest-kept").read_bytes() == last_night
     write(Path("gain.py"), "GAIN = 1")
     assert (optest_command(*RUN, *FILES, "--resume").status, is_red("out.xml")) == (0, False)
-    assert (optest_command(*RUN, *FILES).status, Path("out.json.previous").exists()) == (0, False)
+    assert (optest_command(*RUN, *FILES).status, Path("out.json.optest-kept").exists()) == (0, False)
 
 
 def test_a_run_that_is_killed_as_it_starts_leaves_nothing_green():

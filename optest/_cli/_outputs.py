@@ -80,7 +80,7 @@ def writing(outputs: Sequence[Output], inputs: Iterable[str | Path] = ()) -> Ite
 
 def _keep(path: Path, kind: Kind) -> Path | None:
     """A copy, so that a mistake in the command costs no finished run."""
-    copy = path.with_name(f"{path.name}.previous")
+    copy = path.with_name(f"{path.name}.optest-kept")
     with failing_as_usage(copy):
         if copy.exists() and not (copy.is_file() and kind.is_of(copy)):
             return None
