@@ -65,7 +65,8 @@
 - {backend: paddle*, op: batch_norm, check: grad, symptom: values, case: ["*weight.layout=absent*", "*bias.layout=absent*"],
    reason: "Defect: a weight or a bias that is given alone gets no gradient"}
 - {backend: paddle*, op: batch_norm, check: grad, symptom: frozen values, tensor: [weight, bias],
-   reason: "Defect: a weight or a bias gets no gradient if the other is frozen"}
+   reason: &needs_both "Defect: a weight or a bias gets no gradient if the other is frozen"}
+- {backend: paddle-graph, op: batch_norm, check: grad, symptom: frozen AttributeError, reason: *needs_both}
 - {backend: paddle*, op: layer_norm, check: grad, symptom: frozen values, tensor: x,
    reason: "Defect: the gradient of x leaves a frozen weight out"}
 
