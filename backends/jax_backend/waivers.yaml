@@ -11,7 +11,7 @@
 - {backend: jax-jit, op: attention, symptom: values, properties: {values: wide}, reason: "Defect: large scores give NaN"}
 - {backend: jax*, op: trunc_normal_, dtype: [float16, bfloat16], symptom: outlier,
    reason: "Defect: in half types, a uniform draw of 0 gives the lower bound, however far away"}
-- {backend: jax*, op: trunc_normal_, symptom: [not random, outlier], case: ["*a=6.0*", "*mean=10.0*"],
+- {backend: jax*, op: trunc_normal_, symptom: [not random, outlier, distribution], case: ["*a=6.0*", "*mean=10.0*"],
    reason: "Defect: an interval in a far tail gives one of its ends"}
 - {backend: jax*, op: [kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_], symptom: ZeroDivisionError,
    properties: {elements: 0}, reason: "Defect: it raises on an empty weight"}
@@ -24,7 +24,11 @@
 - {backend: jax*, op: [conv2d, cumsum], dtype: float16, check: output, symptom: values, properties: {values: large},
    reason: "Accuracy: partial sums overflow float16"}
 - {backend: jax*, op: [divide, reciprocal], dtype: float16, check: grad, symptom: values,
-   properties: {values: [large, tiny, wide]}, reason: "Accuracy: 1 / y² leaves the range of float16"}
+   properties: {values: [large, tiny, wide]}, reason: &square "Accuracy: 1 / y² leaves the range of float16"}
+- {backend: jax*, op: divide, dtype: float16, check: grad, symptom: values, tensor: y,
+   properties: {values: normal, elements: ">1024"}, reason: *square}
+- {backend: jax*, op: hardswish, dtype: bfloat16, check: grad, symptom: values, properties: {elements: ">1024"},
+   max_budget: 8, reason: "Accuracy: x + 3 is rounded, which moves the kink at 3"}
 - {backend: jax*, op: conv2d, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {elements: ">256"},
    max_budget: 10, reason: "Accuracy: a broadcast's gradient is summed in the half type"}
 - {backend: jax*, op: [embedding, scatter_add, scatter_reduce], dtype: [float16, bfloat16], symptom: values,
