@@ -44,7 +44,7 @@
    properties: {elements: 0}, reason: "Defect: it raises on an empty kernel"}
 
 # Intermediates that are kept in a half type
-- {backend: torch*, op: [conv2d, conv_transpose2d], dtype: bfloat16, check: grad, symptom: values, tensor: weight,
+- {backend: torch*, op: [conv2d, conv_transpose2d], dtype: bfloat16, check: grad, symptom: values, tensor: [weight, bias],
    properties: {b: ">64"}, environment: {cpu_capability: AVX2}, effort: [standard, deep],
    reason: "Accuracy: without AVX-512, the gradient is summed over the batch in bfloat16"}
 - {backend: torch*, op: [log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
