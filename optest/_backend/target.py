@@ -133,10 +133,9 @@ class Target:
         """The case as a call. `details` are further fields of it, or replace the case's own."""
         case, spec, kernel = oracle.case, oracle.case.spec, self.kernel(oracle.case.spec.op)
         lists = tuple(name for name, output in spec.outputs.items() if output.is_list)
-        aliases = {name: attr.alias for name, attr in spec.attrs.items() if attr.alias}
         op, derivative_op = self._name(spec.op, FORWARD), self._name(spec.op, details.get("role", FORWARD))
         outputs = tuple(spec.outputs), spec.grad_outputs, lists, spec.overwrites
-        signature = Signature(op, *outputs, aliases, derivative_op)
+        signature = Signature(op, *outputs, spec.attr_aliases, derivative_op)
         if kernel and kernel.options.out and "blanks" not in details:
             details["blanks"] = _blanks(oracle)
         details = {"inputs": case.inputs, "layouts": case.layouts} | details
@@ -145,11 +144,8 @@ class Target:
 
 def _mismatch(spec: Spec, role: Role, kernel: KernelInfo) -> str | None:
     options, parameters, _ = kernel
-    arguments, aliases = (
-        [*role.leading, *spec.inputs],
-        {name: attr.alias for name, attr in spec.attrs.items()},
-    )
-    keywords = list(parameters.respelt(len(arguments), spec.attrs, aliases))
+    arguments = [*role.leading, *spec.inputs]
+    keywords = list(parameters.respelt(len(arguments), spec.attrs, spec.attr_aliases))
     keywords += ["seed"] if spec.random else []
     keywords += FROM_FORWARD if role.derive else ()
     if options.out:

@@ -8,6 +8,7 @@ Status = Literal[
     "pass", "fail", "crash", "timeout", "error", "waived", "not_run", "inconclusive", "unsupported"
 ]
 Property = str | int | float | bool | None
+Group = tuple[str, str, str, str]  # Backend, op, dtype and check.
 
 STATUSES: tuple[Status, ...] = get_args(Status)  # In the order in which they are counted out.
 FAILURES: tuple[Status, ...] = ("crash", "timeout", "fail")  # The backend is wrong. A waiver may cover these.
@@ -53,7 +54,7 @@ class Result:
         return self.backend, self.case, self.check
 
     @property
-    def group(self) -> tuple[str, str, str, str]:
+    def group(self) -> Group:
         return self.backend, self.op, self.dtype, self.check
 
     @property

@@ -15,6 +15,10 @@ def repeated(option: str, values: Iterable[str]) -> list[str]:
     return [word for value in values for word in (option, value)]
 
 
+def is_glob(text: str) -> bool:
+    return not set(text).isdisjoint("*?[")
+
+
 def printable(text: str) -> str:
     """With control characters spelt out, so that none can steer a terminal or break XML."""
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

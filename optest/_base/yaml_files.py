@@ -46,9 +46,7 @@ class Limits(NamedTuple):
 class Place:
     file: Path
     line: int
-    word: str | None = field(
-        default=None, compare=False
-    )  # The value there as it was typed, if it is a scalar.
+    word: str | None = field(default=None, compare=False)  # The scalar there, as it was typed.
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"

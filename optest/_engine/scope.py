@@ -9,6 +9,7 @@ from functools import cache, partial
 from optest._base.dtypes import DTYPES, dtype_name
 from optest._base.errors import UsageError, unknown
 from optest._base.result import FAILURES, Result
+from optest._base.text import is_glob
 from optest._cases.goals import EFFORTS
 from optest._cases.plan import plan
 from optest._checks import all_checks
@@ -38,7 +39,7 @@ def requirements(run: Run, globs: Iterable[str]) -> list[str]:
 
 def _parts(glob: str) -> list[str]:
     ops, *rest = glob.split("/", 2)
-    if rest and not _is_wild(rest[0]):
+    if rest and not is_glob(rest[0]):
         rest[0] = dtype_name(rest[0])
     for part, (kind, names) in zip(rest, [("dtype", [*DTYPES]), ("check", [*all_checks()])], strict=False):
         if not any(fnmatchcase(name, part) for name in names):
@@ -46,13 +47,9 @@ def _parts(glob: str) -> list[str]:
     return [ops, *rest]
 
 
-def _is_wild(glob: str) -> bool:
-    return not set(glob).isdisjoint("*?[")
-
-
 def _scopes(run: Run, parts: list[str], is_within_selection: bool) -> Iterator[str]:
     def narrowed(position: int, names: Iterable[str], selected: Iterable[str]) -> list[str]:
-        allowed = set(selected if is_within_selection and _is_wild(parts[position]) else names)
+        allowed = set(selected if is_within_selection and is_glob(parts[position]) else names)
         return [
             name for name in names if name in allowed and (not position or fnmatchcase(name, parts[position]))
         ]

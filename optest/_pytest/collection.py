@@ -101,9 +101,8 @@ class SpecCollection:
         has_specs = has_all or collected or self.named or self.settings.specs
         if not (has_specs or option.optest_backend):
             return
-        with (
-            _refusing()
-        ):  # Even with no spec to run, so that a backend that cannot load is never passed over.
+        # Even with no spec to run, so that a backend that cannot load is never passed over.
+        with _refusing():
             settings = replace(self.settings, specs=[*self.settings.specs, *self.found])
             run = self.stack.enter_context(Run(settings, Waivers(option.optest_waivers)))
             units = self._units(run, has_all) if has_specs else []

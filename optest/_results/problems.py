@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from fnmatch import fnmatchcase
 
-from optest._base.result import Result
+from optest._base.result import Group, Result
 from optest._checks import error
 from optest._results.record import Record
 from optest._results.verdict import FAILED, NO_VERDICT, WARNING, Problem
-
-Group = tuple[str, str, str, str]  # Backend, op, dtype and check.
 
 
 def problems_of(record: Record, promised: Set[Group] = frozenset()) -> list[Problem]:

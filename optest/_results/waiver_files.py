@@ -13,6 +13,7 @@ from optest._base.documents import Located, Several, validate
 from optest._base.dtypes import DTYPES, dtype_name
 from optest._base.errors import unknown
 from optest._base.result import FAILURES, Property, Result
+from optest._base.text import is_glob
 from optest._base.yaml_files import FileErrors, Limits, Map, Place, Seq, as_typed, read_yaml
 from optest._cases.goals import EFFORTS
 from optest._checks import all_checks
@@ -56,7 +57,7 @@ def _among(kind: str, glob: str, names: Iterable[str]) -> str:
 
 
 def _dtype(glob: str) -> str:
-    return _among("dtype", glob, DTYPES) if set(glob) & set("*?[") else dtype_name(glob)
+    return _among("dtype", glob, DTYPES) if is_glob(glob) else dtype_name(glob)
 
 
 def _check(glob: str) -> str:

@@ -8,12 +8,12 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from optest._base.result import FAILURES, FORWARD_SYMPTOM, FROZEN_SYMPTOM, Property, Result
+from optest._base.result import FAILURES, FORWARD_SYMPTOM, FROZEN_SYMPTOM, Group, Property, Result
+from optest._base.text import is_glob
 from optest._base.yaml_files import FileErrors
 from optest._checks import output
 from optest._results.waiver_files import SHUTDOWN, Waiver, read_waivers
 
-Group = tuple[str, str, str, str]
 PAST_MAX_BUDGET = "past the max_budget"
 _GROUP_KEYS = ("backend", "op", "dtype", "check")
 _WILDCARDS = re.compile(r"[*?]|\[.*")
@@ -34,7 +34,7 @@ class _Globs:
         wild: dict[str, list[int]] = defaultdict(list)
         for position, globs in globs_by_entry:
             for glob in globs:
-                (wild if _WILDCARDS.search(glob) else self.literal)[glob].append(position)
+                (wild if is_glob(glob) else self.literal)[glob].append(position)
         # Looking for its longest stretch of plain text rules most globs out, before they are compiled.
         self.wild = [(max(_WILDCARDS.split(glob), key=len), glob, own) for glob, own in wild.items()]
 

@@ -399,6 +399,10 @@ class Spec(Located):
         return tuple(name for name, output in self.outputs.items() if has_cotangent(output))
 
     @cached_property
+    def attr_aliases(self) -> dict[str, list[str]]:
+        return {name: attr.alias for name, attr in self.attrs.items() if attr.alias}
+
+    @cached_property
     def overwrites(self) -> dict[str, str]:
         """The input that each in-place output is."""
         return {name: output.overwrites for name, output in self.outputs.items() if output.overwrites}
