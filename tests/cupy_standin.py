@@ -16,6 +16,7 @@ import ml_dtypes
 import numpy as np
 
 import optest
+from optest.backends._trees import leaves
 from optest.backends.cupy_backend._device import CupyBackend
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
@@ -27,6 +28,9 @@ UFUNC_METHODS = {"at": ATOMIC_DTYPES, "accumulate": {"add", "multiply"}, "reduce
 # These go to libraries, or to CUDA source, where bfloat16 is partial. Kernels widen it first.
 NO_BFLOAT16 = {"matmul", "dot", "tensordot", "qr", "sort", "argsort", "unique", "cumsum", "cumprod"}
 NO_BFLOAT16 |= {"sum", "prod", "mean", "max", "min", "argmax", "argmin"}
+# Every kernel is compiled with -ftz=true. These and the ufuncs compute, so they take a subnormal float32 for 0.
+COMPUTING = {"sum", "prod", "mean", "max", "min", "argmax", "argmin", "cumsum", "cumprod", "clip", "at"}
+COMPUTING |= {"any", "all", "flatnonzero", "nonzero", "searchsorted"}
 
 
 class Refused(Exception):
@@ -45,9 +49,12 @@ class DeviceArray:
             raise AttributeError(name)
         if name in ("data", "flags", "base", "flat"):
             raise Refused(f"ndarray.{name} differs in CuPy")
-        real, host = real_attribute(import_module("cupy").ndarray, name), getattr(self._host, name)
-        if not callable(host):
-            return to_device(host)
+        real_attribute(import_module("cupy").ndarray, name)
+        host = getattr(self._host, name)
+        return self._method(name) if callable(host) else to_device(host)
+
+    def _method(self, name):
+        real = getattr(import_module("cupy").ndarray, name)
         return lambda *args, **kwargs: call(name, real, getattr(np.ndarray, name), (self, *args), kwargs)
 
     def __array__(self, *args, **kwargs):
@@ -57,10 +64,10 @@ class DeviceArray:
         raise Refused("a loop on the host over a device array")
 
     def __getitem__(self, index):
-        return to_device(self._host[unwrapped(index)])
+        return self._method("__getitem__")(index)
 
     def __setitem__(self, index, value):
-        self._host[unwrapped(index)] = unwrapped(value)
+        self._method("__setitem__")(index, value)
 
     def __len__(self):
         return len(self._host)
@@ -136,10 +143,38 @@ def call(name, real, host, args, kwargs):
         return DeviceArray(np.array(*args, **kwargs))
     arrays, keywords = unwrapped(args), {key: unwrapped(value) for key, value in kwargs.items()}
     check_operands(name, real, arrays)
-    result = (astype if name == "astype" else host)(*arrays, **keywords)
+    try:
+        result = arithmetic_of(name, real, host)(*arrays, **keywords)
+    except IndexError as error:
+        if any(isinstance(part, np.ndarray) for index in arrays[1:] for part in leaves(index)):
+            raise Refused(f"CuPy wraps an array of indices around, and does not say: {error}") from None
+        raise
     if isinstance(result, np.random.Generator):
         return Twin("Generator", BoundMethods(import_module("cupy").random.Generator), result)
     return kwargs.get("out", to_device(result))
+
+
+def arithmetic_of(name, real, host):
+    if name == "astype":
+        return astype
+    if not (hasattr(real, "types") or name in COMPUTING):
+        return host
+
+    def flushing(*operands, **options):
+        target = operands[:1] if name == "at" else ()
+        result = host(*target, *map(flushed, operands[len(target) :]), **options)
+        for written in (*target, *([options["out"]] if "out" in options else ())):
+            written[...] = flushed(written)
+        return flushed(result)
+
+    return flushing
+
+
+def flushed(value):
+    if not isinstance(value, np.ndarray | np.generic) or value.dtype != np.float32:
+        return value
+    is_subnormal = (np.abs(value) < np.finfo(np.float32).smallest_normal) & (value != 0)
+    return np.where(is_subnormal, np.copysign(np.float32(0), value), value) if is_subnormal.any() else value
 
 
 class BoundMethods:
@@ -204,16 +239,29 @@ def atomic(name):
     def at(array, places, values):
         if array.dtype.char not in ATOMIC_DTYPES[name]:
             raise Refused(f"{name}.at of {array.dtype}")
-        # Nothing promises that the GPU's atomic extremes keep NaN, so assume that they do not.
-        getattr(np, {"maximum": "fmax", "minimum": "fmin"}.get(name, name)).at(array, places, values)
+        if name not in ("maximum", "minimum") or array.dtype.kind != "f":
+            return getattr(np, name).at(array, places, values)
+        # They call fmaxf and fminf, which drop NaN, on float64 too.
+        {"maximum": np.fmax, "minimum": np.fmin}[name].at(array, places, values)
+        array[places] = flushed(array[places].astype(np.float32))
 
     return at
 
 
 def astype(array, dtype, **options):
-    """CuPy reaches bfloat16 by way of float32, which rounds twice."""
-    through = array.astype(np.float32) if dtype == BFLOAT16 != array.dtype else array
-    return through.astype(dtype, **options)
+    """CuPy reaches bfloat16 by way of float32, which rounds twice. To or from float64, float32 is flushed."""
+    if dtype == BFLOAT16 != array.dtype:
+        array = astype(array, np.float32)
+    if dtype in (np.float64, bool) and array.dtype != dtype:
+        array = flushed(array.astype(np.float32) if array.dtype == BFLOAT16 else array)
+    result = array.astype(dtype, **options)
+    return flushed(result) if array.dtype == np.float64 else result
+
+
+def where(condition, x, y):
+    """It has no loop for bfloat16."""
+    chosen = np.where(condition, x, y)
+    return chosen.astype(np.float32) if chosen.dtype == BFLOAT16 else chosen
 
 
 def floor_divide(x, y, **options):
@@ -226,12 +274,18 @@ def remainder(x, y, **options):
     return np.subtract(x, floor_divide(x, y) * y, **options)
 
 
-def fmod(x, y):
+def fmod(x, y, dtype=None):
     """Integers go through float64."""
-    return np.fmod(np.float64(x), np.float64(y)).astype(np.result_type(x, y))
+    return np.fmod(np.float64(x), np.float64(y)).astype(dtype or np.result_type(x, y))
 
 
-COARSER = {"floor_divide": floor_divide, "remainder": remainder, "mod": remainder, "fmod": fmod}
+COARSER = {
+    "floor_divide": floor_divide,
+    "remainder": remainder,
+    "mod": remainder,
+    "fmod": fmod,
+    "where": where,
+}
 define_operators()
 
 

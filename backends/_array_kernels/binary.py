@@ -39,16 +39,21 @@ def _fmod(xp: Namespace, x: Array, y: Array) -> Array:
 def _remainder(xp: Namespace, x: Array, y: Array) -> Array:
     if not is_floating(x):
         return x % y
-    rest = xp.fmod(x, y)
-    return xp.copysign(xp.where(_opposed(rest, y), rest + y, rest), y)
+    rest = _rest(xp, x, y)
+    return xp.copysign(xp.where(_opposed(rest, y), rest + y, rest), y).astype(x.dtype, copy=False)
 
 
 def _floor_divide(xp: Namespace, x: Array, y: Array) -> Array:
     if not is_floating(x):
         return x // y
-    rest = xp.fmod(x, y)
-    whole = xp.rint((x - rest) / y) - _opposed(rest, y)
+    rest = _rest(xp, x, y)
+    whole = (xp.rint((x - rest) / y) - _opposed(rest, y)).astype(x.dtype, copy=False)
     return xp.where(xp.isfinite(rest) & xp.isfinite(y), xp.copysign(whole, x / y), x / y)
+
+
+def _rest(xp: Namespace, x: Array, y: Array) -> Array:
+    """In float64, as CuPy would take a subnormal float32 for 0, and its sign decides a whole step of y."""
+    return xp.fmod(x, y, dtype=xp.float64)
 
 
 def _opposed(rest: Array, other: Array) -> Array:
@@ -119,7 +124,7 @@ def where_rule(condition: Array, x: Array, y: Array) -> Plan:
     return {"shape": np.broadcast_shapes(condition.shape, any_dtype_rule(x, y)["shape"])}
 
 
-@kernels.op("where", raw=True)
+@kernels.op("where")  # Not raw: CuPy's has no loop for bfloat16.
 def where(xp: Namespace, condition: Array, x: Array, y: Array) -> Array:
     return xp.where(condition, x, y)
 

@@ -172,13 +172,13 @@ def tril_rule(x: Array, *, diagonal: int) -> Plan:
     return {"diagonal": min(max(diagonal, -x.shape[-2]), x.shape[-1])}
 
 
-@kernels.op("tril", raw=True)
+@kernels.op("tril")
 def tril(xp: Namespace, x: Array, *, diagonal: int) -> Array:
     rows, columns = x.shape[-2:]
     return xp.where(xp.arange(columns) <= xp.arange(rows)[:, None] + diagonal, x, xp.zeros((), x.dtype))
 
 
-@kernels.grad("tril", raw=True)
+@kernels.grad("tril")
 def tril_grad(xp: Namespace, dout: Array, x: Array, *, diagonal: int) -> Gradients:
     return {"x": tril(xp, dout, diagonal=diagonal)}
 

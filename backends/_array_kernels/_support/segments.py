@@ -21,13 +21,21 @@ def counted_at(xp: Namespace, size: int, places: Array) -> Array:
 
 def extreme_at(xp: Namespace, ufunc: Array, size: int, places: Array, values: Array) -> Array:
     """The maximum or minimum at each place, and 0 where nothing arrives."""
+    if is_floating(values):  # CuPy's atomic extremes of floats round to float32, and drop NaN.
+        keys = _mirrored_below_zero(xp, values.view(f"i{values.itemsize}"))
+        best = _mirrored_below_zero(xp, extreme_at(xp, ufunc, size, places, keys)).view(values.dtype)
+        best[places[xp.isnan(values)]] = math.nan
+        return best
     best = xp.zeros(size, values.dtype)
     if values.size:
         best[places] = values
         ufunc.at(best, places, values)
-    if is_floating(values):
-        best[places[xp.isnan(values)]] = math.nan  # A GPU's atomic maximum may drop NaN.
     return best
+
+
+def _mirrored_below_zero(xp: Namespace, bits: Array) -> Array:
+    """Turns the bits of floats into integers of the same order, and back."""
+    return xp.where(bits < 0, bits ^ xp.iinfo(bits.dtype).max, bits)
 
 
 def extreme_shares(xp: Namespace, best: Array, places: Array, values: Array) -> Array:
