@@ -1,19 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
 FRAMEWORKS_VENV ?= .venv-frameworks
+LOWEST_VENV ?= .venv-lowest
 GPU_VENV ?= .venv-gpu
 BIN := $(VENV)/bin
 EFFORT ?= quick
-with_waivers = --backend $(1) --waivers backends/$(1)_backend/waivers.yaml
+# Those that lean most on a dependency. The known defects are of the pinned versions.
+LOWEST_TESTS ?= $(patsubst %,tests/test_%.py,first_use plugin reports spec_loading vectors kernels_values cupy_held) \
+	$(patsubst %,tests/frameworks/test_%.py,adapters accelerators custom_gradients)
+with_waivers = --backend $(1) --waivers $(1)
+on_gpu = $(PYTHON) benchmarks/gpu.py --effort $(EFFORT) --venv "$(GPU_VENV)" \
+	$(if $(WHEELS),--wheels "$(WHEELS)") $(if $(WORKERS),-n $(WORKERS))
 
 # Every run starts several Python processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint frameworks cupy gpu
+.PHONY: run test lint frameworks lowest cupy-mock cupy gpu
 
 run: $(VENV)/.installed
 	$(BIN)/optest run --backend numpy --backend numba --effort $(EFFORT) -n auto
-	@if nvidia-smi >/dev/null 2>&1; then $(MAKE) cupy; else echo "cupy: not run, as there is no GPU"; fi
+	@echo "cupy: not run. On a machine with a GPU, run make gpu"
 
 test: $(VENV)/.installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
@@ -32,18 +38,31 @@ frameworks: $(FRAMEWORKS_VENV)/.installed
 	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(call with_waivers,jax) --dtype float32
 	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
 
-cupy: $(GPU_VENV)/.installed
-	$(GPU_VENV)/bin/optest run --backend cupy --backend cupy-fused --effort $(EFFORT)
+lowest: export OMP_NUM_THREADS = 1
+lowest: $(LOWEST_VENV)/.installed
+	$(LOWEST_VENV)/bin/pytest -q -n auto $(LOWEST_TESTS) -k "not known_defect"
 
-gpu: cupy
-	$(GPU_VENV)/bin/optest bench --backend benchmarks/torch_cuda.py --backend cupy --backend cupy-fused \
-		$(addprefix --op ,glu swiglu softmax layer_norm rms_norm embedding)
+cupy-mock: $(VENV)/.installed
+	OPENBLAS_NUM_THREADS=1 $(BIN)/optest run --backend tests/cupy_held.py:compiling --effort $(EFFORT) -n auto
+
+cupy:
+	$(on_gpu) --no-bench
+
+gpu:
+	$(on_gpu)
 
 $(VENV)/.installed: EXTRAS = dev
 $(FRAMEWORKS_VENV)/.installed: EXTRAS = torch,jax,paddle,onnxruntime
-$(GPU_VENV)/.installed: EXTRAS = cupy,torch
 
-%/.installed: pyproject.toml
+%/.installed: pyproject.toml .ci/pins.txt
 	$(PYTHON) -m venv $*
-	$*/bin/pip install --quiet --editable ".[$(EXTRAS)]"
+	$*/bin/pip install --quiet --constraint .ci/pins.txt --editable ".[$(EXTRAS)]"
+	touch $@
+
+# PyTorch comes from conda-forge, which has old versions without gigabytes of CUDA.
+$(LOWEST_VENV)/.installed: pyproject.toml .ci/lowest.py
+	micromamba create --quiet --yes --prefix "$(abspath $(@D))" --channel conda-forge python=3.11 pip \
+		"$$($(PYTHON) .ci/lowest.py | sed -n 's/^torch==/pytorch=/p')=cpu_generic*"
+	$(PYTHON) .ci/lowest.py > $(@D)/lowest.txt
+	$(@D)/bin/pip install --quiet --constraint $(@D)/lowest.txt --editable ".[dev,jax,paddle,onnxruntime]"
 	touch $@

@@ -55,17 +55,21 @@ class Adapter(optest.Backend):
     """A backend whose kernels are a library's own ops.
 
     Each family's module has them in `KERNELS`, or in `RANDOM_KERNELS` if they draw from the generator that
-    `_seed` sets. Its `OPTIONS`, if any, holds what single ops are registered with.
+    `_seed` sets. Its `OPTIONS`, if any, holds what single ops are registered with. `UNORDERED` names those
+    that an accelerator computes, or differentiates, in no fixed order.
     """
 
     _families_in: ClassVar[str]  # The package of those modules.
     _table_options: ClassVar[Mapping[str, Any]]  # For the tables alone: kernels added later promise less.
     _gaps: ClassVar[re.Pattern[str]]  # The library's words for a kernel that it lacks.
 
-    def __init__(self, name: str, *, ops: Literal["all", "none"] = "all", **options: Any) -> None:
+    def __init__(self, name: str, *, on_cpu: bool, ops: Literal["all", "none"], **options: Any) -> None:
         if ops not in ("all", "none"):
             raise ValueError(f"ops takes 'all' or 'none', not {ops!r}")
         super().__init__(name, **options)
+        self._on_cpu = on_cpu
+        # TF32 and its like stay as the library has them only if the budget allows for them.
+        self._may_shorten_float32 = self._options.precision.get("float32") not in (None, "float32", "float64")
         if ops == "all":
             for family in modules_of(self._families_in):
                 self._register_family(vars(family), overridden=options)
@@ -74,6 +78,8 @@ class Adapter(optest.Backend):
         random_kernels = tables.get("RANDOM_KERNELS", {})
         for op, kernel in (tables.get("KERNELS", {}) | random_kernels).items():
             ours = {**self._table_options, **tables.get("OPTIONS", {}).get(op, {})}
+            if not self._on_cpu and op in tables.get("UNORDERED", ()):
+                ours["deterministic"] = False
             options = {key: value for key, value in ours.items() if key not in overridden}
             self.op(op, **options)(self._adapted(op, kernel, is_random=op in random_kernels))
 

@@ -1,7 +1,7 @@
 """The stand-in, held to real CuPy: `optest run --backend tests/cupy_held.py`.
 
-Each call that a kernel makes on the stand-in is made on CuPy as well, over a mock runtime. The two must agree on
-dtypes, shapes and exceptions. With `:compiling`, NVRTC also compiles every kernel that CuPy would launch.
+Each call that a kernel makes on the stand-in is made on CuPy too, over a mock runtime. The two must agree
+on dtypes, shapes and exceptions. With `:compiling`, NVRTC also compiles every kernel that CuPy would launch.
 """
 
 import sys

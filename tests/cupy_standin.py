@@ -28,7 +28,7 @@ UFUNC_METHODS = {"at": ATOMIC_DTYPES, "accumulate": {"add", "multiply"}, "reduce
 # These go to libraries, or to CUDA source, where bfloat16 is partial. Kernels widen it first.
 NO_BFLOAT16 = {"matmul", "dot", "tensordot", "qr", "sort", "argsort", "unique", "cumsum", "cumprod"}
 NO_BFLOAT16 |= {"sum", "prod", "mean", "max", "min", "argmax", "argmin"}
-# Every kernel is compiled with -ftz=true. These and the ufuncs compute, so they take a subnormal float32 for 0.
+# CuPy compiles with -ftz=true. These and the ufuncs compute, so they take a subnormal float32 for 0.
 COMPUTING = {"sum", "prod", "mean", "max", "min", "argmax", "argmin", "cumsum", "cumprod", "clip", "at"}
 COMPUTING |= {"any", "all", "flatnonzero", "nonzero", "searchsorted"}
 

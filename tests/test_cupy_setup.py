@@ -15,10 +15,17 @@ def not_installed(name):
 
 
 def no_gpu(name):
-    return SimpleNamespace(cuda=SimpleNamespace(is_available=lambda: False))
+    return SimpleNamespace(__version__="14.10.0", cuda=SimpleNamespace(is_available=lambda: False))
 
 
-@pytest.mark.parametrize(("load", "reason"), [(not_installed, "not installed"), (no_gpu, "no GPU")])
+def too_old(name):
+    return SimpleNamespace(__version__="14.0.1", cuda=SimpleNamespace(is_available=lambda: True))
+
+
+@pytest.mark.parametrize(
+    ("load", "reason"),
+    [(not_installed, "not installed"), (no_gpu, "no GPU"), (too_old, "14.2.0 or later, and this is 14.0.1")],
+)
 def test_setup_gives_the_reason(load, reason):
     with pytest.raises(optest.Unsupported, match=reason):
         CupyBackend("cupy", load).setup()

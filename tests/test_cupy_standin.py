@@ -32,6 +32,7 @@ PLANTED = {
     "missing scan": lambda x: xp.maximum.accumulate(x),
     "missing atomic": lambda x: xp.multiply.at(x, xp.arange(1), 2),
     "atomic on bytes": lambda x: xp.add.at(x.astype(np.int8), xp.arange(1), 2),
+    "index out of range": lambda x: x[xp.arange(3)],
     "sort of a view": lambda x: x.T.sort(),
     "special function of bfloat16": lambda x: xp.special.erf(x.astype(ml_dtypes.bfloat16)),
     "special function of float16": lambda x: xp.special.erf(x.astype(np.float16)),
@@ -49,6 +50,33 @@ def test_the_stand_in_is_as_coarse_as_cupy():
     assert float(xp.full((), 1.0) // 0.1) == 10 != 1.0 // 0.1
     assert int(xp.fmod(xp.full((), 2**62 + 1), 2)) == 0
     assert float(xp.full((), 1 + 2.0**-8 + 2.0**-40).astype(ml_dtypes.bfloat16)) == 1
+
+
+def test_the_stand_in_has_cupys_faults():
+    best = xp.zeros(1)
+    xp.maximum.at(best, xp.arange(1), xp.full(1, 0.1))
+    assert float(best[0]) == float(np.float32(0.1))
+    half = xp.ones(1, ml_dtypes.bfloat16)
+    assert xp.where(half > 0, half, half).dtype == np.float32
+    least = xp.full((), np.finfo(np.float32).smallest_normal, np.float32)
+    assert float(xp.fmod(least * 1.5, least)) == float(least / 2) == 0
+
+
+def test_the_kernels_steer_round_them():
+    x, index = np.array([-0.1, -0.3, 0.1]), np.array([0, 1, 1, 2])
+    src = np.array([-0.2, -0.1, -0.2, 0.1 + 2.0**-50])
+    assert backend.call("scatter_reduce", x, index, src, axis=0, reduce="amax").tolist() == [
+        -0.1,
+        -0.1,
+        src[3],
+    ]
+    assert backend.call("scatter_reduce", x, index, src, axis=0, reduce="amin").tolist() == [-0.2, -0.3, 0.1]
+    half = np.ones((2, 2), ml_dtypes.bfloat16)
+    assert backend.call("tril", half).dtype == backend.call("where", half > 0, half, half).dtype == half.dtype
+    least = np.finfo(np.float32).smallest_normal
+    x, y = np.array([-4.5 * least], np.float32), np.array([2 * least], np.float32)
+    assert backend.call("floor_divide", x, y) == -3
+    assert backend.call("remainder", x, y) == 1.5 * least
 
 
 def test_a_view_has_negative_and_zero_strides():

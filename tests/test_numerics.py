@@ -269,3 +269,10 @@ def test_narrow_draws_get_the_ranks_that_they_would_get_one_by_one(dtype, shift)
     draws = law.rvs((60, 100), random_state=0).astype(dtype)
     narrow, wide = (ranks(one, law, dtype, np.random.default_rng(0)) for one in (draws, draws.astype(float)))
     np.testing.assert_equal(narrow, wide)
+
+
+def test_no_gradient_is_due_through_the_least_integer():
+    # Its absolute value is negative.
+    flat = backend_of("cast", lambda x, *, dtype: x.astype(dtype), lambda dout, x, *, dtype: {"x": 0 * x})
+    found = results(flat, "cast", cases=("cast/magnitudes/float32/values=wide,dtype=int8",), seed=1)
+    assert {result.status for result in found} == {"pass"}

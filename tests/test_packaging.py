@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -27,9 +28,16 @@ def test_the_wheel_runs_anywhere(tmp_path):
         assert [file for file in files if not (site / home / file).is_file()] == []
 
     program = "import optest._cli; print(optest.__file__); optest._cli.main()"
-    command = [sys.executable, "-c", program, "run", "--op", "glu", "--effort", "quick"]
+    command = [sys.executable, "-c", program, "run", "--op", "glu", "--effort", "quick", "--waivers", "torch"]
     done = subprocess.run(
         command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith(str(site))
+
+
+def test_every_dependency_has_a_lower_bound_and_no_pin():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = [needs for name, needs in project["optional-dependencies"].items() if name != "dev"]
+    needs = [*project["dependencies"], *(need for own in extras for need in own)]
+    assert [need for need in needs if ">=" not in need or "==" in need or "<" in need] == []

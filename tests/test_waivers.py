@@ -10,6 +10,7 @@ import pytest
 from authoring import optest_command, write
 from fates import fate_of, finish, read, start, write_backend
 
+import optest.backends
 from optest._base.result import Result
 from optest._results.drafts import draft
 from optest._results.record import Record
@@ -199,6 +200,22 @@ def test_a_waiver_is_stale_only_at_its_greatest_effort_and_in_its_environment(tm
         ("environment: {gpu: '*'}", 0),
     ]:
         assert run(f"- {{op: op, {keys}, reason: r}}", "--strict-waivers").status == status
+
+
+def test_a_file_that_is_wholly_for_another_environment_is_pointed_out(tmp_path):
+    write_backend(tmp_path, op="fine")
+    elsewhere = "- {op: op, environment: {gpu: H1*}, reason: r}\n"
+    assert "no waiver in known.yaml holds for fated: its gpu is not stated, not H1*" in run(elsewhere).text
+    assert "no waiver in" not in run(elsewhere + "- {op: op, mode: flaky, reason: r}").text
+
+
+def test_an_adapters_name_stands_for_its_file_unless_a_file_has_that_name():
+    Path("torch").mkdir()  # As in a checkout of PyTorch.
+    write(Path("jax"), "- {op: relu, reason: mine}")
+    shipped = Path(optest.backends.__path__[0], "torch_backend/waivers.yaml")
+    for names in (["torch"], ["torch-compile", "torch"]):
+        assert Waivers(names).entries == Waivers([shipped]).entries != []
+    assert [waiver.reason for waiver in Waivers(["jax"]).entries] == ["mine"]
 
 
 def relu_run(error, status, *options):

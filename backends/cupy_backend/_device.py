@@ -11,6 +11,8 @@ from optest.backends._array_kernels import Namespace
 from optest.backends._families import install
 from optest.backends._types import Array
 
+_LEAST_CUPY = "14.2.0"  # Before it, the sign of NaN is 0.
+
 
 class CupyBackend(optest.Backend):
     """The shared array kernels on CuPy. `load` imports CuPy's modules by name, when they are first used."""
@@ -28,6 +30,10 @@ class CupyBackend(optest.Backend):
             cuda = self.xp.cuda
         except ImportError as error:
             raise optest.Unsupported("CuPy is not installed: pip install 'optest[cupy]'") from error
+        if np.lib.NumpyVersion(self.xp.__version__) < _LEAST_CUPY:
+            raise optest.Unsupported(
+                f"it needs CuPy {_LEAST_CUPY} or later, and this is {self.xp.__version__}"
+            )
         try:
             if not cuda.is_available():
                 raise optest.Unsupported("CuPy finds no GPU")

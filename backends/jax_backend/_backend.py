@@ -28,7 +28,8 @@ class JaxBackend(Adapter):
     def __init__(
         self, name: str, *, device: Any = "cpu", ops: Literal["all", "none"] = "all", **options: Any
     ) -> None:
-        super().__init__(name, ops=ops, **options)
+        platform = device.partition(":")[0] if isinstance(device, str) else device.platform
+        super().__init__(name, on_cpu=platform == "cpu", ops=ops, **options)
         self._device = device
         self._last_op: str | None = None
 
@@ -41,15 +42,19 @@ class JaxBackend(Adapter):
                 raise optest.Unsupported(f"JAX cannot use the device {self._device}: {error}") from error
         jax.config.update("jax_enable_x64", True)  # Or float64 and int64 would be narrowed without a word.
         jax.config.update("jax_default_device", self._device)
+        if not self._may_shorten_float32:  # The default is TF32 on a GPU, and bfloat16 on a TPU.
+            jax.config.update("jax_default_matmul_precision", "highest")
 
     def environment(self) -> dict[str, Any]:
-        return {"jax": jax.__version__, "device": self._device}
+        precision = jax.config.jax_default_matmul_precision or "default"
+        return {"jax": jax.__version__, "device": self._device, "matmul_precision": precision}
 
     def to_device(self, array: np.ndarray) -> jax.Array:
         return jax.device_put(array, self._device)
 
     def synchronize(self) -> None:
-        jax.block_until_ready(jax.live_arrays())  # JAX waits for arrays, never for a device.
+        # JAX waits for arrays, never for a device.
+        jax.block_until_ready(jax.live_arrays(self._device.platform))
 
     def vjp(
         self,

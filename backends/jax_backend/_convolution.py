@@ -38,3 +38,5 @@ KERNELS: Table = {
 
 # The table works out this op's arguments, so a bad one need not reach JAX.
 OPTIONS = {"conv_transpose2d": {"rejects": None}}
+
+UNORDERED = ["conv2d", "conv_transpose2d"]

@@ -5,3 +5,5 @@ from optest.backends._adapter import Table
 KERNELS: Table = {
     "embedding": lambda x, weight: jnp.take(weight, x, 0),
 }
+
+UNORDERED = ["embedding"]

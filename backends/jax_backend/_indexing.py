@@ -7,3 +7,5 @@ KERNELS: Table = {
     "gather": lambda x, index, *, axis: x[places_of(x, index, axis)],
     "index_select": lambda x, index, *, axis: jnp.take(x, index, axis),
 }
+
+UNORDERED = ["gather", "index_select"]

@@ -5,7 +5,9 @@ from optest.backends._adapter import Table
 
 
 def _sort(x: Array, *, axis: int, descending: bool) -> tuple[Array, Array]:
-    return jnp.sort(x, axis, descending=descending), jnp.argsort(x, axis, descending=descending)
+    # In descending order, argsort would put ties otherwise than the sort that the gradient follows.
+    order = jnp.argsort(x, axis)
+    return jnp.sort(x, axis, descending=descending), jnp.flip(order, axis) if descending else order
 
 
 def _topk(x: Array, *, k: int, axis: int) -> tuple[Array, Array]:

@@ -35,3 +35,5 @@ KERNELS: Table = {
 
 # The table works out these ops' arguments, so a bad one need not reach JAX.
 OPTIONS = {"max_pool2d": {"rejects": None}, "avg_pool2d": {"rejects": None}}
+
+UNORDERED = ["max_pool2d"]

@@ -16,3 +16,5 @@ KERNELS: Table = {
     "scatter_add": lambda x, index, src, *, axis: _scatter(x, index, src, axis=axis, reduce="sum"),
     "scatter_reduce": _scatter,
 }
+
+UNORDERED = ["scatter_add", "scatter_reduce"]

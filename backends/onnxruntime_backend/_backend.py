@@ -2,7 +2,9 @@
 
 import ctypes
 import re
-from functools import lru_cache
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -13,9 +15,9 @@ from onnxruntime.capi import onnxruntime_pybind11_state as errors
 import optest
 from optest.backends._adapter import Adapter, Kernel
 from optest.backends._trees import leaves, with_leaves
-from optest.backends.onnxruntime_backend._graph import OPSET, build, type_code
+from optest.backends.onnxruntime_backend._graph import OPSET, build, node, type_code
 
-_CPU = "CPUExecutionProvider"
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _FATAL_ONLY = 4  # Whatever else it would log comes again as an exception.
 _REFUSALS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.RuntimeException, RuntimeError)
 
@@ -30,27 +32,41 @@ class OnnxRuntimeBackend(Adapter):
         r"|Type 'tensor\(\w+\)' of input parameter \(\w+\) of operator \(\w+\)(?= .* is invalid)"
         r"|\w+ data type is not supported with ScatterElements"
         r"|Dilation not supported for AutoPadType::SAME_UPPER"
+        r"|No Op registered for \w+ with domain_version of \d+"
+        r"|fmod attribute must be true for floating point types"
         r"|fallback to CPU EP has been explicitly disabled"
     )
 
     def __init__(
-        self, name: str, *, provider: str = _CPU, ops: Literal["all", "none"] = "all", **options: Any
+        self,
+        name: str,
+        *,
+        provider: str = _CPU,
+        provider_options: Mapping[str, Any] | None = None,
+        ops: Literal["all", "none"] = "all",
+        **options: Any,
     ) -> None:
-        super().__init__(name, ops=ops, **options)
-        self._provider = provider
+        super().__init__(name, on_cpu=provider == _CPU, ops=ops, **options)
+        self._provider, self._provider_options = provider, dict(provider_options or {})
+        if provider == _CUDA:
+            self._provider_options.setdefault("use_tf32", str(int(self._may_shorten_float32)))
         self._recent_session = lru_cache(1)(self._session)  # A check makes the same call several times.
 
     def setup(self) -> None:
         if self._provider not in (available := onnxruntime.get_available_providers()):
             raise optest.Unsupported(f"ONNX Runtime has no {self._provider}, only {', '.join(available)}")
+        # Left until a call, a mistake in the options would pass for the refusal of a bad one.
+        if self._provider not in self._session(_least_model(_newest_opset()), strict=False).get_providers():
+            raise optest.Unsupported(f"ONNX Runtime could not start {self._provider}")
 
     def environment(self) -> dict[str, Any]:
-        return {"onnxruntime": onnxruntime.__version__, "opset": OPSET, "provider": self._provider}
+        found = {"onnxruntime": onnxruntime.__version__, "opset": _newest_opset(), "provider": self._provider}
+        return found | {key: value for key, value in self._provider_options.items() if key == "use_tf32"}
 
     def _staged(self, op: str, kernel: Kernel) -> Kernel:
         def run(*inputs: Any, **attrs: Any) -> Any:
             outputs = kernel(*inputs, **attrs)
-            model, feeds = build(leaves(outputs))
+            model, feeds = build(leaves(outputs), _newest_opset())
             values = {name: _to_value(array) for name, array in feeds.items()}
             # A session's random stream goes on from run to run, so a seed repeats only in a new one.
             session = self._session(model) if "seed" in attrs else self._recent_session(model)
@@ -58,13 +74,35 @@ class OnnxRuntimeBackend(Adapter):
 
         return run
 
-    def _session(self, model: bytes) -> onnxruntime.InferenceSession:
-        settings = onnxruntime.SessionOptions()
-        settings.log_severity_level = _FATAL_ONLY
-        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")  # It runs only briefly.
-        if self._provider != _CPU:
+    def _session(self, model: bytes, strict: bool = True) -> onnxruntime.InferenceSession:
+        settings = _quiet_settings()
+        if strict and not self._on_cpu:
             settings.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-        return onnxruntime.InferenceSession(model, settings, [self._provider], enable_fallback=False)
+            # Or constants would be folded, and idle nodes dropped, before the provider saw them.
+            settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        providers = [(self._provider, self._provider_options)]
+        return onnxruntime.InferenceSession(model, settings, providers, enable_fallback=False)
+
+
+def _quiet_settings() -> onnxruntime.SessionOptions:
+    settings = onnxruntime.SessionOptions()
+    settings.log_severity_level = _FATAL_ONLY
+    settings.add_session_config_entry("session.intra_op.allow_spinning", "0")  # It runs only briefly.
+    return settings
+
+
+def _least_model(opset: int) -> bytes:
+    return build([node("Abs", np.zeros(1, np.float32))], opset)[0]
+
+
+@cache
+def _newest_opset() -> int:
+    """ONNX Runtime tells which it knows only by refusing a model."""
+    for opset in range(min(OPSET, onnx.defs.onnx_opset_version()), 0, -1):
+        with suppress(*_REFUSALS):
+            onnxruntime.InferenceSession(_least_model(opset), _quiet_settings(), [_CPU])
+            return opset
+    raise optest.Unsupported("ONNX Runtime loads no model that this version of onnx writes")
 
 
 def _to_value(array: np.ndarray) -> onnxruntime.OrtValue:

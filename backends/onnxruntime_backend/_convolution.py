@@ -28,3 +28,5 @@ KERNELS: Table = {
     ),
     "conv_transpose2d": _conv_transpose2d,
 }
+
+UNORDERED = ["conv2d", "conv_transpose2d"]

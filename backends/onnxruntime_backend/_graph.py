@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-OPSET = 28
+OPSET = 28  # The newest that the tables were written for.
 # ONNX Runtime has kernels for these under an earlier opset only.
 _EARLIER_OPSETS = {"RandomUniformLike": 21, "RandomNormalLike": 21}
 
@@ -55,7 +55,7 @@ def type_code(dtype: np.dtype) -> int:
     return helper.np_dtype_to_tensor_dtype(dtype)
 
 
-def build(outputs: Sequence[Output]) -> tuple[bytes, dict[str, np.ndarray]]:
+def build(outputs: Sequence[Output], opset: int) -> tuple[bytes, dict[str, np.ndarray]]:
     """The model that computes these outputs, and the arrays to feed it."""
     graph, feeds = onnx.GraphProto(name="case"), {}
     names: dict[int, str] = {id(None): ""}
@@ -80,6 +80,6 @@ def build(outputs: Sequence[Output]) -> tuple[bytes, dict[str, np.ndarray]]:
         return names[id(value)]
 
     graph.output.extend([helper.make_empty_tensor_value_info(name_of(output)) for output in outputs])
-    opset = min(_EARLIER_OPSETS.get(each.op_type, OPSET) for each in graph.node)
+    opset = min(min(opset, _EARLIER_OPSETS.get(each.op_type, opset)) for each in graph.node)
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", opset)])
     return model.SerializeToString(), feeds

@@ -38,3 +38,5 @@ KERNELS: Table = {
     "argmax": _position("ArgMax"),
     "argmin": _position("ArgMin"),
 }
+
+UNORDERED = ["sum", "mean", "logsumexp"]

@@ -18,3 +18,5 @@ def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Any, *, causal: bool, scal
 KERNELS: Table = {
     "attention": _attention,
 }
+
+UNORDERED = ["attention"]

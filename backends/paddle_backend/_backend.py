@@ -1,8 +1,10 @@
 """Tensors, devices and autograd."""
 
+import os
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, Literal
 
 import ml_dtypes
@@ -23,6 +25,8 @@ _REFUSALS = (
     AttributeError,
     ZeroDivisionError,
 )
+_FALLBACK = "FLAGS_enable_api_kernel_fallback"  # To the CPU, for a kernel that the device lacks.
+_TF32_OVERRIDE = "NVIDIA_TF32_OVERRIDE"
 
 
 class PaddleBackend(Adapter):
@@ -41,10 +45,13 @@ class PaddleBackend(Adapter):
     def __init__(
         self, name: str, *, device: str = "cpu", ops: Literal["all", "none"] = "all", **options: Any
     ) -> None:
-        super().__init__(name, ops=ops, **options)
+        super().__init__(name, on_cpu=device == "cpu", ops=ops, **options)
         self._device = device
 
     def setup(self) -> None:
+        paddle.set_flags({_FALLBACK: False})
+        if not self._may_shorten_float32:
+            _turn_off_tf32()
         try:
             self._place = paddle.set_device(self._device)
         except (ValueError, RuntimeError) as error:
@@ -54,7 +61,9 @@ class PaddleBackend(Adapter):
         warnings.filterwarnings("ignore", category=UserWarning, module=r"optest\.backends\.|paddle\.")
 
     def environment(self) -> dict[str, Any]:
-        return {"paddle": paddle.__version__, "device": self._device}
+        tf32 = os.environ.get(_TF32_OVERRIDE) != "0"
+        fallback = paddle.get_flags(_FALLBACK)[_FALLBACK]
+        return {"paddle": paddle.__version__, "device": self._device, "tf32": tf32, "cpu_fallback": fallback}
 
     def to_device(self, array: np.ndarray) -> paddle.Tensor:
         # Paddle takes and gives bfloat16 as uint16.
@@ -71,7 +80,7 @@ class PaddleBackend(Adapter):
         return paddle.as_strided(base, list(shape), list(strides), offset * base.element_size())
 
     def synchronize(self) -> None:
-        if self._device != "cpu":
+        if not self._on_cpu:
             paddle.device.synchronize(self._device)
 
     def vjp(
@@ -93,6 +102,16 @@ class PaddleBackend(Adapter):
 
     def _seed(self, seed: int) -> None:
         paddle.seed(seed)
+
+
+def _turn_off_tf32() -> None:
+    """cuBLAS and cuDNN read the variable as they start. The switches are for those that have started."""
+    os.environ[_TF32_OVERRIDE] = "0"
+    for library in ("cublas", "cudnn"):  # Which switches there are depends on the version and the build.
+        with suppress(AttributeError):
+            getattr(paddle.base.core, f"set_{library}_switch")(False)
+        with suppress(ValueError):
+            paddle.set_flags({f"FLAGS_{library}_allow_tf32": False})
 
 
 def _tracked(x: paddle.Tensor) -> paddle.Tensor:

@@ -19,3 +19,5 @@ KERNELS: Table = {
     "group_norm": lambda x, weight, bias, *, groups, eps: functional.group_norm(x, groups, eps, weight, bias),
     "batch_norm": _batch_norm,
 }
+
+UNORDERED = ["group_norm"]

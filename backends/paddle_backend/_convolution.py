@@ -27,3 +27,5 @@ KERNELS: Table = {
     ),
     "conv_transpose2d": _conv_transpose2d,
 }
+
+UNORDERED = ["conv2d", "conv_transpose2d"]

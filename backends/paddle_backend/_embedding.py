@@ -10,3 +10,5 @@ KERNELS: Table = {
         x, weight, max_norm, norm_type
     ),
 }
+
+UNORDERED = ["embedding"]

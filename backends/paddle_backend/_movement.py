@@ -31,3 +31,5 @@ KERNELS: Table = {
     "concat": lambda xs, *, axis: paddle.concat(xs, axis),
     "split": lambda x, *, sections, axis: list(paddle.split(x, list(sections), axis)),
 }
+
+UNORDERED = ["pad"]

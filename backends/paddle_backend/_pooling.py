@@ -41,3 +41,5 @@ KERNELS: Table = {
     "max_pool2d": _max_pool2d,
     "avg_pool2d": _avg_pool2d,
 }
+
+UNORDERED = ["max_pool2d", "avg_pool2d"]

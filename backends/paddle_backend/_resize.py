@@ -8,3 +8,5 @@ KERNELS: Table = {
         x, pair(size), mode=mode, align_corners=align_corners
     ),
 }
+
+UNORDERED = ["adaptive_avg_pool2d", "interpolate"]

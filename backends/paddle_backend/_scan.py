@@ -8,3 +8,5 @@ KERNELS: Table = {
     "cumprod": lambda x, *, axis: paddle.cumprod(x, axis, dtype=total_dtype(x)),
     "logcumsumexp": lambda x, *, axis: paddle.logcumsumexp(x, axis),
 }
+
+UNORDERED = ["cumsum"]

@@ -8,3 +8,5 @@ KERNELS: Table = {
         x, axis, index, src, reduce, include_self=include_self
     ),
 }
+
+UNORDERED = ["scatter_add", "scatter_reduce"]

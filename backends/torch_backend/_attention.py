@@ -16,3 +16,5 @@ def _attention(
 KERNELS: Table = {
     "attention": _attention,
 }
+
+UNORDERED = ["attention"]

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar, Literal
 
 import ml_dtypes
@@ -12,6 +13,7 @@ import torch
 import optest
 from optest.backends._adapter import Adapter, unsupported_if
 from optest.backends._trees import leaves, map_leaves
+from optest.backends.torch_backend import _arithmetic
 from optest.backends.torch_backend._support import dtype_of
 
 _REFUSALS = (RuntimeError, ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
@@ -29,13 +31,15 @@ class TorchBackend(Adapter):
         r"|value cannot be converted to type \S+ without overflow"
         r"|derivative for \S+ is not implemented"
         r"|Could not run '\S+' with arguments from the '\w+' backend"
-        r"|operator '\S+' is not currently implemented for the \w+ device"
+        r"|operator '\S+' is not currently (implemented for|supported on) the \w+ (device|backend)"
+        r"|Expected dtype int64 for index"
+        r"|MPS framework doesn't support float64"
     )
 
     def __init__(
         self, name: str, *, device: Any = "cpu", ops: Literal["all", "none"] = "all", **options: Any
     ) -> None:
-        super().__init__(name, ops=ops, **options)
+        super().__init__(name, on_cpu=str(device).startswith("cpu"), ops=ops, **options)
         self._device = device
 
     def setup(self) -> None:
@@ -44,14 +48,22 @@ class TorchBackend(Adapter):
         except (RuntimeError, AssertionError, ImportError) as error:
             cause = str(error).partition("\n")[0]
             raise optest.Unsupported(f"PyTorch cannot use the device {self._device}: {cause}") from error
+        if self._has_number():  # Triton, and most extensions, launch on the current device.
+            torch.get_device_module(torch.device(self._device)).set_device(torch.device(self._device))
+        if not self._may_shorten_float32:
+            _arithmetic.turn_off_tf32()
+        _arithmetic.turn_off_half_sums()
         # Remarks on empty tensors and the like would be repeated for every case that asks for one.
         warnings.filterwarnings("ignore", category=UserWarning, module=r"optest\.backends\.|torch\.nn\.")
 
     def environment(self) -> dict[str, Any]:
         capability = torch.backends.cpu.get_cpu_capability()
-        return {"torch": torch.__version__, "device": self._device, "cpu_capability": capability}
+        hardware = {"device": self._device, "cpu_capability": capability}
+        return {"torch": torch.__version__, **hardware, **_arithmetic.shortcuts()}
 
     def to_device(self, array: np.ndarray) -> torch.Tensor:
+        is_lacking = array.dtype == np.float64 and str(self._device).startswith("mps")
+        unsupported_if(is_lacking, "MPS has no float64")
         if array.dtype == ml_dtypes.bfloat16:
             return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16).to(self._device)
         if array.size == 0:  # NumPy's strides for an empty array are none that PyTorch would make.
@@ -71,7 +83,9 @@ class TorchBackend(Adapter):
 
     def synchronize(self) -> None:
         device = torch.device(self._device)
-        if device.type != "cpu":
+        if self._has_number():
+            torch.get_device_module(device).synchronize(device)
+        elif not self._on_cpu:
             torch.get_device_module(device).synchronize()
 
     def vjp(
@@ -95,6 +109,29 @@ class TorchBackend(Adapter):
 
     def _seed(self, seed: int) -> None:
         torch.manual_seed(seed)
+
+    def _has_number(self) -> bool:
+        """Whether it is one of several devices. There is but one CPU or MPS, whose functions take none."""
+        device = torch.device(self._device)
+        return device.index is not None and device.type not in ("cpu", "mps")
+
+    @contextmanager
+    def _gaps_as_unsupported(self) -> Iterator[None]:
+        with super()._gaps_as_unsupported(), nullcontext() if self._on_cpu else _refusing_the_cpu():
+            yield
+
+
+@contextmanager
+def _refusing_the_cpu() -> Iterator[None]:
+    """A device that hands an op to the CPU only warns of it, and would do so only once."""
+    was_always = torch.is_warn_always_enabled()
+    torch.set_warn_always(True)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "(?s).*will fall back to run on the CPU")
+            yield
+    finally:
+        torch.set_warn_always(was_always)
 
 
 def _gradient(x: torch.Tensor) -> Any:

@@ -19,3 +19,5 @@ KERNELS: Table = {
         functional.conv_transpose2d(x, weight, bias, stride, padding, output_padding, groups, dilation)
     ),
 }
+
+UNORDERED = ["conv2d", "conv_transpose2d"]

@@ -42,3 +42,5 @@ KERNELS: Table = {
     ),
     "embedding_bag": _embedding_bag,
 }
+
+UNORDERED = ["embedding_bag"]

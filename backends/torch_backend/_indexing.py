@@ -4,3 +4,5 @@ KERNELS: Table = {
     "gather": lambda x, index, *, axis: x.gather(axis, index),
     "index_select": lambda x, index, *, axis: x.index_select(axis, index),
 }
+
+UNORDERED = ["gather", "index_select"]

@@ -19,3 +19,5 @@ KERNELS: Table = {
 }
 
 OPTIONS = {"cross_entropy": {"index_dtypes": ["int64"]}}
+
+UNORDERED = ["cross_entropy"]

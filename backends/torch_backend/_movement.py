@@ -41,3 +41,5 @@ KERNELS: Table = {
     "concat": lambda xs, *, axis: torch.cat(xs, axis),
     "split": lambda x, *, sections, axis: list(x.split(list(sections), axis)),
 }
+
+UNORDERED = ["pad"]

@@ -4,3 +4,5 @@ KERNELS: Table = {
     "sort": lambda x, *, axis, descending: tuple(x.sort(axis, descending)),
     "topk": lambda x, *, k, axis, largest: tuple(x.topk(k, axis, largest)),
 }
+
+UNORDERED = ["sort", "topk"]  # Among ties.

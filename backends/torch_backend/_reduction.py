@@ -41,3 +41,5 @@ KERNELS: Table = {
         torch.var, x, axis, keepdims, correction=correction
     ),
 }
+
+UNORDERED = ["prod"]  # Its gradient is a scan.

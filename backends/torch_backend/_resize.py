@@ -12,3 +12,5 @@ KERNELS: Table = {
     "adaptive_avg_pool2d": lambda x, *, output_size: functional.adaptive_avg_pool2d(x, output_size),
     "interpolate": _interpolate,
 }
+
+UNORDERED = ["adaptive_avg_pool2d", "interpolate"]

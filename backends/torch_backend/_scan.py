@@ -5,3 +5,5 @@ KERNELS: Table = {
     "cumprod": lambda x, *, axis: x.cumprod(axis),
     "logcumsumexp": lambda x, *, axis: x.logcumsumexp(axis),
 }
+
+UNORDERED = ["cumsum", "cumprod", "logcumsumexp"]

@@ -6,3 +6,5 @@ KERNELS: Table = {
         axis, index, src, reduce, include_self=include_self
     ),
 }
+
+UNORDERED = ["scatter_add", "scatter_reduce"]

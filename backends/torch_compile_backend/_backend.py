@@ -14,8 +14,9 @@ import torch  # After the adapter, which says how to install it.
 class CompiledTorchBackend(TorchBackend):
     def setup(self) -> None:
         super().setup()
-        torch._dynamo.config.recompile_limit = sys.maxsize
-        torch._dynamo.config.accumulated_recompile_limit = sys.maxsize
+        # Later versions call these the limits on recompiling, and keep these names too.
+        torch._dynamo.config.cache_size_limit = sys.maxsize
+        torch._dynamo.config.accumulated_cache_size_limit = sys.maxsize
 
     def _staged(self, op: str, kernel: Kernel) -> Kernel:
         # With fixed shapes, what is compiled for a case does not depend on the cases before it.

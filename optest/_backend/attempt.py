@@ -1,6 +1,7 @@
 """One pass through an op's kernels, and what it must leave untouched."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from optest._backend.answers import named_outputs, snapshot
 from optest._backend.base import BackendBase, Kernel
 from optest._backend.buffers import Buffer
+from optest._backend.crossings import CONVERSION, require_intact
 from optest._backend.messages import FORWARD, Call, Reply
+from optest._base.errors import Unsupported, describe_exception
 from optest._base.layouts import CONTIGUOUS
 from optest._base.operands import RowSparse, Saved, arrays_of, map_arrays, map_operands, packed, same_bits
 from optest._base.result import CheckEnded, Outcome, failure
@@ -94,15 +97,28 @@ class Attempt:
         def placed(name: str, operand: Any) -> Any:
             layout = self.call.layouts.get(name, CONTIGUOUS) if kernel.options.strided else CONTIGUOUS
             guarded = bool(kernel.options.out)
-            buffers = map_arrays(lambda a: Buffer(self.backend, a, layout, guarded, self.poison), operand)
+            with self._placing(name):
+                buffers = map_arrays(lambda a: Buffer(self.backend, a, layout, guarded, self.poison), operand)
             return self._watched({name: buffers}, is_writable=name in self.call.mutated)[name]
 
         return {name: placed(name, operand) for name, operand in operands.items()}
 
     def blanks(self, blanks: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
         zeroed = kernel.options.out == "zeroed"
-        buffers = map_operands(lambda blank: Buffer.blank(self.backend, blank, self.poison, zeroed), blanks)
+        with self._placing("out"):
+            buffers = map_operands(lambda one: Buffer.blank(self.backend, one, self.poison, zeroed), blanks)
         return self._watched(buffers, is_writable=True)
+
+    @contextmanager
+    def _placing(self, name: str) -> Iterator[None]:
+        """What is raised here is not the kernel's doing, and so no refusal of a bad call either."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, Unsupported) or not self.guarded:
+                raise
+            message = f"for {name}, to_device() or view() raised {describe_exception(error)}"
+            raise failure(CONVERSION, message, name) from error
 
     def _watched(self, buffers: Mapping[str, Any], is_writable: bool) -> dict[str, Any]:
         """Their tensors. What happens to the buffers is looked at after each kernel."""
@@ -118,7 +134,9 @@ class Attempt:
         for label, buffer, writable in self._given if self.guarded and not self.call.raises else ():
             if buffer.was_view_refused:
                 self.reply.relaxed.append("a layout that view() refuses")
-            match buffer.damage(writable):
+            if damage := buffer.damage(writable):
+                require_intact(self.backend, buffer.image)
+            match damage:
                 case True, where:
                     self.note(failure("overrun", f"the kernel wrote outside {label}: {where}", label))
                 case False, where:

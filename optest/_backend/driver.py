@@ -12,6 +12,7 @@ import numpy as np
 from optest._backend.attempt import Attempt, plain_arrays
 from optest._backend.base import BackendBase, Kernel
 from optest._backend.buffers import POISONS, differing, poisoned, whereabouts
+from optest._backend.crossings import crossed, require_intact, sample_of
 from optest._backend.messages import FORWARD, Call, Coverage, Fetch, KernelInfo, Reply
 from optest._backend.sources import sources_of
 from optest._base.errors import Unsupported, UsageError, describe_exception
@@ -24,6 +25,8 @@ DEVICE_ERROR = "device error"
 class Driver:
     def __init__(self, backend: BackendBase) -> None:
         self.backend = backend
+        self._intact: list[np.dtype] = []  # Those that have been to the device and back.
+        self._has_broken = False
         try:
             if not backend._is_set_up:
                 backend.setup()
@@ -53,20 +56,23 @@ class Driver:
         return partial(self.run, call)
 
     def run(self, call: Call) -> Reply:
+        if self._has_broken and self._device_error():  # Only a child process can be replaced.
+            raise CheckEnded(Outcome("not_run", message="an earlier call broke the device for this process"))
         try:
             with np.errstate(all="ignore"):
                 return self._run(call)
         except (Exception, SystemExit) as error:
-            is_ours = isinstance(error, CheckEnded | Unsupported)
-            if call.raises and not is_ours and isinstance(error, self._refusals(call)):
-                return Reply(was_refused=True)
             raise self._ending(call, error) from None
 
     def _run(self, call: Call) -> Reply:
+        for array in plain_arrays(call.inputs).values():
+            if array.dtype not in self._intact:
+                require_intact(self.backend, sample_of(array.dtype))
+                self._intact.append(array.dtype)
         if call.procedure:
             return call.procedure(self.backend, call)
         if call.raises:
-            return Attempt(self.backend, call, POISONS[0]).run().reply
+            return self._bad_call(call)
         seed = call.seed and call.more_seeds.stop + call.seed
         earlier = call.decoy and self._attempt(replace(call.decoy, seed=seed))[0]
         attempt, is_whole = self._attempt(call)
@@ -93,17 +99,31 @@ class Driver:
         attempt.reply.flaws.append(ended.outcome)
         return attempt, False
 
+    def _bad_call(self, call: Call) -> Reply:
+        try:
+            return Attempt(self.backend, call, POISONS[0]).run().reply
+        except (Exception, SystemExit) as error:
+            is_ours = isinstance(error, CheckEnded | Unsupported)
+            if is_ours or not isinstance(error, self._refusals(call)) or self._device_error():
+                raise
+        return Reply(was_refused=True)
+
     def _ending(self, call: Call, error: BaseException) -> CheckEnded:
+        if isinstance(error, CheckEnded) and error.outcome.symptom == DEVICE_ERROR:
+            return error
+        if lasting := self._device_error():
+            self._has_broken = True
+            cause = error.outcome.message if isinstance(error, CheckEnded) else _raised(error)
+            return failure(DEVICE_ERROR, f"the call left the device unusable ({lasting}): {cause}")
         if isinstance(error, CheckEnded):
             return error
         if isinstance(error, Unsupported):
             return unsupported(str(error) or "the kernel raised Unsupported")
-        symptom = type(error).__name__ if self._is_healthy() else DEVICE_ERROR
-        message = f"the kernel raised {describe_exception(error)}"
+        message = _raised(error)
         if call.raises:
             due = " or ".join(kind.__name__ for kind in self._refusals(call))
             message = f"{due} is due, but {message}"
-        return failure(symptom, message)
+        return failure(type(error).__name__, message)
 
     def _with_more_seeds(self, call: Call, first: Reply) -> Iterator[Reply]:
         for seed in call.more_seeds:
@@ -139,12 +159,19 @@ class Driver:
         rejects = self.backend._registered[call.signature.op, FORWARD.name].options.rejects
         return tuple(getattr(builtins, name) for name in call.raises) if rejects == "exact" else rejects or ()
 
-    def _is_healthy(self) -> bool:
+    def _device_error(self) -> str | None:
+        """What a device still raises after a call has ended. On CUDA, a bad index does that for good."""
         try:
             self.backend.synchronize()
-        except Exception:
-            return False
-        return True
+            for dtype in self._intact[:1]:  # Some libraries wait for arrays, and may have none to wait for.
+                crossed(self.backend, sample_of(dtype))
+        except Exception as error:
+            return type(error).__name__
+        return None
+
+
+def _raised(error: BaseException) -> str:
+    return f"the kernel raised {describe_exception(error)}"
 
 
 def _info(kernel: Kernel) -> KernelInfo:

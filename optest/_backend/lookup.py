@@ -17,6 +17,13 @@ def builtin_names() -> list[str]:
     return [name.removesuffix("_backend").replace("_", "-") for name in modules if name.endswith("_backend")]
 
 
+def shipped_waivers() -> dict[str, Path]:
+    """By an adapter's name. A compiled mode, such as `torch-compile`, shares its library's file."""
+    folder = Path(optest.backends.__path__[0])
+    files = {name: folder / f"{name.partition('-')[0]}_backend" / "waivers.yaml" for name in builtin_names()}
+    return {name: file for name, file in files.items() if file.is_file()}
+
+
 def installed_backends() -> dict[str, Callable[[], Any]]:
     from importlib.metadata import entry_points  # Slow to import, and a built-in name does not need it.
 

@@ -31,7 +31,9 @@ Specs = Annotated[list[str], what("More spec files or folders.", "PATH")]
 Seed = Annotated[int, what("Decides the data of every case.", "N")]
 Effort = Annotated[str, what("quick, standard or deep.", "LEVEL")]
 Workers = Annotated[str, option(HOW, "Local worker processes, or auto.", "WORKERS", "-n")]
-WaiverFiles = Annotated[list[str], option(GATE, "Files of known failures.", "FILE")]
+WaiverFiles = Annotated[
+    list[str], option(GATE, "Files of known failures, or an adapter's name for its own.", "FILE")
+]
 Label = Annotated[str | None, output("Names this run in merged reports.", "TEXT")]
 Json = Annotated[Path | None, output("Write every result.")]
 Junit = Annotated[Path | None, output("Write JUnit XML.")]

@@ -85,7 +85,18 @@ def run_problems(run: Run, record: Record, elsewhere: list[Unit]) -> list[Proble
     }
     unsettled = set().union(*map(run.waivers.naming, promised))
     settled = [use for position, use in enumerate(record.waivers) if position not in unsettled]
-    return [*problems_of(replace(record, waivers=settled), promised), *_unrun_offshoots(run)]
+    problems = problems_of(replace(record, waivers=settled), promised)
+    return [*problems, *_unrun_offshoots(run), *_misplaced_waivers(run)]
+
+
+def _misplaced_waivers(run: Run) -> Iterator[Problem]:
+    """Such as the shipped ones, beside another version of their library."""
+    for target in run.targets:
+        found = target.coverage.environment
+        for waiver in run.waivers.misplaced(target.name):
+            key = waiver.mismatches(found)[0]
+            why = f"its {key} is {found.get(key, 'not stated')}, not {' or '.join(waiver.environment[key])}"
+            yield Problem(f"no waiver in {waiver.place.file} holds for {target.name}: {why}", WARNING)
 
 
 def _unrun_offshoots(run: Run) -> Iterator[Problem]:

@@ -95,7 +95,9 @@ class Objective:
 
 
 def _lost(tensor: Expected) -> np.ndarray:
-    overflows = ~(tensor.size <= (float_of(tensor.dtype).largest if is_float(tensor.dtype) else -1))
+    if not is_float(tensor.dtype):
+        return np.ones(tensor.shape, bool)
+    overflows = ~(tensor.size <= float_of(tensor.dtype).largest)
     # A grad_reference sees which answer the backend gave, as dropout's does its mask.
     if tensor.sensitivity.case.spec.grad_reference and tensor.unspecified is None:
         return overflows

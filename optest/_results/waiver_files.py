@@ -121,10 +121,14 @@ class Waiver(Located):
         return all(_matches(word, getattr(self, key)) for key, word in given.items())
 
     def holds_in(self, effort: str, environment: Mapping[str, str]) -> bool:
-        return self.names(effort=effort) and all(
-            key in environment and _matches(environment[key], globs)
-            for key, globs in self.environment.items()
-        )
+        return self.names(effort=effort) and not self.mismatches(environment)
+
+    def mismatches(self, environment: Mapping[str, str]) -> list[str]:
+        """The keys in which that environment is not its own."""
+        wanted = self.environment.items()
+        return [
+            key for key, globs in wanted if not (key in environment and _matches(environment[key], globs))
+        ]
 
     def admits(self, key: str, found: Property) -> bool:
         return any(_holds(wanted, found) for wanted in self.properties[key])

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from optest._backend.lookup import shipped_waivers
 from optest._base.result import FAILURES, FORWARD_SYMPTOM, FROZEN_SYMPTOM, Group, Property, Result
 from optest._base.text import is_glob
 from optest._base.yaml_files import FileErrors
@@ -24,6 +25,11 @@ def unwaived(result: Result) -> Result:
     if result.status != "waived":
         return result
     return replace(result, status=result.waived_status or "not_run", reason=None, waived_status=None)
+
+
+def waiver_path(name: str | Path) -> Path:
+    """An adapter's name stands for the file that ships with it, unless a file has that name."""
+    return Path(name) if Path(name).is_file() else shipped_waivers().get(str(name), Path(name))
 
 
 class _Globs:
@@ -47,7 +53,7 @@ class Waivers:
     def __init__(self, paths: Iterable[str | Path] = ()) -> None:
         self.entries: list[Waiver] = []
         mistakes = []
-        for path in dict.fromkeys(map(Path, paths)):
+        for path in dict.fromkeys(map(waiver_path, paths)):
             try:
                 self.entries += read_waivers(path)
             except FileErrors as error:
@@ -74,6 +80,13 @@ class Waivers:
                 found = {at for at in found if self.entries[at].holds_in(self._effort, environment)}
             self._named[key, word] = found
         return self._named[key, word]
+
+    def misplaced(self, backend: str) -> Iterator[Waiver]:
+        """The first of each file that names this backend, but only ever in other environments."""
+        environment, by_file = self._environments.get(backend, {}), defaultdict(list)
+        for position in sorted(self._globs["backend"].matching(backend)):
+            by_file[self.entries[position].place.file].append(self.entries[position])
+        return (own[0] for own in by_file.values() if all(one.mismatches(environment) for one in own))
 
     def naming(self, group: Group) -> set[int]:
         if group not in self._naming:
