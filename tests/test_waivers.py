@@ -85,6 +85,16 @@ def test_no_waiver_hides_a_fault_in_a_spec_or_an_error_beyond_measure():
     assert (beyond.status, "past the max_budget of 9 that known.yaml:1" in beyond.message) == ("fail", True)
 
 
+def test_a_waiver_of_errors_that_are_not_finite_hides_no_other():
+    overflows = waivers("- {op: '*', non_finite: true, reason: r}")
+    faults = [("values", None), ("frozen values", None), ("values", 1e30), ("shape", None)]
+    found = [overflows.applied(replace(FAILURE, symptom=kind, budget_used=used)) for kind, used in faults]
+    assert [result.status for result in found] == ["waived", "waived", "fail", "fail"]
+    for keys, words in [("non_finite: false", "everything"), ("non_finite: true, max_budget: 2", "take one")]:
+        with pytest.raises(ValueError, match=words):
+            waivers(f"- {{{keys}, reason: r}}")
+
+
 def test_modes(tmp_path):
     write_backend(tmp_path, op="fine, wrong, raise, segfault")
     text = """\

@@ -23,7 +23,7 @@ SHUTDOWN = "shutdown"  # As a check: the end of a backend's process.
 
 _MODES = ("xfail", "flaky", "skip")
 _GLOB_KEYS = ("backend", "op", "case", "dtype", "check", "symptom", "tensor", "effort")
-_SCOPE_KEYS = (*_GLOB_KEYS, "properties", "environment", "max_budget")
+_SCOPE_KEYS = (*_GLOB_KEYS, "properties", "environment", "max_budget", "non_finite")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
 _COMPARISON = re.compile(r"\s*(>=|<=|!=|>|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*,?\s*")
 _LIKE_A_COMPARISON = re.compile(r"[<>=!≥≤≠]|\d+ ?(\.\.|\+$)")
@@ -106,6 +106,7 @@ class Waiver(Located):
     reason: Words
     mode: Annotated[str, BeforeValidator(_mode)] = "xfail"
     max_budget: float | None = Field(None, gt=0, strict=True)
+    non_finite: bool = Field(False, strict=True)
 
     @classmethod
     def from_shorthand(cls, data: Any) -> Any:
@@ -134,6 +135,8 @@ class Waiver(Located):
         return any(_holds(wanted, found) for wanted in self.properties[key])
 
     def expects(self, fault: Result) -> bool:
+        if self.non_finite and not (fault.budget_used is None and (fault.symptom or "").endswith("values")):
+            return False
         return fault.status in FAILURES and self.names(symptom=fault.symptom or "", tensor=fault.tensor or "")
 
     def tolerates(self, fault: Result) -> bool:
@@ -172,11 +175,16 @@ def read_waivers(path: Path) -> list[Waiver]:
 
 
 def _conflicts(entry: Map, place: Place) -> Iterator[tuple[Place, str]]:
-    if {key for key in entry if entry[key] != {}} <= {"reason", "mode"}:
+    if {key for key in entry if entry[key] not in ({}, False)} <= {"reason", "mode"}:
         yield (
             place,
             'this entry would waive everything: say what it is for, or write op: "*" if that is meant',
         )
+    if entry.get("non_finite") is True and "max_budget" in entry:
+        yield (
+            entry.places["max_budget"],
+            "an error that is not finite is past any max_budget: take one of them out",
+        )
     if str(entry.get("mode")).lower() == "skip":
-        for key in entry.keys() & {"symptom", "tensor", "max_budget"}:
+        for key in entry.keys() & {"symptom", "tensor", "max_budget", "non_finite"}:
             yield entry.places[key], f"a skipped case is never sent, so it has no {key}"
