@@ -1,51 +1,54 @@
 # JAX 0.10.2 on the CPU. docs/defects.md confirms each defect and accuracy limit with JAX alone.
+# Whether a cause shows depends on the seed, so each entry names every effort: only a deep run can call it stale.
 
 # Wrong results
-- {backend: jax*, op: [max, min, max_pool2d], check: output, symptom: values,
+- {<<: &cpu {backend: jax*, environment: {jax: 0.10.*, device: "cpu*"}, effort: "*"},
+   op: [max, min, max_pool2d], check: output, non_finite: true,
    properties: {values: [nan_*, nonfinite], elements: ">4000"}, reason: "Defect: a large reduction loses NaN"}
-- {backend: jax*, op: pow, dtype: "*int*", check: output, symptom: values,
+- {<<: *cpu, op: pow, dtype: "*int*", check: output, symptom: values,
    properties: {values: [same_sign, large, wide, negative, constant]},
    reason: "Defect: only the exponent's lowest six bits are used"}
-- {backend: jax*, op: pow, check: grad, symptom: values, properties: {values: [zeros, zero_one, few_zeros, halves]},
+- {<<: *cpu, op: pow, check: grad, non_finite: true, properties: {values: [zeros, zero_one, few_zeros, halves]},
    reason: "Defect: 0 to the power 0 has a gradient of NaN"}
-- {backend: jax-jit, op: attention, symptom: values, properties: {values: wide}, reason: "Defect: large scores give NaN"}
-- {backend: jax*, op: trunc_normal_, dtype: [float16, bfloat16], symptom: outlier,
+- {<<: *cpu, backend: jax-jit, op: attention, symptom: values, properties: {values: wide}, reason: "Defect: large scores give NaN"}
+- {<<: *cpu, op: trunc_normal_, dtype: [float16, bfloat16], symptom: outlier,
    reason: "Defect: in half types, a uniform draw of 0 gives the lower bound, however far away"}
-- {backend: jax*, op: trunc_normal_, symptom: [not random, outlier, distribution], case: ["*a=6.0*", "*mean=10.0*"],
+- {<<: *cpu, op: trunc_normal_, symptom: [not random, outlier, distribution], case: ["*a=6.0*", "*mean=10.0*"],
    reason: "Defect: an interval in a far tail gives one of its ends"}
-- {backend: jax*, op: [kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_], symptom: ZeroDivisionError,
+- {<<: *cpu, op: [kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_], symptom: ZeroDivisionError,
    properties: {elements: 0}, reason: "Defect: it raises on an empty weight"}
 
 # Intermediates that are kept in a half type
-- {backend: jax*, op: [softmax, log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
+- {<<: *cpu, op: [softmax, log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
    reason: "Defect: a sum over the row overflows float16"}
-- {backend: jax*, op: [max, min], dtype: float16, check: grad, symptom: values, properties: {n: ">65504", values: constant},
+- {<<: *cpu, op: [max, min], dtype: float16, check: grad, symptom: values, properties: {n: ">65504", values: constant},
    reason: "Defect: the count of ties overflows float16"}
-- {backend: jax*, op: [conv2d, cumsum], dtype: float16, check: output, symptom: values, properties: {values: large},
+- {<<: *cpu, op: [conv2d, conv_transpose2d, cumsum], dtype: float16, check: output, non_finite: true,
    reason: "Accuracy: partial sums overflow float16"}
-- {backend: jax*, op: [divide, reciprocal], dtype: float16, check: grad, symptom: values,
-   properties: {values: [large, tiny, wide]}, reason: &square "Accuracy: 1 / y² leaves the range of float16"}
-- {backend: jax*, op: divide, dtype: float16, check: grad, symptom: values, tensor: y,
-   properties: {values: normal, elements: ">1024"}, reason: *square}
-- {backend: jax*, op: hardswish, dtype: bfloat16, check: grad, symptom: values, properties: {elements: ">1024"},
+- {<<: *cpu, op: [divide, reciprocal], dtype: float16, check: grad, symptom: values,
+   properties: {values: [large, wide, negative, offset, tiny]}, reason: &square "Accuracy: 1 / y² leaves the range of float16"}
+- {<<: *cpu, op: [divide, reciprocal], dtype: float16, check: grad, non_finite: true, reason: *square}
+- {<<: *cpu, op: hardswish, dtype: bfloat16, check: grad, symptom: values,
    max_budget: 8, reason: "Accuracy: x + 3 is rounded, which moves the kink at 3"}
-- {backend: jax*, op: conv2d, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {elements: ">256"},
+- {<<: *cpu, op: [conv2d, conv_transpose2d], dtype: [float16, bfloat16], check: grad, symptom: values, tensor: bias,
    max_budget: 10, reason: "Accuracy: a broadcast's gradient is summed in the half type"}
-- {backend: jax*, op: [embedding, scatter_add, scatter_reduce], dtype: [float16, bfloat16], symptom: values,
+- {<<: *cpu, op: [embedding, gather, index_select, scatter_add, scatter_reduce], dtype: [float16, bfloat16], symptom: values,
    properties: {elements: ">1024"}, reason: "Accuracy: a scatter adds in the half type"}
-- {backend: jax*, dtype: [float16, bfloat16], symptom: distribution,
+- {<<: *cpu, dtype: [float16, bfloat16], symptom: distribution,
    op: [uniform_, normal_, trunc_normal_, kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_],
    reason: "Accuracy: a draw has only the dtype's bits, so the tails are cut short"}
 
 # Other limits of accuracy
-- {backend: jax*, op: attention, dtype: float64, symptom: values, reason: "Accuracy: softmax is taken in float32"}
-- {backend: jax*, op: log1p, dtype: float64, check: output, symptom: values, max_budget: 10,
+- {<<: *cpu, op: scatter_reduce, check: grad, symptom: values, tensor: x, properties: {reduce: [amax, amin]},
+   reason: "Accuracy: the cotangent of an x that loses is taken back in parts, which leave a rounding"}
+- {<<: *cpu, op: attention, dtype: float64, symptom: values, reason: "Accuracy: softmax is taken in float32"}
+- {<<: *cpu, op: log1p, dtype: float64, check: output, symptom: values, max_budget: 10,
    reason: "Accuracy: near -0.41 the error is 100 units in the last place"}
-- {backend: jax*, op: [floor_divide, remainder], check: output, symptom: values, properties: {values: extreme},
+- {<<: *cpu, op: [floor_divide, remainder], check: output, symptom: values, properties: {values: extreme},
    reason: "Accuracy: a subnormal remainder is taken for 0, and so is not corrected"}
 
 # Bad calls that are not refused
-- backend: jax*
+- <<: *cpu
   op: [celu, conv2d, embedding, gather, index_select, kaiming_normal_, kaiming_uniform_, log_softmax, normal_, pad,
        scatter_add, scatter_reduce, softmax, trunc_normal_, uniform_]
   check: error

@@ -1,135 +1,137 @@
 # Paddle 3.3.1 on the CPU. docs/defects.md confirms each defect and accuracy limit with Paddle alone.
+# Whether a cause shows depends on the seed, so each entry names every effort: only a deep run can call it stale.
 
 # Never sent
-- {backend: paddle*, op: matmul, dtype: [int32, int64], properties: {case_name: broadcast_stacks}, mode: skip,
+- {<<: &cpu {backend: paddle*, environment: {paddle: 3.3.*, device: cpu}, effort: "*"},
+   op: matmul, dtype: [int32, int64], properties: {case_name: broadcast_stacks}, mode: skip,
    reason: "Defect: broadcast stacks of integers corrupt the heap"}
-- {backend: paddle*, op: [max, min], check: grad, properties: {elements: ">8000"}, mode: skip,
+- {<<: *cpu, op: [max, min], check: grad, properties: {elements: ">8000"}, mode: skip,
    reason: "Defect: the gradient takes quadratic time"}
-- {backend: paddle*, op: cumprod, check: grad, properties: {elements: ">4000"}, mode: skip,
+- {<<: *cpu, op: cumprod, check: grad, properties: {elements: ">4000"}, mode: skip,
    reason: "Defect: the gradient takes quadratic time"}
-- {backend: paddle*, op: log_softmax, properties: {n: ">32000"}, mode: skip, reason: "Defect: it takes quadratic time"}
-- {backend: paddle*, op: log_softmax, properties: {c: ">32000"}, mode: skip, reason: "Defect: it takes quadratic time"}
+- {<<: *cpu, op: log_softmax, properties: {n: ">32000"}, mode: skip, reason: "Defect: it takes quadratic time"}
+- {<<: *cpu, op: log_softmax, properties: {c: ">32000"}, mode: skip, reason: "Defect: it takes quadratic time"}
 
 # Wrong results
-- {backend: paddle*, op: [softmax, log_softmax, cross_entropy], symptom: values,
+- {<<: *cpu, op: [softmax, log_softmax, cross_entropy], symptom: values,
    properties: {values: [large, wide, neg_inf_*, nonfinite]}, reason: "Defect: x - max(x) is clipped at -64"}
-- {backend: paddle*, op: attention, check: grad, symptom: values, properties: {case_name: ["*_mask", own_value_width, rows_without_keys]},
+- {<<: *cpu, op: attention, check: grad, symptom: values, properties: {case_name: ["*_mask", own_value_width, rows_without_keys]},
    reason: "Defect: softmax is clipped at -64, so a hidden key keeps a share"}
-- {backend: paddle*, op: attention, symptom: values, properties: {causal: true},
+- {<<: *cpu, op: attention, symptom: values, properties: {causal: true},
    reason: "Defect: a later key keeps a share, and a large one wins"}
-- {backend: paddle*, op: attention, symptom: values, properties: {values: [wide, few_zeros, zero_one]},
+- {<<: *cpu, op: attention, symptom: values, properties: {values: [large, wide, zeros, few_zeros, zero_one]},
    reason: "Defect: softmax is clipped at -64"}
-- {backend: paddle*, op: cross_entropy, symptom: [values, ValueError], properties: {label_smoothing: ">0"},
+- {<<: *cpu, op: cross_entropy, symptom: [values, ValueError], properties: {label_smoothing: ">0"},
    reason: "Defect: smoothing disregards ignore_index"}
-- {backend: paddle*, op: cross_entropy, symptom: values,
+- {<<: *cpu, op: cross_entropy, symptom: values,
    properties: {reduction: mean, ignore_index: "<0", weight.layout: absent},
    reason: "Defect: the mean counts rows whose ignore_index is negative"}
-- {backend: paddle*, op: avg_pool2d, symptom: values, properties: {count_include_pad: false, divisor_override: ">0"},
+- {<<: *cpu, op: avg_pool2d, symptom: values, properties: {count_include_pad: false, divisor_override: ">0"},
    reason: "Defect: divisor_override assumes a whole window"}
-- {backend: paddle*, op: conv2d, symptom: values, properties: {padding: same, dilation: [2, "?x?"]},
+- {<<: *cpu, op: conv2d, symptom: values, properties: {padding: same, dilation: [2, "?x?"]},
    reason: "Defect: 'same' padding drops the dilation"}
-- {backend: paddle*, op: interpolate, symptom: values, properties: {size: [1, 1x*], mode: bilinear, align_corners: false},
+- {<<: *cpu, op: interpolate, symptom: values, properties: {size: [1, 1x*], mode: bilinear, align_corners: false},
    reason: "Defect: a size of 1 takes the first pixel, not the centre"}
-- {backend: paddle*, op: group_norm, symptom: values, properties: {values: [offset, negative, same_sign, constant]},
+- {<<: *cpu, op: group_norm, symptom: values, properties: {values: [offset, negative, same_sign, constant]},
    reason: &cancels "Defect: the variance is E[x²] - E[x]², which cancels"}
-- {backend: paddle*, op: group_norm, symptom: values, properties: {b: ">1024"}, max_budget: 100, reason: *cancels}
-- {backend: paddle*, op: [cast, exp, erf], symptom: values, properties: {values: [extreme, large, wide]},
+- {<<: *cpu, op: group_norm, symptom: values, max_budget: 100, reason: *cancels}  # A short group may have little spread.
+- {<<: *cpu, op: [cast, exp, erf], symptom: values, properties: {values: [extreme, large, wide, negative]},
    case: ["*/float16/*", "*dtype=float16"], reason: "Defect: some numbers near 1e-24 become up to 1e-4 in float16"}
-- {backend: paddle*, op: equal, check: output, symptom: values, properties: {values: [extreme, midpoints]},
+- {<<: *cpu, op: equal, check: output, symptom: values, properties: {values: [extreme, midpoints, tiny, wide]},
    reason: "Defect: numbers within 1e-15 of each other are equal"}
-- {backend: paddle*, op: [matmul, pow], dtype: [int32, int64], check: output, symptom: values,
+- {<<: *cpu, op: [matmul, pow], dtype: [int32, int64], check: output, symptom: values,
    properties: {values: [same_sign, large, wide, negative, constant]}, reason: "Defect: integers pass through a float"}
-- {backend: paddle*, op: clip, check: output, symptom: values, properties: {max: null},
+- {<<: *cpu, op: clip, check: output, symptom: values, properties: {max: null},
    reason: "Defect: an absent bound stands for a finite one"}
-- {backend: paddle*, op: trunc_normal_, symptom: [distribution, not random, outlier], case: ["*a=6.0*", "*mean=10.0*"],
+- {<<: *cpu, op: trunc_normal_, symptom: [distribution, not random, outlier], case: ["*a=6.0*", "*mean=10.0*"],
    reason: "Defect: an interval in a far tail gives one of its ends"}
-- {backend: paddle-graph, op: embedding_renorm_, check: output, symptom: values,
+- {<<: *cpu, backend: paddle-graph, op: embedding_renorm_, check: output, symptom: values,
    reason: "Defect: in a graph it changes nothing"}
 
 # Wrong gradients
-- {backend: paddle*, op: prod, check: grad, symptom: values, properties: {values: [zeros, zero_one, few_zeros, halves]},
+- {<<: *cpu, op: prod, check: grad, non_finite: true,
    reason: "Defect: the product is divided by x, so 0 gives NaN"}
-- {backend: paddle*, op: [silu, celu], check: grad, symptom: values, properties: {values: [large, wide, negative, offset]},
+- {<<: *cpu, op: [silu, celu], check: grad, non_finite: true,
    reason: "Defect: an exponential overflows, which gives NaN"}
-- {backend: paddle*, op: binary_cross_entropy_with_logits, check: grad, symptom: values,
+- {<<: *cpu, op: binary_cross_entropy_with_logits, check: grad, symptom: values,
    properties: {values: [zeros, zero_one, few_zeros, halves]}, reason: "Defect: the gradient is wrong at a logit of 0"}
-- {backend: paddle*, op: scatter_reduce, check: grad, symptom: values, properties: {include_self: false},
+- {<<: *cpu, op: scatter_reduce, check: grad, symptom: values, properties: {include_self: false},
    reason: "Defect: an excluded x takes a share of a tie"}
-- {backend: paddle*, op: embedding, check: grad, symptom: values, properties: {sparse: true, padding_idx: ">-100000"},
+- {<<: *cpu, op: embedding, check: grad, symptom: values, properties: {sparse: true, padding_idx: ">-100000"},
    reason: "Defect: a sparse gradient includes the padding row"}
-- {backend: paddle*, op: group_norm, check: grad, symptom: values, properties: {weight.layout: absent},
+- {<<: *cpu, op: group_norm, check: grad, symptom: values, properties: {weight.layout: absent},
    reason: "Defect: with no weight, the gradient of x is wrong"}
-- {backend: paddle*, op: group_norm, check: grad, symptom: values,
+- {<<: *cpu, op: group_norm, check: grad, symptom: values,
    properties: {values: [zeros, zero_one, few_zeros, halves, tiny, wide, integers, ties]},
    reason: "Defect: x is recovered from the output, which fails if a weight is 0 or small"}
-- {backend: paddle*, op: batch_norm, check: grad, symptom: values, case: ["*weight.layout=absent*", "*bias.layout=absent*"],
+- {<<: *cpu, op: batch_norm, check: grad, symptom: values, case: ["*weight.layout=absent*", "*bias.layout=absent*"],
    reason: "Defect: a weight or a bias that is given alone gets no gradient"}
-- {backend: paddle*, op: batch_norm, check: grad, symptom: frozen values, tensor: [weight, bias],
+- {<<: *cpu, op: batch_norm, check: grad, symptom: frozen values, tensor: [weight, bias],
    reason: &needs_both "Defect: a weight or a bias gets no gradient if the other is frozen"}
-- {backend: paddle-graph, op: batch_norm, check: grad, symptom: frozen AttributeError, reason: *needs_both}
-- {backend: paddle*, op: layer_norm, check: grad, symptom: frozen values, tensor: x,
+- {<<: *cpu, backend: paddle-graph, op: batch_norm, check: grad, symptom: frozen AttributeError, reason: *needs_both}
+- {<<: *cpu, op: layer_norm, check: grad, symptom: frozen values, tensor: x,
    reason: "Defect: the gradient of x leaves a frozen weight out"}
 
 # NaN and infinity
-- {backend: paddle*, op: [relu, max_pool2d, scatter_reduce, logcumsumexp], check: output, symptom: values,
+- {<<: *cpu, op: [relu, max_pool2d, scatter_reduce, logcumsumexp], check: output, non_finite: true,
    properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
-- {backend: paddle*, op: [softmax, cross_entropy, attention], dtype: float32, check: output, symptom: values,
-   properties: {values: nan_middle}, reason: "Defect: the vector loop loses NaN"}
-- {backend: paddle*, op: [max_pool2d, logcumsumexp], check: output, symptom: values, properties: {values: "*_inf*"},
+- {<<: *cpu, op: [softmax, cross_entropy, attention], dtype: float32, check: output, symptom: values,
+   properties: {values: [nan_*, nonfinite]}, reason: "Defect: the vector loop loses NaN"}
+- {<<: *cpu, op: [max_pool2d, logcumsumexp], check: output, non_finite: true, properties: {values: ["*_inf*", nonfinite]},
    reason: "Defect: infinity becomes a finite number"}
-- {backend: paddle*, op: [logsumexp, logaddexp, log_sigmoid, sqrt], check: output, symptom: values,
+- {<<: *cpu, op: [logsumexp, logaddexp, log_sigmoid, sqrt], check: output, non_finite: true,
    properties: {values: ["*_inf*", nonfinite]}, reason: "Defect: infinity gives NaN"}
-- {backend: paddle*, op: [gelu, hardswish, swiglu], check: output, symptom: values, properties: {values: extreme},
+- {<<: *cpu, op: [gelu, hardswish, swiglu], check: output, non_finite: true, properties: {values: extreme},
    reason: "Accuracy: an intermediate overflows"}
 
 # Crashes and exceptions on valid calls
-- {backend: paddle*, op: [floor_divide, remainder], dtype: [int32, int64], symptom: SIGFPE, properties: {values: large},
+- {<<: *cpu, op: [floor_divide, remainder], dtype: [int32, int64], symptom: SIGFPE, properties: {values: large},
    reason: "Defect: the least integer over -1 kills the process"}
-- {backend: paddle*, op: matmul, check: grad, symptom: ValueError, properties: {case_name: broadcast_stacks},
+- {<<: *cpu, op: matmul, check: grad, symptom: ValueError, properties: {case_name: broadcast_stacks},
    reason: "Defect: backward raises on stacks that broadcast both ways"}
-- {backend: paddle*, op: [attention, batch_norm, group_norm, layer_norm, linear, matmul], check: grad,
+- {<<: *cpu, op: [attention, batch_norm, group_norm, layer_norm, linear, matmul], check: grad,
    symptom: frozen ValueError, case: ["*=0", "*[=x]0[x,]*"], reason: "Defect: backward raises if an empty input is frozen"}
-- {backend: paddle*, op: match_matrix_tensor, check: grad, symptom: frozen ValueError,
+- {<<: *cpu, op: match_matrix_tensor, check: grad, symptom: frozen ValueError,
    reason: "Defect: backward raises if an input is frozen"}
-- {backend: paddle*, op: [embedding, embedding_renorm_], symptom: ValueError, properties: {max_norm: ">=0"},
+- {<<: *cpu, op: [embedding, embedding_renorm_], symptom: ValueError, properties: {max_norm: ">=0"},
    case: ["*[=x]0[x,]*", "*/no_ids/*"], reason: "Defect: renorming raises on an empty matrix of ids"}
-- {backend: paddle-graph, op: embedding, symptom: TypeError, properties: {max_norm: ">=0"},
+- {<<: *cpu, backend: paddle-graph, op: embedding, symptom: TypeError, properties: {max_norm: ">=0"},
    reason: "Defect: max_norm raises in a graph"}
-- {backend: paddle-graph, op: embedding_renorm_, symptom: RuntimeError, case: "*[=x]0[x,]*",
+- {<<: *cpu, backend: paddle-graph, op: embedding_renorm_, symptom: RuntimeError, case: "*[=x]0[x,]*",
    reason: "Defect: renorming raises on an empty matrix of ids"}
-- {backend: paddle-graph, op: [scatter_add, scatter_reduce, swiglu], symptom: [RuntimeError, ValueError], check: [output, grad],
+- {<<: *cpu, backend: paddle-graph, op: [scatter_add, scatter_reduce, swiglu], symptom: [RuntimeError, ValueError], check: [output, grad],
    reason: "Defect: an unknown extent is compared as -1"}
-- {backend: paddle*, op: [kaiming_normal_, kaiming_uniform_], symptom: ZeroDivisionError, properties: {elements: 0},
+- {<<: *cpu, op: [kaiming_normal_, kaiming_uniform_], symptom: ZeroDivisionError, properties: {elements: 0},
    reason: "Defect: it raises on an empty weight"}
 
 # Limits of accuracy
-- {backend: paddle*, dtype: float64, symptom: values, max_budget: 1e8,
+- {<<: *cpu, dtype: float64, symptom: values, max_budget: 1e8,
    op: [adamw_, batch_norm, celu, dropout, elu, embedding, embedding_renorm_, group_norm, layer_norm],
    reason: "Accuracy: a float64 kernel takes its attrs as float32"}
-- {backend: paddle*, op: [normal_, uniform_], dtype: float64, symptom: property, properties: {case_name: no_width},
+- {<<: *cpu, op: [normal_, uniform_], dtype: float64, symptom: property, properties: {case_name: no_width},
    reason: "Accuracy: a float64 kernel takes its attrs as float32"}
-- {backend: paddle*, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float64, check: grad, symptom: values, max_budget: 1e8,
+- {<<: *cpu, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float64, check: grad, symptom: values, max_budget: 1e8,
    reason: "Accuracy: a float64 kernel has float32 weights"}
-- {backend: paddle*, op: interpolate, dtype: float64, symptom: values, properties: {mode: bilinear}, max_budget: 1e9,
+- {<<: *cpu, op: interpolate, dtype: float64, symptom: values, properties: {mode: bilinear}, max_budget: 1e9,
    reason: "Accuracy: a float64 kernel has float32 weights"}
-- {backend: paddle*, op: [elu, celu], check: output, symptom: values, reason: "Accuracy: exp(x) - 1 cancels near 0"}
-- {backend: paddle*, op: [softplus, log_sigmoid], check: output, symptom: values,
-   properties: {values: [large, wide, halves, midpoints, extreme]}, reason: "Accuracy: log(1 + e) loses a small e"}
-- {backend: paddle*, op: swiglu, dtype: float32, check: grad, symptom: values, properties: {values: [large, wide]},
+- {<<: *cpu, op: [elu, celu], check: output, symptom: values, reason: "Accuracy: exp(x) - 1 cancels near 0"}
+- {<<: *cpu, op: [softplus, log_sigmoid], check: output, symptom: values,
+   properties: {values: [large, wide, negative, halves, midpoints, extreme]}, reason: "Accuracy: log(1 + e) loses a small e"}
+- {<<: *cpu, op: swiglu, dtype: float32, check: grad, symptom: values, properties: {values: [large, wide, offset]},
    reason: "Accuracy: 1 + x - silu(x) cancels"}
-- {backend: paddle*, op: batch_norm, dtype: float32, check: grad, symptom: values,
+- {<<: *cpu, op: batch_norm, dtype: float32, check: grad, symptom: values,
    properties: {values: same_sign, elements: ">8192"}, max_budget: 10, reason: "Accuracy: the mean of a long batch drifts"}
-- {backend: paddle*, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float16, symptom: values,
+- {<<: *cpu, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float16, symptom: values,
    properties: {elements: ">131008"}, reason: "Defect: the window's size overflows float16"}
-- {backend: paddle*, op: [embedding, index_select], dtype: [float16, bfloat16], check: grad, symptom: values,
+- {<<: *cpu, op: [embedding, index_select], dtype: [float16, bfloat16], check: grad, symptom: values,
    properties: {elements: ">1024"}, reason: "Accuracy: the gradient is summed in the half type"}
-- {backend: paddle*, op: interpolate, dtype: [float16, bfloat16], check: grad, symptom: values,
+- {<<: *cpu, op: interpolate, dtype: [float16, bfloat16], check: grad, symptom: values,
    properties: {case_name: large_zoom}, reason: "Accuracy: the gradient is summed in the half type"}
 
 # Bad calls that are not refused
-- {backend: paddle*, op: cross_entropy, check: output, symptom: values, properties: {case_name: all_ignored},
+- {<<: *cpu, op: cross_entropy, check: output, symptom: values, properties: {case_name: all_ignored},
    reason: "Lenient: a mean over no targets is 0, not NaN"}
-- backend: paddle*
+- <<: *cpu
   op: [adaptive_avg_pool2d, argmax, argmin, avg_pool2d, batch_norm, cross_entropy, embedding, flip, gather, linear,
        max_pool2d, normal_, pad, reshape, transpose, trunc_normal_]
   check: error

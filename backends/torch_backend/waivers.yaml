@@ -1,95 +1,107 @@
 # PyTorch 2.13 on the CPU. docs/defects.md confirms each defect and accuracy limit with PyTorch alone.
+# Whether a cause shows depends on the seed, so each entry names every effort: only a deep run can call it stale.
+# A cause that needs a rare value has two entries: for the data that is rich in it, and for any data with many elements.
 
 # Wrong results
-- {backend: torch*, op: group_norm, dtype: [float32, float64], symptom: values,
+- {<<: &cpu {backend: torch*, environment: {torch: 2.13.*, device: cpu}, effort: "*"},
+   op: group_norm, dtype: [float32, float64], symptom: values,
    properties: {x.layout: channels_last, values: [offset, negative, same_sign, constant]},
-   reason: "Defect: channels-last variance is E[x²] - E[x]², which cancels"}
-- {backend: torch*, op: batch_norm, check: grad, properties: {x.layout: channels_last, dout.layout: channels_last},
+   reason: &cancels "Defect: channels-last variance is E[x²] - E[x]², which cancels"}
+- {<<: *cpu, op: group_norm, dtype: [float32, float64], symptom: values, properties: {x.layout: channels_last},
+   max_budget: 100, reason: *cancels}  # A short group may have little spread.
+- {<<: *cpu, op: batch_norm, check: grad, properties: {x.layout: channels_last, dout.layout: channels_last},
    symptom: [values, not repeatable], dtype: [float32, float64],
    reason: "Defect: backward reads a strided weight or mean as if it were contiguous"}
-- {backend: torch*, op: [fmod, remainder], check: output, symptom: values, properties: {values: extreme},
+- {<<: *cpu, op: [fmod, remainder], check: output, non_finite: true,
    reason: "Defect: the vector loop gives NaN where x / y overflows"}
-- {backend: torch*, op: scatter_reduce, check: grad, symptom: values,
+- {<<: *cpu, op: scatter_reduce, check: grad, symptom: values,
    properties: {include_self: false, reduce: [amax, amin]},
    reason: "Defect: an excluded x takes a share of a tie"}
-- {backend: torch*, op: embedding_bag, check: grad, symptom: values, properties: {scale_grad_by_freq: true},
+- {<<: *cpu, op: embedding_bag, check: grad, symptom: values, properties: {scale_grad_by_freq: true},
    reason: "Defect: a row is scaled by another row's frequency"}
-- {backend: torch*, op: embedding_renorm_, check: output, symptom: values, properties: {norm_type: 0},
-   reason: "Defect: a row that is named from both ends is scaled twice"}
-- {backend: torch*, op: quantize, check: output, symptom: values, properties: {values: [halves, same_sign]},
-   reason: "Defect: the zero point is added before rounding"}
-- {backend: torch*, op: pow, dtype: bfloat16, check: grad, symptom: values, properties: {values: wide},
+- {<<: *cpu, op: embedding_renorm_, check: output, symptom: values, properties: {norm_type: 0},
+   reason: &twice "Defect: a row that is named from both ends is scaled twice"}
+- {<<: *cpu, op: embedding_renorm_, dtype: float64, symptom: values, properties: {case_name: any_ids},
+   max_budget: 1e8, reason: *twice}  # Under any other norm, the second scaling is by 1 - 1e-7.
+- {<<: *cpu, op: quantize, check: output, symptom: values, max_budget: 2,
+   properties: {values: [halves, integers, ties, zero_one]}, reason: &early "Defect: the zero point is added before rounding"}
+- {<<: *cpu, op: quantize, check: output, symptom: values, max_budget: 2, properties: &many {elements: ">1024"}, reason: *early}
+- {<<: *cpu, op: pow, dtype: bfloat16, check: grad, symptom: values, tensor: x, properties: {values: &far [large, wide, negative, offset]},
    reason: "Defect: y - 1 is rounded to an even number, which loses the sign"}
-- {backend: torch*, op: trunc_normal_, dtype: [float16, bfloat16], properties: {mean: 10},
+- {<<: *cpu, op: trunc_normal_, dtype: [float16, bfloat16], properties: {mean: 10},
    symptom: [outlier, spread, distribution], reason: "Defect: in half types, a draw of 0 accepts any candidate"}
 
 # NaN and infinity
-- {backend: torch*, op: attention, check: output, symptom: values, properties: {values: nan_*, mask.layout: absent},
+- {<<: *cpu, op: attention, check: output, non_finite: true, properties: {values: nan_*, mask.layout: absent},
    reason: "Defect: a row of NaN scores gives 0"}
-- {backend: torch*, op: [conv2d, conv_transpose2d], dtype: bfloat16, check: output, symptom: values,
+- {<<: *cpu, op: [conv2d, conv_transpose2d], dtype: bfloat16, check: output, non_finite: true,
    properties: {values: [nan_*, "*_inf*", nonfinite]},
    reason: "Defect: NaN or infinity spoils outputs whose window does not hold it"}
-- {backend: torch*, op: gelu, check: output, symptom: values,
-   properties: {values: [pos_inf, nonfinite, extreme], approximate: none},
+- {<<: *cpu, op: gelu, check: output, non_finite: true, properties: {approximate: none},
    reason: "Defect: infinity gives NaN, and the largest numbers overflow"}
-- {backend: torch*, op: hardswish, check: output, symptom: values, properties: {values: extreme},
+- {<<: *cpu, op: hardswish, check: output, non_finite: true,
    reason: "Accuracy: 6x overflows"}
 
 # Exceptions on valid calls
-- {backend: torch*, op: group_norm, check: grad, symptom: RuntimeError, properties: {weight.layout: absent},
+- {<<: *cpu, op: group_norm, check: grad, symptom: RuntimeError, properties: {weight.layout: absent},
    reason: "Defect: backward raises if there is a bias and no weight"}
-- {backend: torch*, op: dropout, symptom: [dtype, RuntimeError], properties: {elements: 0},
+- {<<: *cpu, op: dropout, symptom: [dtype, RuntimeError], properties: {elements: 0},
    reason: "Defect: for an empty tensor the mask is not bool, and backward raises"}
-- {backend: torch*, op: [dirac_, xavier_normal_, xavier_uniform_], symptom: [IndexError, ZeroDivisionError],
+- {<<: *cpu, op: [dirac_, xavier_normal_, xavier_uniform_], symptom: [IndexError, ZeroDivisionError],
    properties: {elements: 0}, reason: "Defect: it raises on an empty kernel"}
 
 # Intermediates that are kept in a half type
-- {backend: torch*, op: [conv2d, conv_transpose2d], dtype: bfloat16, check: grad, symptom: values, tensor: [weight, bias],
-   properties: {b: ">64"}, environment: {cpu_capability: AVX2}, effort: [standard, deep],
+- {<<: *cpu, op: [conv2d, conv_transpose2d], dtype: bfloat16, check: grad, symptom: values, tensor: [weight, bias],
+   properties: {b: ">64"}, environment: {torch: 2.13.*, device: cpu, cpu_capability: AVX2},
    reason: "Accuracy: without AVX-512, the gradient is summed over the batch in bfloat16"}
-- {backend: torch*, op: [log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
+- {<<: *cpu, op: [log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
    reason: "Defect: the sum of exponentials overflows float16"}
-- {backend: torch*, op: log_softmax, dtype: bfloat16, check: grad, symptom: values, properties: {n: ">8192"},
+- {<<: *cpu, op: log_softmax, dtype: bfloat16, check: grad, symptom: values, properties: {n: ">8192"},
    max_budget: 2, reason: "Accuracy: the sum of exponentials and its logarithm are each rounded to bfloat16"}
-- {backend: torch*, op: cross_entropy, dtype: float16, symptom: values,
-   properties: {values: [large, offset, constant, same_sign], elements: ">128"},
-   reason: "Defect: the sum over classes or rows overflows float16"}
-- {backend: torch*, op: cross_entropy, dtype: float16, check: output, symptom: values,
-   properties: {values: large, reduction: mean, weight.layout: [contiguous, stepped, offset, reversed, broadcast]},
+- {<<: *cpu, op: cross_entropy, dtype: float16, non_finite: true, properties: {elements: ">128"},
+   reason: &sums "Defect: the sum over classes or rows overflows float16"}
+- {<<: *cpu, op: cross_entropy, dtype: float16, check: grad, symptom: values, properties: {elements: ">8192"},
+   reason: *sums}
+- {<<: *cpu, op: cross_entropy, dtype: float16, check: output, non_finite: true,
+   properties: {reduction: mean, weight.layout: [contiguous, stepped, offset, reversed, broadcast]},
    reason: "Defect: a loss times its class weight overflows float16, before the mean divides the weight out"}
-- {backend: torch*, op: embedding_bag, dtype: float16, check: output, symptom: values,
+- {<<: *cpu, op: embedding_bag, dtype: float16, check: output, symptom: values,
    properties: {mode: mean, n: ">8192"}, reason: "Defect: a bag's sum or size overflows float16"}
-- {backend: torch*, op: avg_pool2d, dtype: float16, check: grad, symptom: values, properties: {elements: ">131008"},
+- {<<: *cpu, op: avg_pool2d, dtype: float16, check: grad, symptom: values, properties: {elements: ">131008"},
    reason: "Defect: the window's size overflows float16"}
-- {backend: torch*, op: conv_transpose2d, dtype: float16, check: output, symptom: values, properties: {values: large},
+- {<<: *cpu, op: conv_transpose2d, dtype: float16, check: output, non_finite: true,
    reason: "Accuracy: partial sums overflow float16"}
-- {backend: torch*, op: [conv2d, conv_transpose2d], dtype: float16, check: grad, symptom: values,
+- {<<: *cpu, op: [conv2d, conv_transpose2d], dtype: float16, check: grad, symptom: values,
    properties: {b: ">256"}, reason: "Accuracy: the gradient is summed over the batch in float16"}
-- {backend: torch*, op: embedding_bag, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {n: ">64"},
+- {<<: *cpu, op: embedding_bag, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {n: ">64"},
    reason: "Accuracy: the gradient is summed in the half type"}
-- {backend: torch*, op: [embedding, index_select, layer_norm], dtype: [float16, bfloat16], check: grad,
+- {<<: *cpu, op: [embedding, index_select, layer_norm], dtype: [float16, bfloat16], check: grad,
    symptom: values, properties: {elements: ">1024"}, reason: "Accuracy: the gradient is summed in the half type"}
-- {backend: torch*, op: [batch_norm, group_norm], dtype: [float16, bfloat16], check: grad, symptom: values,
-   properties: {values: same_sign, elements: ">1024"}, reason: "Accuracy: the mean is saved in the half type"}
-- {backend: torch*, op: prod, dtype: float16, symptom: values, properties: {case_name: outer_axis, m: ">8192"},
-   max_budget: 2, reason: "Accuracy: an outer axis is multiplied in float16"}
-- {backend: torch*, op: scatter_reduce, dtype: float16, check: grad, symptom: values,
-   properties: {reduce: prod, values: tiny}, reason: "Accuracy: the gradient is divided out of a product that underflows"}
-- {backend: torch*, op: [pow, rsqrt], dtype: float16, check: grad, symptom: values, properties: {values: [tiny, normal]},
-   reason: "Accuracy: the power overflows before it is scaled"}
-- {backend: torch*, op: adamw_, dtype: float16, check: output, symptom: values,
-   properties: {values: [zeros, few_zeros, zero_one, halves, tiny, large]},
-   reason: "Accuracy: eps underflows float16, and the squared gradient leaves its range"}
-- {backend: torch*, op: attention, dtype: bfloat16, check: grad, symptom: values, properties: {values: wide},
+- {<<: *cpu, op: [batch_norm, group_norm], dtype: [float16, bfloat16], check: grad, symptom: values,
+   tensor: weight, properties: {values: same_sign, elements: ">1024"}, reason: "Accuracy: the mean is saved in the half type"}
+- {<<: *cpu, op: prod, dtype: float16, symptom: values, properties: {elements: ">8192"},
+   max_budget: 3, reason: "Accuracy: an outer or strided axis is multiplied in float16"}
+- {<<: *cpu, op: scatter_reduce, dtype: float16, check: grad, symptom: values,
+   properties: {reduce: prod, values: [tiny, wide]}, reason: "Accuracy: the gradient is divided out of a product that underflows"}
+- {<<: *cpu, op: [pow, rsqrt], dtype: float16, check: grad, tensor: x, non_finite: true,
+   reason: &power "Accuracy: the power leaves the range of float16 before it is scaled"}
+- {<<: *cpu, op: pow, dtype: float16, check: grad, symptom: values, tensor: x, properties: {values: *far},
+   reason: *power}
+- {<<: *cpu, op: adamw_, dtype: float16, check: output, symptom: values, tensor: param,
+   properties: {values: [zeros, few_zeros, zero_one, halves, tiny, large, wide]},
+   reason: &eps "Accuracy: eps underflows float16, and the squared gradient leaves its range"}
+- {<<: *cpu, op: adamw_, dtype: float16, check: output, symptom: values, tensor: param, properties: *many, reason: *eps}
+- {<<: *cpu, op: attention, dtype: bfloat16, check: grad, symptom: values, properties: {values: *far},
    reason: "Accuracy: backward rounds huge scores unlike forward, and their exponential overflows"}
 
 # Other limits of accuracy
-- {backend: torch-compile, op: remainder, check: output, symptom: values, reason: "Accuracy: it is x - y·floor(x / y)"}
-- {backend: torch*, op: erf, dtype: bfloat16, check: output, symptom: values, properties: {values: [tiny, wide, extreme]},
-   reason: "Accuracy: the vector loop has an absolute error of 2e-7 near 0"}
-- {backend: torch*, op: celu, dtype: float64, check: grad, symptom: values, properties: {alpha: "!=1"}, max_budget: 1e4,
+- {<<: *cpu, backend: torch-compile, op: remainder, check: output, symptom: values, reason: "Accuracy: it is x - y·floor(x / y)"}
+- {<<: *cpu, op: erf, dtype: bfloat16, check: output, symptom: values, properties: {values: [tiny, wide, extreme]},
+   reason: &near_zero "Accuracy: the vector loop has an absolute error of 2e-7 near 0"}
+- {<<: *cpu, op: erf, dtype: bfloat16, check: output, symptom: values, properties: *many, reason: *near_zero}
+- {<<: *cpu, op: celu, dtype: float64, check: grad, symptom: values, properties: {alpha: "!=1"}, max_budget: 1e4,
    reason: "Accuracy: backward takes alpha as float32"}
 
 # Bad calls that are not refused
-- {backend: torch*, op: [attention, embedding], check: error, symptom: not refused,
+- {<<: *cpu, op: [attention, embedding], check: error, symptom: not refused,
    properties: {case_name: [unequal_lengths, sparse_by_frequency]}, reason: "Lenient: the forward call is accepted"}

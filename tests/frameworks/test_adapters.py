@@ -4,14 +4,12 @@ import importlib
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
 
 import optest
-import optest.backends
 from optest._results.waivers import Waivers
 from optest._spec.catalogue import Catalogue
 
@@ -42,10 +40,6 @@ def make(name, **keywords):
     )
 
 
-def waivers_of(name):
-    return Path(optest.backends.__file__).parent / f"{library(name)}_backend" / "waivers.yaml"
-
-
 @pytest.mark.parametrize("name", ADAPTERS)
 def test_a_missing_library_names_the_extra(name, monkeypatch):
     for module in [module for module in sys.modules if module.startswith(f"optest.backends.{library(name)}")]:
@@ -58,10 +52,11 @@ def test_a_missing_library_names_the_extra(name, monkeypatch):
 @pytest.mark.parametrize("name", EAGER)
 def test_waivers_name_real_ops_and_say_what_kind_they_are(name):
     ops = Catalogue().names
-    for waiver in Waivers([waivers_of(name)]).entries:
+    for waiver in Waivers([name]).entries:
         assert waiver.reason.startswith(("Defect: ", "Accuracy: ", "Lenient: ")), waiver.place
         assert set(waiver.op) <= set(ops), waiver.place
         assert all(library(backend).rstrip("*") == name for backend in waiver.backend), waiver.place
+        assert {name} < waiver.environment.keys(), f"{waiver.place} names no version, or no device"
 
 
 @pytest.mark.parametrize("name", ADAPTERS)
@@ -187,10 +182,19 @@ def run(tmp_path, name, op, dtype, *options):
 def test_generated_cases_find_a_known_defect_and_its_waiver_covers_it(
     tmp_path, name, op, dtype, check, needs
 ):
-    status, results = run(tmp_path, name, op, dtype, "--check", check, "--waivers", waivers_of(name))
+    status, results = run(tmp_path, name, op, dtype, "--check", check, "--waivers", name)
     waived = [result for result in results if result["status"] == "waived"]
     assert any(needs.items() <= result["properties"].items() for result in waived)
     assert status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "op", "dtype"),
+    [("torch", "rsqrt", "float16"), ("torch", "prod", "float16"), ("onnxruntime", "uniform_", "float16")],
+)
+def test_a_known_defect_is_waived_at_another_seed(tmp_path, name, op, dtype):
+    status, results = run(tmp_path, name, op, dtype, "--seed", "1", "--waivers", name, "--strict-waivers")
+    assert (status, "waived" in {result["status"] for result in results}) == (0, True)
 
 
 def test_shipped_waivers_apply_only_when_named(tmp_path):
