@@ -68,8 +68,6 @@ class Adapter(optest.Backend):
             raise ValueError(f"ops takes 'all' or 'none', not {ops!r}")
         super().__init__(name, **options)
         self._on_cpu = on_cpu
-        # TF32 and its like stay as the library has them only if the budget allows for them.
-        self._may_shorten_float32 = self._options.precision.get("float32") not in (None, "float32", "float64")
         if ops == "all":
             for family in modules_of(self._families_in):
                 self._register_family(vars(family), overridden=options)
@@ -82,6 +80,11 @@ class Adapter(optest.Backend):
                 ours["deterministic"] = False
             options = {key: value for key, value in ours.items() if key not in overridden}
             self.op(op, **options)(self._adapted(op, kernel, is_random=op in random_kernels))
+
+    def _may_shorten_float32(self) -> bool:
+        """Whether every kernel's budget allows for TF32, since a library's switch holds for them all."""
+        declared = [kernel.options for kernel in self._registered.values()] or [self._options]
+        return all(one.precision.get("float32") not in (None, "float32", "float64") for one in declared)
 
     def _seed(self, seed: int) -> None:
         raise NotImplementedError

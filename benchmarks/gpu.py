@@ -25,7 +25,7 @@ def main() -> int:
     given = arguments()
     source = ["--no-index", "--find-links", str(given.wheels)] if given.wheels else []
     python = sys.executable if find_spec("cupy") else python_with_cupy(given.venv, source)
-    packages = given.output / "packages"
+    packages = given.output / "packages" / sys.implementation.cache_tag
     os.environ["PYTHONPATH"] = os.pathsep.join(
         [str(ROOT), str(packages), *filter(None, [os.getenv("PYTHONPATH")])]
     )

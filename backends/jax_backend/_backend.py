@@ -28,8 +28,10 @@ class JaxBackend(Adapter):
     def __init__(
         self, name: str, *, device: Any = "cpu", ops: Literal["all", "none"] = "all", **options: Any
     ) -> None:
-        platform = device.partition(":")[0] if isinstance(device, str) else device.platform
-        super().__init__(name, on_cpu=platform == "cpu", ops=ops, **options)
+        self._platform = (
+            device.partition(":")[0] if isinstance(device, str) else getattr(device, "platform", None)
+        )
+        super().__init__(name, on_cpu=self._platform == "cpu", ops=ops, **options)
         self._device = device
         self._last_op: str | None = None
 
@@ -42,7 +44,7 @@ class JaxBackend(Adapter):
                 raise optest.Unsupported(f"JAX cannot use the device {self._device}: {error}") from error
         jax.config.update("jax_enable_x64", True)  # Or float64 and int64 would be narrowed without a word.
         jax.config.update("jax_default_device", self._device)
-        if not self._may_shorten_float32:  # The default is TF32 on a GPU, and bfloat16 on a TPU.
+        if not self._may_shorten_float32():  # The default is TF32 on a GPU, and bfloat16 on a TPU.
             jax.config.update("jax_default_matmul_precision", "highest")
 
     def environment(self) -> dict[str, Any]:
@@ -54,7 +56,7 @@ class JaxBackend(Adapter):
 
     def synchronize(self) -> None:
         # JAX waits for arrays, never for a device.
-        jax.block_until_ready(jax.live_arrays(self._device.platform))
+        jax.block_until_ready(jax.live_arrays(self._platform))
 
     def vjp(
         self,

@@ -49,7 +49,7 @@ class OnnxRuntimeBackend(Adapter):
         super().__init__(name, on_cpu=provider == _CPU, ops=ops, **options)
         self._provider, self._provider_options = provider, dict(provider_options or {})
         if provider == _CUDA:
-            self._provider_options.setdefault("use_tf32", str(int(self._may_shorten_float32)))
+            self._provider_options.setdefault("use_tf32", str(int(self._may_shorten_float32())))
         self._recent_session = lru_cache(1)(self._session)  # A check makes the same call several times.
 
     def setup(self) -> None:

@@ -50,7 +50,7 @@ class PaddleBackend(Adapter):
 
     def setup(self) -> None:
         paddle.set_flags({_FALLBACK: False})
-        if not self._may_shorten_float32:
+        if not self._may_shorten_float32():
             _turn_off_tf32()
         try:
             self._place = paddle.set_device(self._device)

@@ -48,9 +48,10 @@ class TorchBackend(Adapter):
         except (RuntimeError, AssertionError, ImportError) as error:
             cause = str(error).partition("\n")[0]
             raise optest.Unsupported(f"PyTorch cannot use the device {self._device}: {cause}") from error
-        if self._has_number():  # Triton, and most extensions, launch on the current device.
-            torch.get_device_module(torch.device(self._device)).set_device(torch.device(self._device))
-        if not self._may_shorten_float32:
+        device = torch.device(self._device)
+        if _is_one_of_several(device) and hasattr(module := torch.get_device_module(device), "set_device"):
+            module.set_device(device)  # Triton, and most extensions, launch on the current one.
+        if not self._may_shorten_float32():
             _arithmetic.turn_off_tf32()
         _arithmetic.turn_off_half_sums()
         # Remarks on empty tensors and the like would be repeated for every case that asks for one.
@@ -83,7 +84,7 @@ class TorchBackend(Adapter):
 
     def synchronize(self) -> None:
         device = torch.device(self._device)
-        if self._has_number():
+        if _is_one_of_several(device):
             torch.get_device_module(device).synchronize(device)
         elif not self._on_cpu:
             torch.get_device_module(device).synchronize()
@@ -110,15 +111,15 @@ class TorchBackend(Adapter):
     def _seed(self, seed: int) -> None:
         torch.manual_seed(seed)
 
-    def _has_number(self) -> bool:
-        """Whether it is one of several devices. There is but one CPU or MPS, whose functions take none."""
-        device = torch.device(self._device)
-        return device.index is not None and device.type not in ("cpu", "mps")
-
     @contextmanager
     def _gaps_as_unsupported(self) -> Iterator[None]:
         with super()._gaps_as_unsupported(), nullcontext() if self._on_cpu else _refusing_the_cpu():
             yield
+
+
+def _is_one_of_several(device: torch.device) -> bool:
+    """The functions for the CPU and for MPS take no device."""
+    return device.index is not None and device.type not in ("cpu", "mps")
 
 
 @contextmanager

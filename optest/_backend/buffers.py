@@ -40,7 +40,7 @@ def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
     return raw[start : start + length * dtype.itemsize].view(dtype)
 
 
-def _aligned_copy(array: np.ndarray) -> np.ndarray:
+def aligned_copy(array: np.ndarray) -> np.ndarray:
     copy = _aligned(array.size, array.dtype).reshape(array.shape)
     copy[...] = array
     return copy
@@ -65,7 +65,7 @@ class Buffer:
             self._place_view(array, CONTIGUOUS, poison)
         else:
             self.image = array
-            self.tensor = self.base = backend.to_device(_aligned_copy(array))
+            self.tensor = self.base = backend.to_device(aligned_copy(array))
 
     @classmethod
     def blank(cls, backend: BackendBase, blank: Blank, poison: int, zeroed: bool) -> "Buffer":
@@ -111,7 +111,7 @@ class Buffer:
             self.geometry = geometry(layout, array.shape, _GUARD)
         self.image = poisoned(self.geometry.length, array.dtype, poison)
         self._window(self.image)[...] = array
-        self.base = self.backend.to_device(_aligned_copy(self.image))
+        self.base = self.backend.to_device(aligned_copy(self.image))
         self.tensor = self.backend.view(self.base, array.shape, *self.geometry[:2])
 
     def _window(self, flat: np.ndarray) -> np.ndarray:

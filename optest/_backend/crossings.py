@@ -3,6 +3,7 @@
 import numpy as np
 
 from optest._backend.base import BackendBase
+from optest._backend.buffers import aligned_copy
 from optest._base.dtypes import float_of, is_float
 from optest._base.errors import Unsupported, describe_exception
 from optest._base.operands import same_bits
@@ -18,7 +19,7 @@ def sample_of(dtype: np.dtype) -> np.ndarray:
 
 
 def crossed(backend: BackendBase, array: np.ndarray) -> np.ndarray:
-    tensor = backend.to_device(array.copy())
+    tensor = backend.to_device(aligned_copy(array))
     backend.synchronize()
     return np.array(backend.to_host(tensor))
 

@@ -54,6 +54,18 @@ def test_torch_takes_no_shortcut_that_is_not_declared(users_own):
     assert in_a_new_process("torch", program) == [[True, False, False, False], False, False, False, False]
 
 
+def test_tf32_stays_only_if_every_kernel_declares_it():
+    program = f"""
+        found, mine = [], TorchBackend("mine", ops="none")
+        for op, options in (("matmul", {TF32}), ("linear", {{}})):
+            mine.op(op, **options)(torch.matmul)
+            mine.setup()
+            found.append(torch.backends.cudnn.allow_tf32)
+        print(json.dumps(found))
+    """
+    assert in_a_new_process("torch", program) == [True, False]
+
+
 def test_jax_takes_no_shortcut_that_is_not_declared_and_leaves_memory_to_other_workers():
     program = f"""
         found = [os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"]]
