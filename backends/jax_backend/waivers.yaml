@@ -30,6 +30,8 @@
 - {<<: *cpu, op: [divide, reciprocal], dtype: float16, check: grad, non_finite: true, reason: *square}
 - {<<: *cpu, op: [pow, rsqrt], dtype: float16, check: grad, non_finite: true,
    reason: "Accuracy: the power leaves the range of float16 before it is scaled"}
+- {<<: *cpu, op: [fmod, remainder], dtype: float16, check: grad, tensor: y, non_finite: true,
+   reason: "Accuracy: the quotient overflows float16 before it is scaled"}
 - {<<: *cpu, op: hardswish, dtype: bfloat16, check: grad, symptom: values,
    max_budget: 8, reason: "Accuracy: x + 3 is rounded, which moves the kink at 3"}
 - {<<: *cpu, op: [conv2d, conv_transpose2d], dtype: [float16, bfloat16], check: grad, symptom: values, tensor: bias,

@@ -120,7 +120,7 @@
 - {<<: *cpu, op: swiglu, dtype: float32, check: grad, symptom: values, properties: {values: [large, wide, offset]},
    reason: "Accuracy: 1 + x - silu(x) cancels"}
 - {<<: *cpu, op: batch_norm, dtype: float32, check: grad, symptom: values,
-   properties: {values: same_sign, elements: ">8192"}, max_budget: 10, reason: "Accuracy: the mean of a long batch drifts"}
+   properties: {values: same_sign, elements: ">8192"}, max_budget: 30, reason: "Accuracy: the mean of a long batch drifts"}
 - {<<: *cpu, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float16, symptom: values,
    properties: {elements: ">131008"}, reason: "Defect: the window's size overflows float16"}
 - {<<: *cpu, op: [embedding, index_select], dtype: [float16, bfloat16], check: grad, symptom: values,

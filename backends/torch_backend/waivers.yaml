@@ -87,6 +87,10 @@
    reason: &power "Accuracy: the power leaves the range of float16 before it is scaled"}
 - {<<: *cpu, op: pow, dtype: float16, check: grad, symptom: values, tensor: x, properties: {values: *far},
    reason: *power}
+- {<<: *cpu, op: [fmod, remainder], dtype: float16, check: grad, tensor: y, non_finite: true,
+   reason: "Accuracy: the quotient overflows float16 before it is scaled"}
+- {<<: *cpu, op: logcumsumexp, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {values: *far},
+   reason: "Accuracy: backward rounds a large logarithm, and then takes its exponential"}
 - {<<: *cpu, op: adamw_, dtype: float16, check: output, symptom: values, tensor: param,
    properties: {values: [zeros, few_zeros, zero_one, halves, tiny, large, wide]},
    reason: &eps "Accuracy: eps underflows float16, and the squared gradient leaves its range"}
