@@ -19,7 +19,7 @@
    reason: "Defect: softmax is clipped at -64, so a hidden key keeps a share"}
 - {<<: *cpu, op: attention, symptom: values, properties: {causal: true},
    reason: "Defect: a later key keeps a share, and a large one wins"}
-- {<<: *cpu, op: attention, symptom: values, properties: {values: [large, wide, zeros, few_zeros, zero_one]},
+- {<<: *cpu, op: attention, symptom: values, properties: {values: [large, wide, offset, negative, halves, integers, ties, zeros, few_zeros, zero_one]},
    reason: "Defect: softmax is clipped at -64"}
 - {<<: *cpu, op: cross_entropy, symptom: [values, ValueError], properties: {label_smoothing: ">0"},
    reason: "Defect: smoothing disregards ignore_index"}
@@ -45,6 +45,8 @@
    reason: "Defect: an absent bound stands for a finite one"}
 - {<<: *cpu, op: trunc_normal_, symptom: [distribution, not random, outlier], case: ["*a=6.0*", "*mean=10.0*"],
    reason: "Defect: an interval in a far tail gives one of its ends"}
+- {<<: *cpu, op: tdm_sampler, symptom: distribution, tensor: "* level * the next",
+   reason: "Defect: every level draws with the same seed, so their negatives move together"}
 - {<<: *cpu, backend: paddle-graph, op: embedding_renorm_, check: output, symptom: values,
    reason: "Defect: in a graph it changes nothing"}
 
@@ -130,7 +132,9 @@
 
 # Bad calls that are not refused
 - {<<: *cpu, op: cross_entropy, check: output, symptom: values, properties: {case_name: all_ignored},
-   reason: "Lenient: a mean over no targets is 0, not NaN"}
+   reason: &none_left "Lenient: a mean over no targets is 0, not NaN"}
+- {<<: *cpu, op: cross_entropy, check: output, non_finite: true, properties: {reduction: mean, ignore_index: ">=0", n: "<=8"},
+   reason: *none_left}  # A few targets may all be ignored by chance.
 - <<: *cpu
   op: [adaptive_avg_pool2d, argmax, argmin, avg_pool2d, batch_norm, cross_entropy, embedding, flip, gather, linear,
        max_pool2d, normal_, pad, reshape, transpose, trunc_normal_]

@@ -10,8 +10,10 @@
 - {<<: *cpu, op: group_norm, dtype: [float32, float64], symptom: values, properties: {x.layout: channels_last},
    max_budget: 100, reason: *cancels}  # A short group may have little spread.
 - {<<: *cpu, op: batch_norm, check: grad, properties: {x.layout: channels_last, dout.layout: channels_last},
-   symptom: [values, not repeatable], dtype: [float32, float64],
-   reason: "Defect: backward reads a strided weight or mean as if it were contiguous"}
+   symptom: values, dtype: [float32, float64],
+   reason: &strided "Defect: backward reads a strided weight or mean as if it were contiguous"}
+- {<<: *cpu, op: batch_norm, check: grad, properties: {x.layout: channels_last, dout.layout: channels_last},
+   symptom: not repeatable, reason: *strided}  # A half type's check also makes the call in float32.
 - {<<: *cpu, op: [fmod, remainder], check: output, non_finite: true,
    reason: "Defect: the vector loop gives NaN where x / y overflows"}
 - {<<: *cpu, op: scatter_reduce, check: grad, symptom: values,
@@ -56,8 +58,8 @@
    reason: "Accuracy: without AVX-512, the gradient is summed over the batch in bfloat16"}
 - {<<: *cpu, op: [log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
    reason: "Defect: the sum of exponentials overflows float16"}
-- {<<: *cpu, op: log_softmax, dtype: bfloat16, check: grad, symptom: values, properties: {n: ">8192"},
-   max_budget: 2, reason: "Accuracy: the sum of exponentials and its logarithm are each rounded to bfloat16"}
+- {<<: *cpu, op: log_softmax, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {n: ">8192"},
+   max_budget: 2, reason: "Accuracy: the sum of exponentials and its logarithm are each rounded to the half type"}
 - {<<: *cpu, op: cross_entropy, dtype: float16, non_finite: true, properties: {elements: ">128"},
    reason: &sums "Defect: the sum over classes or rows overflows float16"}
 - {<<: *cpu, op: cross_entropy, dtype: float16, check: grad, symptom: values, properties: {elements: ">8192"},
