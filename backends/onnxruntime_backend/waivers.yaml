@@ -42,7 +42,8 @@
    reason: "Accuracy: a float64 kernel has float32 attrs"}
 - {<<: *cpu, op: [elu, celu], symptom: values, reason: "Accuracy: exp(x) - 1 cancels near 0"}
 - {<<: *cpu, op: sigmoid, symptom: values, properties: {values: [large, wide, negative, halves, midpoints, extreme]},
-   reason: "Accuracy: far below 0 the error is absolute, not relative"}
+   reason: &absolute "Accuracy: far below 0 the error is absolute, not relative"}
+- {<<: *cpu, op: sigmoid, symptom: values, max_budget: 3, reason: *absolute}
 
 # Bad calls that are not refused
 - <<: *cpu

@@ -118,7 +118,8 @@
    reason: "Accuracy: a float64 kernel has float32 weights"}
 - {<<: *cpu, op: [elu, celu], check: output, symptom: values, reason: "Accuracy: exp(x) - 1 cancels near 0"}
 - {<<: *cpu, op: [softplus, log_sigmoid], check: output, symptom: values,
-   properties: {values: [large, wide, negative, halves, midpoints, extreme]}, reason: "Accuracy: log(1 + e) loses a small e"}
+   properties: {values: [large, wide, negative, halves, midpoints, extreme]}, reason: &small "Accuracy: log(1 + e) loses a small e"}
+- {<<: *cpu, op: [softplus, log_sigmoid], check: output, symptom: values, max_budget: 3, reason: *small}
 - {<<: *cpu, op: swiglu, dtype: float32, check: grad, symptom: values, properties: {values: [large, wide, offset]},
    reason: "Accuracy: 1 + x - silu(x) cancels"}
 - {<<: *cpu, op: batch_norm, dtype: float32, check: grad, symptom: values,
@@ -128,7 +129,8 @@
 - {<<: *cpu, op: [embedding, index_select], dtype: [float16, bfloat16], check: grad, symptom: values,
    properties: {elements: ">1024"}, reason: "Accuracy: the gradient is summed in the half type"}
 - {<<: *cpu, op: interpolate, dtype: [float16, bfloat16], check: grad, symptom: values,
-   properties: {case_name: large_zoom}, reason: "Accuracy: the gradient is summed in the half type"}
+   properties: {case_name: large_zoom}, reason: &summed "Accuracy: the gradient is summed in the half type"}
+- {<<: *cpu, op: [embedding, interpolate], dtype: [float16, bfloat16], check: grad, symptom: values, max_budget: 3, reason: *summed}
 
 # Bad calls that are not refused
 - {<<: *cpu, op: cross_entropy, check: output, symptom: values, properties: {case_name: all_ignored},

@@ -1,6 +1,6 @@
 # PyTorch 2.13 on the CPU. docs/defects.md confirms each defect and accuracy limit with PyTorch alone.
 # Whether a cause shows depends on the seed, so each entry names every effort: only a deep run can call it stale.
-# A cause that needs a rare value has two entries: for the data that is rich in it, and for any data with many elements.
+# A cause that needs a rare value has two entries: one for data that is rich in it, and a narrower one for any data.
 
 # Wrong results
 - {<<: &cpu {backend: torch*, environment: {torch: 2.13.*, device: cpu}, effort: "*"},
@@ -58,7 +58,7 @@
    reason: "Accuracy: without AVX-512, the gradient is summed over the batch in bfloat16"}
 - {<<: *cpu, op: [log_softmax, logsumexp], dtype: float16, symptom: values, properties: {n: ">65504"},
    reason: "Defect: the sum of exponentials overflows float16"}
-- {<<: *cpu, op: log_softmax, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {n: ">8192"},
+- {<<: *cpu, op: log_softmax, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {elements: ">8192"},
    max_budget: 2, reason: "Accuracy: the sum of exponentials and its logarithm are each rounded to the half type"}
 - {<<: *cpu, op: cross_entropy, dtype: float16, non_finite: true, properties: {elements: ">128"},
    reason: &sums "Defect: the sum over classes or rows overflows float16"}
@@ -78,7 +78,8 @@
 - {<<: *cpu, op: embedding_bag, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {n: ">64"},
    reason: "Accuracy: the gradient is summed in the half type"}
 - {<<: *cpu, op: [embedding, index_select, layer_norm], dtype: [float16, bfloat16], check: grad,
-   symptom: values, properties: {elements: ">1024"}, reason: "Accuracy: the gradient is summed in the half type"}
+   symptom: values, properties: {elements: ">1024"}, reason: &summed "Accuracy: the gradient is summed in the half type"}
+- {<<: *cpu, op: embedding, dtype: [float16, bfloat16], check: grad, symptom: values, max_budget: 3, reason: *summed}
 - {<<: *cpu, op: [batch_norm, group_norm], dtype: [float16, bfloat16], check: grad, symptom: values,
    tensor: weight, properties: {values: same_sign, elements: ">1024"}, reason: "Accuracy: the mean is saved in the half type"}
 - {<<: *cpu, op: prod, dtype: float16, symptom: values, properties: {elements: ">8192"},
