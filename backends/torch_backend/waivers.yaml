@@ -98,6 +98,8 @@
    properties: {values: [zeros, few_zeros, zero_one, halves, tiny, large, wide]},
    reason: &eps "Accuracy: eps underflows float16, and the squared gradient leaves its range"}
 - {<<: *cpu, op: adamw_, dtype: float16, check: output, symptom: values, tensor: param, properties: *many, reason: *eps}
+- {<<: *cpu, op: adamw_, dtype: float16, check: output, symptom: values, tensor: param,
+   properties: {case_name: first_step}, reason: *eps}  # With no v yet, a small gradient is enough.
 - {<<: *cpu, op: attention, dtype: bfloat16, check: grad, symptom: values, properties: {values: *far},
    reason: "Accuracy: backward rounds huge scores unlike forward, and their exponential overflows"}
 
