@@ -39,6 +39,7 @@ frameworks: $(FRAMEWORKS_VENV)/.installed
 	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
 
 lowest: export OMP_NUM_THREADS = 1
+lowest: export CONDA_PREFIX = $(abspath $(LOWEST_VENV))
 lowest: $(LOWEST_VENV)/.installed
 	$(LOWEST_VENV)/bin/pytest -q -n auto $(LOWEST_TESTS) -k "not known_defect"
 

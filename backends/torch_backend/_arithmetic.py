@@ -39,6 +39,6 @@ def shortcuts() -> dict[str, bool]:
 
 def _float32_switches() -> list[Any]:
     """PyTorch has had these since 2.9."""
-    if not hasattr(torch.backends, "fp32_precision"):
+    if not hasattr(cudnn, "conv"):
         return []
     return [cuda.matmul, cudnn.conv, cudnn.rnn, mkldnn.matmul, mkldnn.conv]

@@ -81,6 +81,7 @@ def test_jax_takes_no_shortcut_that_is_not_declared_and_leaves_memory_to_other_w
 def test_paddle_takes_no_shortcut_that_is_not_declared_and_never_falls_back():
     program = f"""
         found = []
+        os.environ.pop("NVIDIA_TF32_OVERRIDE", None)  # Some versions set it as they are imported.
         for options in ({TF32}, {{}}):
             (mine := PaddleBackend("mine", ops="none", **options)).setup()
             found.append([mine.environment()[key] for key in ("tf32", "cpu_fallback")])
