@@ -37,9 +37,8 @@ def on_both(name, real, host, args, kwargs):
     except Exception as error:
         answer = error
     operands = [*args, *kwargs.values()]
-    if (summary := (name, id(real), *kwargs, outline(operands, layout))) not in agreed and not isinstance(
-        answer, Twin
-    ):
+    summary = name, id(real), *kwargs, outline(operands, layout)
+    if summary not in agreed and not isinstance(answer, Twin):
         is_counted = name in COUNTING or (name == "__getitem__" and has_mask(args[1]))
         form = rank if is_counted else extents
         ours, theirs = outline(answer, form), outline(on_cupy(real, args, kwargs), form)
@@ -53,9 +52,8 @@ def on_both(name, real, host, args, kwargs):
 
 
 def on_cupy(real, args, kwargs):
-    if isinstance(real, MethodType) and isinstance(
-        real.__self__, type
-    ):  # Of the stand-in's random generator.
+    is_a_draw = isinstance(real, MethodType) and isinstance(real.__self__, type)
+    if is_a_draw:  # The stand-in binds it to no real generator.
         real = getattr(sys.modules["cupy"].random.default_rng(0), real.__name__)
     try:
         return real(*mirrored(args), **{key: mirrored(value) for key, value in kwargs.items()})
