@@ -3,10 +3,9 @@
 import numpy as np
 
 from optest._backend.base import BackendBase
-from optest._backend.buffers import aligned_copy
+from optest._backend.buffers import aligned_copy, differing
 from optest._base.dtypes import float_of, is_float
 from optest._base.errors import Unsupported, describe_exception
-from optest._base.operands import same_bits
 from optest._base.result import CheckEnded, failure
 
 CONVERSION = "conversion"
@@ -33,9 +32,8 @@ def require_intact(backend: BackendBase, array: np.ndarray) -> None:
         raise _spoilt(array, f"raised {describe_exception(error)}") from error
     if (back.dtype, back.shape) != (array.dtype, array.shape):
         raise _spoilt(array, f"turn {array.dtype}{list(array.shape)} into {back.dtype}{list(back.shape)}")
-    if not same_bits(back, array):
-        pairs = zip(array.flat, back.flat, strict=True)
-        sent, got = next(pair for pair in pairs if pair[0].tobytes() != pair[1].tobytes())
+    if (changed := differing(back, array)).any():
+        sent, got = array[changed][0], back[changed][0]
         raise _spoilt(array, f"turn the {array.dtype} {sent.item()} into {got.item()}")
 
 
