@@ -86,6 +86,14 @@ class Adapter(optest.Backend):
         declared = [kernel.options for kernel in self._registered.values()] or [self._options]
         return all(one.precision.get("float32") not in (None, "float32", "float64") for one in declared)
 
+    def _half_sums(self) -> list[str]:
+        """The half types that every kernel's budget allows to be summed in themselves."""
+        declared = [kernel.options for kernel in self._registered.values()] or [self._options]
+        allowing = {"float16": ("float16", "bfloat16"), "bfloat16": ("bfloat16",)}
+        return [
+            half for half, own in allowing.items() if all(one.accumulate.get(half) in own for one in declared)
+        ]
+
     def _seed(self, seed: int) -> None:
         raise NotImplementedError
 

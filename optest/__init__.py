@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from optest._base.operands import Ragged as Ragged
     from optest._base.operands import RowSparse as RowSparse
     from optest._base.operands import Saved as Saved
+    from optest._oracle.closeness import close as close
 
 # pytest imports this package in every project where it is installed, so names load on first use.
 _HOMES = {
@@ -27,6 +28,7 @@ _HOMES = {
     "Saved": "_base.operands",
     "Unsupported": "_base.errors",
     "check": "_api.check",
+    "close": "_oracle.closeness",
     "load_backend": "_backend.lookup",
 }
 __all__ = ["init", *_HOMES]

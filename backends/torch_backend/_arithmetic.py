@@ -1,19 +1,20 @@
 """PyTorch's switches that trade accuracy for speed. They hold for the whole process."""
 
+from collections.abc import Collection
 from typing import Any
 
 import torch
 from torch.backends import cuda, cudnn, mkldnn
 
-_HALF_SUMS = [
-    switch
-    for switch in (
-        "allow_fp16_reduced_precision_reduction",
-        "allow_bf16_reduced_precision_reduction",
-        "allow_fp16_accumulation",
+_HALF_SUMS = {
+    switch: dtype
+    for switch, dtype in (
+        ("allow_fp16_reduced_precision_reduction", "float16"),
+        ("allow_bf16_reduced_precision_reduction", "bfloat16"),
+        ("allow_fp16_accumulation", "float16"),
     )
     if hasattr(cuda.matmul, switch)
-]
+}
 
 
 def turn_off_tf32() -> None:
@@ -24,9 +25,10 @@ def turn_off_tf32() -> None:
         switch.fp32_precision = "ieee"
 
 
-def turn_off_half_sums() -> None:
-    for switch in _HALF_SUMS:
-        setattr(cuda.matmul, switch, False)
+def turn_off_half_sums(declared: Collection[str]) -> None:
+    for switch, dtype in _HALF_SUMS.items():
+        if dtype not in declared:
+            setattr(cuda.matmul, switch, False)
 
 
 def shortcuts() -> dict[str, bool]:

@@ -53,7 +53,7 @@ class TorchBackend(Adapter):
             module.set_device(device)  # Triton, and most extensions, launch on the current one.
         if not self._may_shorten_float32():
             _arithmetic.turn_off_tf32()
-        _arithmetic.turn_off_half_sums()
+        _arithmetic.turn_off_half_sums(self._half_sums())
         # Remarks on empty tensors and the like would be repeated for every case that asks for one.
         warnings.filterwarnings("ignore", category=UserWarning, module=r"optest\.backends\.|torch\.nn\.")
 

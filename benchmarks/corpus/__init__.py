@@ -3,10 +3,10 @@
 import pkgutil
 from importlib import import_module
 
-from ._entries import CLASSES, FAULTS, OFFSET_LIMIT, Fault, Kernel
+from ._entries import CLASSES, FAULTS, MODELS, OFFSET_LIMIT, Fault, Kernel
 from ._running import by_twin, first_failures
 
 for _family in pkgutil.iter_modules(__path__):
     import_module(f"{__name__}.{_family.name}")
 
-__all__ = ["CLASSES", "FAULTS", "OFFSET_LIMIT", "Fault", "Kernel", "by_twin", "first_failures"]
+__all__ = ["CLASSES", "FAULTS", "MODELS", "OFFSET_LIMIT", "Fault", "Kernel", "by_twin", "first_failures"]

@@ -30,7 +30,9 @@ CLASSES = {
     "random": "random fills",
     "state": "races, stale state",
     "compiled": "compiled mode only",
+    "half": "slightly wrong, in a half type alone",
 }
+HALVES = ("float16", "bfloat16")
 
 
 class Kernel:
@@ -39,11 +41,15 @@ class Kernel:
     op = ""
     strided = True
     out = False
+    options = {}
 
     @classmethod
-    def backend(cls):
-        """A new one, with none of the state that earlier calls left."""
-        kernel, backend = cls(), optest.Backend(cls.__name__, strided=cls.strided, out=cls.out)
+    def backend(cls, dtype):
+        """A new one, with none of the state that earlier calls left. It has no other dtype to compare with."""
+        kernel, backend = (
+            cls(),
+            optest.Backend(cls.__name__, strided=cls.strided, out=cls.out, dtypes=[dtype], **cls.options),
+        )
         backend.op(cls.op)(kernel.forward)
         if hasattr(kernel, "gradient"):
             backend.grad(cls.op)(kernel.gradient)
@@ -66,6 +72,17 @@ class Fault(NamedTuple):
 
 
 FAULTS = []
+MODELS = []  # Each with a dtype in which it is sound.
+
+
+def model(*dtypes):
+    """Enter a kernel that rounds as production kernels do."""
+
+    def enter(kernel):
+        MODELS.extend((kernel, dtype) for dtype in dtypes)
+        return kernel
+
+    return enter
 
 
 def fault(fault_class, dtype="float32", check="output"):

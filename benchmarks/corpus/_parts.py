@@ -86,3 +86,10 @@ def one_pass_moments(rows):
 
 def pair(value):
     return (value, value) if isinstance(value, int) else tuple(value)
+
+
+def truncated(values, dtype):
+    """Rounded towards zero."""
+    nearest = np.array(values, order="C").astype(dtype)
+    is_beyond = np.isfinite(nearest) & (np.abs(nearest.astype(float)) > np.abs(values))
+    return (nearest.view(f"u{dtype.itemsize}") - is_beyond).view(dtype)

@@ -39,7 +39,7 @@ def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
         is_wanted = planned.backend not in failures and planned.check in checks[planned.backend]
         return None if is_wanted else planned
 
-    executors = [Driver(kernel.backend()) for kernel in kernels]
+    executors = [Driver(kernel.backend(dtype)) for kernel in kernels]
     with patch.object(huge, "ELEMENTS", OFFSET_LIMIT), Run(settings, executors=executors) as run:
         for result in evaluate(run.cases(*run.units), run.targets, run.checks, preempt):
             if result.status == "error":

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, SHORTENED, dtype_name
 from optest._base.errors import UsageError, unknown
+from optest._oracle.arithmetic import Precision
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,21 @@ class Options:
     rejects: tuple[type[BaseException], ...] | Literal["exact"] | None = None
     out: bool | Literal["zeroed"] = False
     precision: Mapping[str, str] = field(default_factory=dict)
+    accumulate: Mapping[str, str] = field(default_factory=dict)
+    normwise: bool = False
     finite_only: bool = False
     deterministic: bool = True
     in_place: bool = True
+
+    @property
+    def arithmetic(self) -> Precision:
+        """A declared accumulator that is as wide as the usual one changes nothing."""
+        narrow = [
+            (dtype, used)
+            for dtype, used in self.accumulate.items()
+            if dtype in FLOATS and FLOATS[used].unit > FLOATS[FLOATS[dtype].accumulator].unit
+        ]
+        return Precision(tuple(self.precision.items()), tuple(narrow), self.normwise)
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
         return replace(self, **{name: _checked(name, value) for name, value in changes.items()})
@@ -30,6 +43,9 @@ def _checked(name: str, value: Any) -> Any:
             return DEFAULT_DTYPES if value is None else tuple(map(dtype_name, _several(value)))
         case "precision":
             return {dtype_name(dtype): _arithmetic(used) for dtype, used in (value or {}).items()}
+        case "accumulate":
+            by_case = value if isinstance(value, Mapping) else dict.fromkeys(FLOATS if value else (), value)
+            return {dtype_name(dtype): _sums(used) for dtype, used in by_case.items()}
         case "rejects" if value in (None, "exact"):
             return value
         case "rejects":
@@ -49,6 +65,14 @@ def _checked(name: str, value: Any) -> Any:
 
 def _several(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple | set | frozenset) else (value,)
+
+
+def _sums(name: Any) -> str:
+    if dtype_name(name) not in FLOATS:
+        raise UsageError(
+            f"accumulate takes a floating dtype, or a mapping of them by case dtype, not {name!r}"
+        )
+    return dtype_name(name)
 
 
 def _arithmetic(name: Any) -> str:

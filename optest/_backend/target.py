@@ -110,11 +110,16 @@ class Target:
                 raise unsupported("finite_only: the case holds NaN or infinity")
 
     def precision(self, op: str, role: Role) -> Precision:
-        pairs = (pair for kernel in self.kernels(op, role) for pair in kernel.options.precision.items())
-        return tuple(dict(pairs).items())
+        """A gradient follows the forward kernel, so it gets what either declares."""
+        declared = [kernel.options.arithmetic for kernel in self.kernels(op, role)]
+        lowered = dict(pair for one in declared for pair in one.lowered)
+        accumulate = dict(pair for one in declared for pair in one.accumulate)
+        return Precision(
+            tuple(lowered.items()), tuple(accumulate.items()), any(one.normwise for one in declared)
+        )
 
     def relaxations(self, case: Case, role: Role) -> Iterator[str]:
-        """The options besides `precision` that make this check easier to pass."""
+        """The options besides those of its arithmetic that make this check easier to pass."""
         has_views = any(layout not in (CONTIGUOUS, ABSENT) for layout in case.layouts.values())
         for options, *_ in self.kernels(case.spec.op, role):
             if has_views and not options.strided:

@@ -32,6 +32,7 @@ class Float(Dtype):
     span: tuple[int, int]  # Powers of two that bound `wide` data, so that products of a few stay finite.
     depth: tuple[int, int]  # How far below zero `negative` data lies, so that exp underflows, and its spread.
     coarse_bits: int  # The significand of the next format down, to which the audit rounds it.
+    sharpness: float | None = None  # The uniform error that the audit requires to fail; if None, √unit.
 
     @cached_property
     def info(self) -> Any:
@@ -54,9 +55,9 @@ class Float(Dtype):
 # fmt: off
 _RECORDS = (
     Float("float16", "F16", spellings=("fp16", "half"),
-          offset=(50, 100), span=(-10, 6), depth=(120, 2), coarse_bits=4),
+          offset=(50, 100), span=(-10, 6), depth=(120, 2), coarse_bits=4, sharpness=0.003),
     Float("bfloat16", "BF16",
-          offset=(4, 8), span=(-20, 20), depth=(120, 8), coarse_bits=4),
+          offset=(4, 8), span=(-20, 20), depth=(120, 8), coarse_bits=4, sharpness=0.02),
     Float("float32", "F32", spellings=("fp32",),
           offset=(3e3, 1e4), span=(-20, 20), depth=(120, 2), coarse_bits=11),
     Float("float64", "F64", spellings=("fp64", "double"), accumulator="float64",

@@ -17,7 +17,7 @@ from optest._cases.recipe import PLAIN_INDICES, PLAIN_VALUES, Recipe, Shape
 from optest._cases.space import outline
 from optest._spec.consistency import tensors_of
 from optest._spec.expressions import evaluate
-from optest._spec.model import Count, Like, Tensor
+from optest._spec.model import LIKE, Count, Like, Tensor
 
 OWN_DATA, DECOY_DATA = "inputs", "decoy"  # The purposes of a draw.
 
@@ -89,11 +89,16 @@ class _Draw:
     def _dtype(self, name: str, tensor: Tensor | None = None) -> np.dtype:
         tensor = tensor or next(iter(tensors_of(self.recipe.entry.inputs.get(name))), None)
         stated = (tensor and tensor.dtype) or self.spec.inputs[name].dtype
-        if not isinstance(stated, Like):
-            return as_dtype(self.recipe.input_dtypes.get(name, stated[0])) if stated else self.dtype
-        if stated.like in self.spec.attrs:
-            return self.dtype if self.recipe.attrs[stated.like] is None else self.recipe.attrs[stated.like]
-        return self.dtype if stated.like == name else self._dtype(stated.like)
+        if not stated:
+            return self.dtype
+        chosen = (
+            LIKE + stated.like if isinstance(stated, Like) else self.recipe.input_dtypes.get(name, stated[0])
+        )
+        if (leader := chosen.removeprefix(LIKE)) == chosen:
+            return as_dtype(chosen)
+        if leader in self.spec.attrs:
+            return self.dtype if self.recipe.attrs[leader] is None else self.recipe.attrs[leader]
+        return self.dtype if leader == name else self._dtype(leader)
 
     def _array(self, name: str, tensor: Tensor, shape: Shape, dtype: np.dtype) -> np.ndarray:
         declared, rng, kind = self.spec.inputs[name], self.rng, self.recipe.values

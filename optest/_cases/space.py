@@ -182,7 +182,7 @@ class Space:
         declared = self.spec.inputs[name]
         for tensor in self.tensors[name]:
             dtypes = tensor.dtype or declared.dtype
-            is_whole = isinstance(dtypes, list) and DTYPES[dtypes[0]].kind == "int"
+            is_whole = isinstance(dtypes, list) and dtypes[0] in DTYPES and DTYPES[dtypes[0]].kind == "int"
             if tensor.value is None and indices == (is_whole and bool(tensor.range or declared.range)):
                 return True
         return False

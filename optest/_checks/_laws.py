@@ -3,23 +3,29 @@
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import widen
+from optest._base.dtypes import float_of, is_float, widen
 from optest._base.errors import SpecFault
 from optest._base.modules import has_lost_asserts
 from optest._base.operands import arrays_of, map_operands
 from optest._base.result import Outcome, failure
+from optest._cases.case import Case
+from optest._checks._mismatch import wrong_values
 from optest._checks._outcomes import caught
 from optest._oracle import statistics
+from optest._oracle.arithmetic import Precision
+from optest._oracle.closeness import Equation, collecting, compared
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import output_dtype
 
 SAMPLES = 1 << 17  # Enough to show a standard deviation that is 3% off, with room to spare.
 _SURPRISE = 100  # Two seeds that agree on samples this unlikely did not do so by chance.
+_OUTPUT = "output "  # Keeps an output apart from an input of the same name.
 _MAY_RETURN = "may only return nothing, a truth value, or (samples, distribution) pairs"
 
 Pair = tuple[str, np.ndarray, Any, np.dtype]  # A name, samples, their law and the dtype they were rounded to.
@@ -48,16 +54,20 @@ def _calls_wanted(oracle: Oracle) -> int:
     return min(max(2, -(-SAMPLES // max(size, 1))), most)
 
 
-def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]]) -> list[Outcome]:
-    """The faults. `draws` holds the outputs of one call for each seed."""
+def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]], precision: Precision) -> list[Outcome]:
+    """The faults, and how close each equation came. `draws` holds the outputs of one call for each seed."""
     pooled: dict[str, list[Pair]] = defaultdict(list)
+    faults: list[Outcome] = []
 
     def pool_properties() -> None:
         for outputs in draws:
-            for pair in _properties(oracle, outputs):
+            with collecting() as equations:
+                pairs = list(_properties(oracle, outputs))
+            faults.extend(_equations(oracle, outputs, equations, precision) if equations else ())
+            for pair in pairs:
                 pooled[pair[0]].append(pair)
 
-    faults = caught(pool_properties)
+    faults.extend(caught(pool_properties))
     for name, pairs in pooled.items():
         faults += caught(partial(_test, oracle, name, pairs, is_independent=False))
     for label, law in oracle.laws.items():
@@ -73,10 +83,9 @@ def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
         return
     if has_lost_asserts(function.target):
         raise function.fault("was imported with its asserts turned off: run without -O and PYTHONOPTIMIZE")
-    given = Outputs.of(map_operands(widen, outputs))
     dtype = output_dtype(case, next(iter(case.spec.outputs)))
     try:
-        pairs = function([given, *map_operands(widen, oracle.inputs).values()], case.attrs, case.extras)
+        pairs = _state(case, map_operands(widen, _operands(case, outputs)), case.attrs)
     except SpecFault as fault:
         if not isinstance(fault.__cause__, AssertionError):
             raise
@@ -96,6 +105,37 @@ def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and hasattr(pair[1], "cdf")):
             raise function.fault(_MAY_RETURN)
         yield name, np.asarray(pair[0]), pair[1], dtype
+
+
+def _operands(case: Case, outputs: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"{_OUTPUT}{name}": output for name, output in outputs.items()} | case.inputs
+
+
+def _state(case: Case, operands: dict[str, Any], attrs: Mapping[str, Any]) -> Any:
+    outputs = {name.removeprefix(_OUTPUT): one for name, one in operands.items() if name not in case.inputs}
+    return case.spec.properties(
+        [Outputs.of(outputs), *(operands[name] for name in case.inputs)], attrs, case.extras
+    )
+
+
+def _equations(
+    oracle: Oracle, outputs: Mapping[str, Any], equations: list[Equation], precision: Precision
+) -> Iterator[Outcome]:
+    case, dtypes = (
+        oracle.case,
+        [array.dtype for array in arrays_of(outputs).values() if is_float(array.dtype)],
+    )
+    dtype = max(dtypes, key=lambda one: float_of(one).unit, default=None)
+    comparisons = compared(
+        oracle, equations, partial(_state, case), _operands(case, outputs), dtype, precision
+    )
+    for equation, comparison in zip(equations, comparisons, strict=True):
+        if comparison.worst <= 1:
+            yield Outcome("pass", budget_used=comparison.worst)
+            continue
+        shown_as = dtype if dtype and is_float(comparison.got.dtype) else comparison.got.dtype
+        outcome = wrong_values(f"`{equation.line}`", "", comparison, comparison.share.shape, shown_as)
+        yield replace(outcome, symptom="property", tensor=None)
 
 
 class Outputs(tuple[Any, ...]):

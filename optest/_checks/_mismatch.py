@@ -8,8 +8,14 @@ import numpy as np
 from optest._base.dtypes import FLOATS, float_of, is_float
 from optest._base.result import Outcome
 from optest._oracle.expected import Comparison
+from optest._oracle.scales import Excess
 
 _MAP_SHAPE = (16, 32)
+_BIASES = {"outward bias": ("away from zero", "towards zero"), "upward bias": ("upwards", "downwards")}
+_ORDER = (*_BIASES, "factor", "row", "column", "tensor")  # The most telling first.
+_SCALED, _FLIPPED, _ZERO = "times the right value", "the sign is flipped", "zero where it should not be"
+_SHIFTED, _SHUFFLED = "off by a constant", "the right values in the wrong places"
+_CAUSES = (_SCALED, _FLIPPED, _ZERO, _SHIFTED, _SHUFFLED)
 
 
 def wrong_values(
@@ -21,6 +27,11 @@ def wrong_values(
     elements: Any = None,
 ) -> Outcome:
     """`elements` holds the flat positions compared, where that is not all of them."""
+    wider = sorted(
+        (excess for excess in comparison.wider if excess.share > 1), key=lambda one: _ORDER.index(one.scale)
+    )
+    if comparison.worst_element <= 1:
+        return _wrong_together(title, tensor, comparison, wider, shape)
     share = comparison.share.reshape(-1)
     got, wanted = (np.reshape(values, -1) for values in (comparison.got, comparison.wanted))
     worst, is_wrong = int(share.argmax()), share > 1
@@ -31,16 +42,57 @@ def wrong_values(
     outcome = measured(at, tensor, comparison, dtype)
     outcome.message = f"{outcome.message}; {count} wrong"
     place = _place(is_wrong.reshape(shape)) if is_whole else None
-    outcome.pattern = "; ".join(filter(None, [place, _relation(got, wanted, is_wrong, dtype)])) or None
+    relations = [
+        _relation(got, wanted, is_wrong, dtype),
+        *(_figures(one) for one in wider if one.scale in _BIASES),
+    ]
+    outcome.pattern = "; ".join(filter(None, [place, *relations])) or None
     outcome.error_map = _error_map(is_wrong.reshape(shape)) if is_whole else None
     return outcome
+
+
+def _wrong_together(
+    title: str, tensor: str, comparison: Comparison, wider: list[Excess], shape: tuple[int, ...]
+) -> Outcome:
+    """Where each element alone is within its budget."""
+    first, *others = wider
+    message = f"{title}, {_extent(first, shape)}: {_figures(first)} ({first.share:.3g} times the budget)"
+    also = list(
+        dict.fromkeys(_extent(one, shape) for one in others if _extent(one, shape) != _extent(first, shape))
+    )
+    pattern = "each element alone is within its budget" + (
+        f"; it is also wrong {' and '.join(also)}" if also else ""
+    )
+    return Outcome(
+        "fail", "biased" if first.scale in _BIASES else "values", message, tensor, comparison.worst, pattern
+    )
+
+
+def _extent(excess: Excess, shape: tuple[int, ...]) -> str:
+    if excess.scale == "row":
+        return f"in row [{', '.join(map(str, np.unravel_index(excess.position, shape[:-1])))}]"
+    return f"in column {excess.position}" if excess.scale == "column" else "as a whole tensor"
+
+
+def _figures(excess: Excess) -> str:
+    if excess.scale in _BIASES:
+        size = f"{abs(excess.found):.2f} of a step {_BIASES[excess.scale][excess.found < 0]}"
+        return f"biased by {size}, as when results are truncated and not rounded to nearest"
+    if excess.scale == "factor":
+        return f"{1 + excess.found:.8g} {_SCALED}, allowed 1 ± {excess.allowed:.2g}"
+    return f"its errors are {excess.found:.3g} times those of sound rounding, allowed {excess.allowed:.3g}"
+
+
+def has_own_cause(outcome: Outcome) -> bool:
+    """Whether the words for a failure already say what its errors are, and that is not rounding."""
+    return any(words in f"{outcome.message} {outcome.pattern}" for words in _CAUSES)
 
 
 def measured(subject: str, tensor: str, comparison: Comparison, dtype: np.dtype) -> Outcome:
     worst = int(comparison.share.argmax())
     parts = comparison.got, comparison.wanted, comparison.allowed
     got, wanted, allowed = (np.broadcast_to(part, comparison.share.shape).flat[worst] for part in parts)
-    used = comparison.worst if math.isfinite(comparison.worst) else None
+    used = comparison.worst_element if math.isfinite(comparison.worst_element) else None
     allowed = allowed if np.isfinite(wanted) else 0
     excess = f" ({used:.3g} times the budget)" if used else ""
     numbers = f"got {_number(got, dtype)}, wanted {_number(wanted, dtype)}, allowed ±{allowed:.2g}"
@@ -105,8 +157,8 @@ def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: 
         (np.isnan(bad), "NaN where a number is due"),
         (np.isnan(due), "a number where NaN is due"),
         (np.isinf(bad) & np.isfinite(due), "infinite where the result is finite"),
-        (bad == 0, "zero where it should not be"),
-        (np.isclose(bad, -due, closeness, 0), "the sign is flipped"),
+        (bad == 0, _ZERO),
+        (np.isclose(bad, -due, closeness, 0), _FLIPPED),
     ]:
         if holds.all():
             return words
@@ -116,11 +168,11 @@ def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: 
     if np.ptp(due) > 0:
         is_scaled = np.abs(bad / due - factor) <= max(closeness * abs(factor), abs(factor - 1) / 100)
         if is_scaled.mean() > 0.9 and np.ptp(bad):
-            return f"{factor:.5g} times the right value"
+            return f"{factor:.5g} {_SCALED}"
         if np.allclose(bad - due, shift, 0.01, 0):
-            return f"off by a constant, {shift:+.4g}"
+            return f"{_SHIFTED}, {shift:+.4g}"
         if np.allclose(np.sort(bad), np.sort(due), closeness, 0):
-            return "the right values in the wrong places"
+            return _SHUFFLED
         if np.ptp(bad) == 0:
             return f"the constant {bad[0]:.6g}"
     relative = np.abs(bad - due).max() / np.abs(wanted[np.isfinite(wanted)].astype(float)).max()

@@ -1,6 +1,7 @@
 """Holding a tensor against what was due: its form first, then its values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ import numpy as np
 from optest._base.dtypes import is_float
 from optest._base.operands import Ragged, arrays_of, operand_name
 from optest._base.result import Outcome, failure
+from optest._checks._advice import passes_sharply, with_advice
 from optest._checks._mismatch import wrong_values
 from optest._checks._outcomes import caught
 from optest._oracle.arithmetic import Precision
+from optest._oracle.budget import Budget
+from optest._oracle.expected import Expected
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import form_of
 
@@ -47,6 +51,7 @@ def check_values(
     got: Mapping[str, Any],
     expected: Mapping[str, Any],
     precision: Precision,
+    budget_of: Callable[[Expected, Precision], Budget | None],
     title: str = "{}",
 ) -> list[Outcome]:
     """One for each array, unless none of them can show anything."""
@@ -54,13 +59,15 @@ def check_values(
     why_blind: list[str | None] = []
     for label, array in arrays_of(got).items():
         tensor = tensors[label]
-        budget = oracle.budget(tensor, precision)
+        budget = budget_of(tensor, precision)
         name = operand_name(label).partition(" ")[0]
         if tensor.is_met_exactly(array, budget):
             outcomes.append(Outcome("pass", tensor=name, budget_used=0.0))
             why_blind.append(None)
         elif (comparison := tensor.compare(array, budget)).worst > 1:
-            outcomes.append(wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype))
+            outcome = wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype)
+            passes = partial(_passes, tensor, array, budget_of)
+            outcomes.append(with_advice(outcome, oracle.case.dtype, precision, passes))
             why_blind.append(None)
         else:
             outcomes.append(Outcome("pass", tensor=name, budget_used=comparison.worst))
@@ -68,3 +75,12 @@ def check_values(
     if why_blind and all(why_blind) and not (oracle.case.spec.law or oracle.case.spec.properties):
         return [Outcome("inconclusive", message=why_blind[0])]
     return outcomes
+
+
+def _passes(
+    tensor: Expected,
+    got: np.ndarray,
+    budget_of: Callable[[Expected, Precision], Budget | None],
+    precision: Precision,
+) -> bool:
+    return passes_sharply(tensor, got, budget_of(tensor, precision))

@@ -1,4 +1,4 @@
-"""Directions are nearly blind to one wrong element of a half type. A twin in float32 shows where to probe."""
+"""With no witness, directions hardly see one wrong element of a half type. A float32 twin shows where to probe."""
 
 import math
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from optest._base.operands import arrays_of, map_operands
 from optest._base.result import Outcome
 from optest._checks._outcomes import answer_of, combined, faults_in
 from optest._oracle.objective import Objective
+from optest._oracle.witness import witness_of
 
 _SINGLE = FLOATS["float32"].host
 _MOST, _LEAST_GAP, _WIDE_GAP = 2, 2.0**-8, 2.0**-3
@@ -25,7 +26,10 @@ def submit_twin(objective: Objective, target: Target, needs: tuple[str, ...]) ->
     """Returns what adds the twin's evidence, if there is a twin, to the case's own reply."""
     case, spec = objective.case, objective.case.spec
     is_wanted = case.dtype in NARROW_FLOATS and not (spec.elementwise or spec.random)
-    if not is_wanted or target.gap(spec, "float32", GRADIENT):
+    if not is_wanted or target.gap(spec, "float32", GRADIENT) or spec.grad_reference:
+        return lambda reply: None
+    witness = witness_of(objective)
+    if all(map(witness.is_confirmed, witness.stored)):
         return lambda reply: None
     inputs, cotangents = (map_operands(_in_single, group) for group in (case.inputs, objective.cotangents))
     call = target.call(objective.oracle, role=GRADIENT, inputs=inputs, leading=cotangents, needs=needs)

@@ -14,15 +14,18 @@ from optest._base.result import FORWARD_SYMPTOM, FROZEN_SYMPTOM, CheckEnded, Out
 from optest._cases.case import Case
 from optest._cases.recipe import ABSENT, PLAIN_VALUES
 from optest._checks import Check, output
+from optest._checks._advice import passes_sharply, with_advice
 from optest._checks._mismatch import measured, wrong_values
 from optest._checks._outcomes import answer_of, combined, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
 from optest._checks._twin import submit_twin
 from optest._oracle.arithmetic import Precision
 from optest._oracle.defined import defined_gradients
-from optest._oracle.gradient import GradientJudge, SlopeTest
+from optest._oracle.differences import SlopeTest
+from optest._oracle.gradient import GradientJudge
 from optest._oracle.objective import Objective, objective_of
 from optest._oracle.oracle import Oracle
+from optest._oracle.witness import witness_of
 
 _TITLE = "the gradient of {}"
 
@@ -112,13 +115,15 @@ def _judge_values(
     objective: Objective, gradients: dict[str, Any], reply: Reply, precision: Precision
 ) -> list[Outcome]:
     defined = defined_gradients(objective, reply.outputs, tuple(gradients))
-    given = {name: got for name, got in gradients.items() if name in defined}
-    outcomes = check_values(objective.oracle, given, defined, precision, _TITLE)
-    numeric = arrays_of({name: got for name, got in gradients.items() if name not in defined})
+    given = {name: got for name, got in gradients.items() if name in defined.expected}
+    outcomes = check_values(objective.oracle, given, defined.expected, precision, defined.budget, _TITLE)
+    numeric = arrays_of({name: got for name, got in gradients.items() if name not in given})
     unjudged = {label for label, got in numeric.items() if got.size}
     for test in GradientJudge(objective, precision).tests(numeric, reply.suspects or {}):
         if test.comparison.worst > 1:
-            outcomes.append(_explained(test, objective.case.arrays[test.label]))
+            outcome = _explained(test, objective.case.arrays[test.label])
+            passes = partial(_passes, objective, test.label, numeric[test.label])
+            outcomes.append(with_advice(outcome, objective.case.dtype, precision, passes))
         elif test.judged:
             unjudged.discard(test.label)
             name = operand_name(test.label)
@@ -127,6 +132,15 @@ def _judge_values(
         message = f"no derivative by {', '.join(sorted(unjudged))} can be measured at these inputs"
         outcomes.append(Outcome("inconclusive", message=message))
     return outcomes
+
+
+def _passes(objective: Objective, label: str, got: np.ndarray, precision: Precision) -> bool:
+    """By the witness, and not merely because anything would."""
+    witness = witness_of(objective)
+    if not witness.is_confirmed(label):
+        return False
+    budget = witness.budget(label, precision)
+    return passes_sharply(witness.expected(label, witness.is_open(label)), got, budget)
 
 
 def _widened(name: str, got: Any, due: Any) -> Any:

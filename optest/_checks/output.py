@@ -35,7 +35,7 @@ def judge_forward(oracle: Oracle, reply: Reply, precision: Precision) -> list[Ou
         is_readable &= can_read
     if is_readable and (spec.law or spec.properties):
         try:
-            outcomes += check_laws(oracle, [draw.outputs for draw in draws])
+            outcomes += check_laws(oracle, [draw.outputs for draw in draws], precision)
         except SpecFault:
             if all(outcome.status != "fail" for outcome in outcomes):  # Else they may have tripped on that.
                 raise
@@ -76,7 +76,7 @@ def _judge_tensors(oracle: Oracle, reply: Reply, precision: Precision) -> tuple[
         if not faults or has_values(got, due):
             readable[name] = got
     if has_reference:
-        outcomes += worst_first(check_values(oracle, readable, oracle.expected, precision))
+        outcomes += worst_first(check_values(oracle, readable, oracle.expected, precision, oracle.budget))
     return outcomes, len(readable) == len(tensors)
 
 

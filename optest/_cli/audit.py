@@ -14,12 +14,12 @@ from optest._engine.pool import useful_workers, worker_specs
 from optest._engine.run import Run
 from optest._engine.settings import Settings
 from optest._tools.audit.auditor import audit, ops_to_audit
-from optest._tools.audit.summary import AUDIT, as_json, describe_op, exit_status, tally
+from optest._tools.audit.summary import AUDIT, as_json, describe_op, describe_sharpness, exit_status, tally
 
 
 def command(
     op: Annotated[list[str], what("Only these ops. Your own, if you give any.", "GLOB")] = [],
-    dtype: Annotated[list[str], what("float32 and float64 if absent.", "D")] = [],
+    dtype: Annotated[list[str], what("The four floating ones if absent.", "D")] = [],
     specs: options.Specs = [],
     seed: options.Seed = 0,
     effort: options.Effort = "standard",
@@ -40,5 +40,7 @@ def command(
                     print(printable(line), flush=True)
         if json:
             write_file(json, [as_json(settings, sorted(fates, key=lambda fate: fate.op))])
+    for line in describe_sharpness(fates):
+        print(printable(line))
     print(f"{counted(len(ops), 'spec')}: {tally(fates)}")
     raise typer.Exit(exit_status(fates))

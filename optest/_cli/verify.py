@@ -22,7 +22,6 @@ from optest._cli._options import output, what
 from optest._cli._outputs import results_file, view, writing
 from optest._engine.evaluation import Recording, evaluate
 from optest._engine.settings import chosen_checks
-from optest._oracle.arithmetic import Precision
 from optest._report.junit import JUNIT, junit_xml
 from optest._report.terminal import show_problems, show_results
 from optest._results.findings import find
@@ -45,6 +44,10 @@ def command(
     precision: Annotated[
         list[str], what("Lower arithmetic used on purpose, as in float32=tf32.", "D=USED")
     ] = [],
+    accumulate: Annotated[
+        list[str], what("The narrow dtype of its sums, as in float16=float16.", "D=USED")
+    ] = [],
+    normwise: Annotated[bool, what("Judge errors against the size of a row or tile.")] = False,
     waivers: options.WaiverFiles = [],
     name: Annotated[str, output("The backend's name in reports.", "TEXT")] = "external",
     label: options.Label = None,
@@ -59,9 +62,15 @@ def command(
         environment = describe_environment([(name, {"exported by": f"optest {manifest.optest}"})])
         known_failures = Waivers(waivers).within(manifest.effort, environment["backends"])
         cases = _stored_cases(folder, manifest, _selected(manifest, op, case, dtype), Catalogue(specs))
-        checks, program = chosen_checks(check, CHECKS), Recording(name, written_reply, _precision(precision))
+        declared = {
+            "precision": _by_dtype("precision", precision),
+            "accumulate": _by_dtype("accumulate", accumulate),
+        }
+        arithmetic = Options().updated(declared | {"normwise": normwise}).arithmetic
+        checks, program = chosen_checks(check, CHECKS), Recording(name, written_reply, arithmetic)
         rerun = ["optest", "verify", str(folder), *repeated("--specs", specs)]
-        rerun += repeated("--precision", precision)
+        rerun += [*repeated("--precision", precision), *repeated("--accumulate", accumulate)]
+        rerun += ["--normwise"] if normwise else []
         record = Record(seed=manifest.seed, effort=manifest.effort, environment=environment, label=label)
         record.op_globs = {glob: sorted({e.op for e in _selected(manifest, [glob], [], [])}) for glob in op}
         for stored in cases:
@@ -109,8 +118,8 @@ def _stored_cases(
         yield StoredCase(folder, entry, spec, manifest.seed)
 
 
-def _precision(pairs: list[str]) -> Precision:
-    if not all("=" in pair for pair in pairs):
-        raise UsageError("--precision takes a dtype and what stands in for it, as in float32=tf32")
-    lowered = dict(pair.split("=", 1) for pair in pairs)
-    return tuple(Options().updated({"precision": lowered}).precision.items())
+def _by_dtype(option: str, pairs: list[str]) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs):
+        example = "float32=tf32" if option == "precision" else "float16=float16"
+        raise UsageError(f"--{option} takes a dtype and what stands in for it, as in {example}")
+    return dict(pair.split("=", 1) for pair in pairs)

@@ -17,7 +17,7 @@ from optest._base.result import CRASH_LIMIT, FAILURES, GIVEN_UP, OUTCOME_KEYS, C
 from optest._cases.case import CaseSource
 from optest._checks import Check
 from optest._checks._outcomes import combined, faults_in
-from optest._oracle.arithmetic import Precision
+from optest._oracle.arithmetic import FULL, Precision
 from optest._oracle.oracle import Oracle
 
 _BATCH_SECONDS = 0.02
@@ -30,10 +30,10 @@ class Recording(NamedTuple):
 
     name: str
     reply_to: Callable[[Check, Oracle], Reply]
-    lowered: Precision = ()
+    declared: Precision = FULL
 
     def precision(self, op: str, role: Role) -> Precision:
-        return self.lowered
+        return self.declared
 
 
 def evaluate(
@@ -117,7 +117,7 @@ class _Trial:
     def _ask(self, backend: Target | Recording) -> Callable[[], Outcome]:
         oracle, role, result = self.oracle, self.check.role, self.result
         precision = backend.precision(result.op, role)
-        self._relaxed += [f"precision={used}" for dtype, used in precision if dtype == result.dtype]
+        self._relaxed += precision.relaxations(result.dtype)
         if isinstance(backend, Recording):
             return partial(self._judge, partial(backend.reply_to, self.check, oracle), precision)
         backend.require(oracle.case, role)

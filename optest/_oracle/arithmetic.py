@@ -7,43 +7,86 @@ import numpy as np
 
 from optest._base.dtypes import FLOATS, SHORTENED
 
-SAFETY = 8  # Roundings that a budget allows for each unit of error scale.
+SAFETY = 8  # Standard deviations of sound rounding that one element may be off by.
 
-Precision = tuple[tuple[str, str], ...]  # A backend's `precision`, as a key.
+
+class Precision(NamedTuple):
+    """What a backend declares of its arithmetic. The pairs start with a case's dtype."""
+
+    lowered: tuple[tuple[str, str], ...] = ()
+    accumulate: tuple[tuple[str, str], ...] = ()
+    normwise: bool = False
+
+    def relaxations(self, case_dtype: str) -> list[str]:
+        found = [f"precision={used}" for dtype, used in self.lowered if dtype == case_dtype]
+        found += [f"accumulate={used}" for dtype, used in self.accumulate if dtype == case_dtype]
+        return [*found, "normwise=True"] if self.normwise and case_dtype in FLOATS else found
+
+
+FULL = Precision()
 
 
 class Arithmetic(NamedTuple):
     unit: float  # Roundoff of the dtype, or of the lower precision that stands in for it.
     accumulator_unit: float
+    sum_unit: float  # The accumulator's, unless `accumulate` declares a narrower one.
     tiny: float
     smallest_normal: float
     flushable: float  # The accumulator's smallest normal: below it, zero is right too.
     largest: float
+    largest_sum: float
     is_lowered: bool
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.unit > self.accumulator_unit
+
+    @property
+    def has_narrow_sums(self) -> bool:
+        return self.sum_unit > self.accumulator_unit
 
     def accumulation(self, terms: Any, is_zero_mean: bool) -> Any:
         """Relative error of a sum. Errors drift together, by terms/16, unless the data is random in sign."""
-        return self.accumulator_unit * (terms**0.5 + (0 if is_zero_mean else terms / 16))
+        unit = (
+            np.where(terms > 1, self.sum_unit, self.accumulator_unit)
+            if self.has_narrow_sums
+            else self.sum_unit
+        )
+        return unit * (terms**0.5 + (0 if is_zero_mean else terms / 16))
 
 
 @cache
 def arithmetic(dtype: np.dtype, case_dtype: str, precision: Precision) -> Arithmetic:
     """For a floating tensor of `dtype`, in a case that is computed in `case_dtype`."""
-    name, lowered = dtype.name, dict(precision)
+    name, lowered = dtype.name, dict(precision.lowered)
     used = lowered.get(name) or lowered.get(case_dtype) or name
     stored_as, shortened_unit = SHORTENED.get(used, (used, 0.0))
     stored = [FLOATS[name], FLOATS[stored_as]]
     involved = [*stored, FLOATS.get(case_dtype, stored[0])]
     accumulator = max((FLOATS[one.accumulator] for one in involved), key=lambda one: one.unit)
+    sums = FLOATS[dict(precision.accumulate).get(case_dtype, accumulator.name)]
     return Arithmetic(
-        unit=max(shortened_unit, accumulator.unit, *(one.unit for one in stored)),
+        # Hardware shortens an operand by dropping its last bits, which errs by two roundings.
+        unit=max(2 * shortened_unit, accumulator.unit, *(one.unit for one in stored)),
         accumulator_unit=accumulator.unit,
+        sum_unit=max(sums.unit, accumulator.unit),
         tiny=max(accumulator.smallest_normal, *(float(one.info.smallest_subnormal) for one in stored)),
         smallest_normal=max(one.smallest_normal for one in stored),
         flushable=accumulator.smallest_normal,
         largest=stored[0].largest,
+        largest_sum=sums.largest,
         is_lowered=used != name,
     )
+
+
+@cache
+def coarsest(dtypes: frozenset[np.dtype], case_dtype: str, precision: Precision) -> Arithmetic:
+    """For a value that depends on tensors of these floating dtypes. With none, it is the accumulator's."""
+    own = [arithmetic(dtype, case_dtype, precision) for dtype in dtypes]
+    if not own:
+        return arithmetic(np.dtype(float), case_dtype, precision._replace(lowered=()))
+    merged = Arithmetic._make(map(max, zip(*own, strict=True)))
+    return merged._replace(largest=min(one.largest for one in own))
 
 
 def share_of_budget(got: np.ndarray, wanted: np.ndarray, allowed: Any, largest: float) -> np.ndarray:

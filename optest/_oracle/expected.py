@@ -1,141 +1,47 @@
-"""The right answer for one tensor, and the error budget around it. docs/budgets.md has the derivation."""
+"""The right answer for one tensor, and holding another against it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import FLOATS, is_float
+from optest._base.dtypes import is_float
 from optest._base.errors import SpecFault
-from optest._base.operands import AnyOf, arrays_of, map_operands
+from optest._base.operands import AnyOf
 from optest._cases.case import Case
-from optest._oracle.arithmetic import SAFETY, Arithmetic, share_of_budget
-from optest._oracle.reference import plain
+from optest._oracle.arithmetic import SAFETY, share_of_budget
+from optest._oracle.bias import FEWEST, bias
+from optest._oracle.budget import SAMPLE_STAGES, Budget, Stage
+from optest._oracle.scales import Excess, excesses
 
-FINE_NUDGE = 2.0**-40
-SAMPLE_STAGES = (0, 4, 36)  # A result that uses little of one stage's budget never pays for the next.
-_COMFORTABLE = 0.25
-
-
-def nudged(rng: np.random.Generator, array: np.ndarray, size: float) -> np.ndarray:
-    """Each floating element times 1 + size·r, with r of about unit variance."""
-    reach = 1.7 * size
-    return array * rng.uniform(1 - reach, 1 + reach, array.shape) if is_float(array.dtype) else array
-
-
-class Sensitivity:
-    """How far a function's results move when its inputs move by one part in each."""
-
-    def __init__(
-        self, case: Case, function: Callable[..., Mapping[str, Any]], inputs: Mapping[str, Any]
-    ) -> None:
-        self.case, self.function, self.inputs = case, function, inputs
-        self._samples: dict[tuple[int, float], dict[str, np.ndarray]] = {}
-
-    def shift(self, label: str, values: np.ndarray, samples: range, coarse: float, unit: float) -> np.ndarray:
-        """`unit` times the largest sensitivity among the samples, which alternate fine and coarse nudges."""
-        largest = np.zeros(values.shape)
-        for index in samples:
-            size = coarse if index % 2 else FINE_NUDGE
-            moved = self._sample(index, size).get(label)
-            if moved is not None and moved.shape == values.shape:
-                change = np.abs(moved - values) * (unit / size)
-                np.maximum(largest, change, out=largest, where=np.isfinite(change))
-        return largest
-
-    def _sample(self, index: int, size: float) -> dict[str, np.ndarray]:
-        if (index, size) in self._samples:
-            return self._samples[index, size]
-        rng = self.case.rng(f"nudge {index}")
-        inputs = map_operands(lambda array: nudged(rng, array, size), self.inputs)
-        attr_size = size
-        if record := FLOATS.get(self.case.dtype):  # Kernels take attrs in the accumulator's dtype.
-            attr_size *= FLOATS[record.accumulator].unit / record.unit
-        attrs = {
-            name: value * (1 + attr_size * rng.uniform(-1.7, 1.7)) if isinstance(value, float) else value
-            for name, value in self.case.attrs.items()
-        }
-        try:
-            moved = {label: plain(array) for label, array in arrays_of(self.function(inputs, attrs)).items()}
-        except SpecFault:  # The nudge left the op's domain.
-            moved = {}
-        if index < SAMPLE_STAGES[1]:
-            self._samples[index, size] = moved
-        return moved
-
-
-@dataclass
-class Budget:
-    """The terms of the formula, for one tensor in one arithmetic."""
-
-    expected: "Expected"
-    arithmetic: Arithmetic
-    accumulation: float
-    floor: Any
-    underflow: Any
-    exact: Any  # True, False or a mask.
-
-    def __post_init__(self) -> None:
-        self._stages: list[np.ndarray] = []
-        self._shift: Any = 0.0
-        self.is_all_exact = bool(self.exact.all() if isinstance(self.exact, np.ndarray) else self.exact)
-
-    def stages(self) -> Iterator[np.ndarray]:
-        """The budget, with more and more samples of the sensitivity. The last is the budget proper."""
-        for stage in range(1 if self.is_all_exact else len(SAMPLE_STAGES)):
-            if stage == len(self._stages):
-                self._stages.append(self._stage(stage))
-            yield self._stages[stage]
-
-    def whole(self) -> np.ndarray:
-        return list(self.stages())[-1]
-
-    def _stage(self, stage: int) -> np.ndarray:
-        expected, arithmetic, size = self.expected, self.arithmetic, self.expected.size
-        if self.is_all_exact:
-            return self._rounding_once()
-        unit = arithmetic.unit + self.accumulation
-        if stage:
-            coarse = 4 * max(self.accumulation, arithmetic.accumulator_unit)
-            samples = range(*SAMPLE_STAGES[stage - 1 : stage + 1])
-            shift = expected.sensitivity.shift(expected.label, expected.values, samples, coarse, unit)
-            self._shift = np.maximum(self._shift, shift)
-        rest = SAFETY * (unit * self.floor + self._shift + arithmetic.tiny)
-        allowed = SAFETY * unit * size + (rest + 2 * arithmetic.smallest_normal * self.underflow)
-        is_partly_exact = isinstance(self.exact, np.ndarray) and self.exact.any()
-        return np.where(self.exact, self._rounding_once(), allowed) if is_partly_exact else allowed
-
-    def _rounding_once(self) -> np.ndarray:
-        values, size, arithmetic = self.expected.values, self.expected.size, self.arithmetic
-        allowed = 2 * arithmetic.unit * size + arithmetic.tiny
-        if arithmetic.is_lowered:
-            return allowed
-        fits = values.astype(self.expected.dtype).astype(float) == values
-        return np.where(fits & ((size >= arithmetic.flushable) | (size == 0)), 0.0, allowed)
+_COMFORTABLE = 0.5
+_ROUNDED_ONCE = 0.25  # Of the budget with no samples. No row or tensor of such elements is past its limit.
+_SPREAD_VALUES = ("normal", "same_sign", "wide", "midpoints")  # They lie all over their binades.
 
 
 @dataclass
 class Comparison:
-    """A tensor against what was due, element by element."""
+    """A tensor against what was due, element by element and at wider scales."""
 
     got: np.ndarray
     wanted: np.ndarray
     allowed: Any
     share: np.ndarray
+    wider: list[Excess] = field(default_factory=list)
 
     @cached_property
-    def worst(self) -> float:
+    def worst_element(self) -> float:
         return float(self.share.max(initial=0))
+
+    @property
+    def worst(self) -> float:
+        return max([self.worst_element, *(excess.share for excess in self.wider)])
 
 
 class Expected:
-    def __init__(
-        self, label: str, answer: Any, dtype: np.dtype, sensitivity: Sensitivity, is_gradient: bool = False
-    ) -> None:
-        self.is_gradient = is_gradient
-        self.label, self.dtype, self.sensitivity = label, dtype, sensitivity
+    def __init__(self, case: Case, label: str, answer: Any, dtype: np.dtype) -> None:
+        self.case, self.label, self.dtype = case, label, dtype
         answers = answer.answers if isinstance(answer, AnyOf) else (answer,)
         masks = [np.ma.getmaskarray(one) for one in answers if isinstance(one, np.ma.MaskedArray)]
         self.unspecified: np.ndarray | None = masks[0] if masks and masks[0].any() else None
@@ -146,8 +52,7 @@ class Expected:
                 self.values, *others = (values.astype(dtype) for values in (self.values, *others))
             self.alternatives = [np.broadcast_to(other, self.values.shape) for other in others]
         except (TypeError, ValueError) as error:
-            place = sensitivity.case.spec.place
-            raise SpecFault(f"{place}: the reference's {label} is no array: {error}") from None
+            raise SpecFault(f"{case.spec.place}: the reference's {label} is no array: {error}") from None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -171,23 +76,70 @@ class Expected:
         is_exact = self.unspecified is None and (budget is None or budget.is_all_exact)
         return is_exact and bool((got.astype(self.values.dtype, copy=False) == self.values).all())
 
-    def compare(self, got: np.ndarray, budget: Budget | None) -> Comparison:
-        """Without a budget, as for integers, only equality passes."""
+    def compare(
+        self,
+        got: np.ndarray,
+        budget: Budget | None,
+        most: int = SAMPLE_STAGES[-1],
+        may_be_biased: bool = True,
+    ) -> Comparison:
+        """Without a budget, as for integers, only equality passes. `most` bounds the samples."""
         if budget is None:
             is_right = np.logical_or.reduce([got == values for values in (self.values, *self.alternatives)])
             return Comparison(got, self.values, 0, self._specified(np.where(is_right, 0.0, np.inf)))
-        got, largest = got.astype(float), budget.arithmetic.largest
-        for stage, allowed in enumerate(budget.stages()):
-            share = share_of_budget(got, self.values, allowed, largest)
-            for values in self.alternatives:
-                own = 0 if budget.is_all_exact else SAFETY * budget.arithmetic.unit * np.abs(values)
-                share = np.minimum(share, share_of_budget(got, values, np.fmax(allowed, own), largest))
-            comparison = Comparison(got, self.values, allowed, self._specified(share))
-            # More samples save an unlucky element here and there, never most of a large tensor.
-            is_hopeless = stage and np.count_nonzero(comparison.share > 64) > max(share.size / 2, 16)
-            if comparison.worst <= _COMFORTABLE or is_hopeless:
+        got = got.astype(float, copy=False)
+        for stage in budget.stages():
+            comparison = self._compare(got, budget, stage)
+            is_first = budget.arithmetic.is_narrow and not stage.errors
+            if comparison.worst <= (_ROUNDED_ONCE if is_first else _COMFORTABLE) or len(stage.errors) >= most:
                 break
+            if self._is_hopeless(comparison, stage):
+                break
+        if (
+            may_be_biased
+            and self._may_show_bias(budget)
+            and (found := bias(got, self._specified(self.values), budget))
+        ):
+            comparison.wider.append(found)
         return comparison
+
+    def _compare(self, got: np.ndarray, budget: Budget, stage: Stage) -> Comparison:
+        arithmetic, allowed = budget.arithmetic, stage.allowed
+        share = of_first = share_of_budget(got, self.values, allowed, arithmetic.largest)
+        for values in self.alternatives:
+            own = 0 if budget.is_all_exact else SAFETY * arithmetic.unit * np.abs(values)
+            share = np.minimum(share, share_of_budget(got, values, np.fmax(allowed, own), arithmetic.largest))
+        if (
+            arithmetic.has_narrow_sums
+        ):  # Terms that large overflow such a sum, in either direction or in both.
+            share = np.where(~np.isfinite(got) & (allowed > arithmetic.largest_sum / 2), 0.0, share)
+        comparison = Comparison(got, self.values, allowed, self._specified(share))
+        if stage.errors and (comparison.worst_element <= 1 or len(stage.errors) >= SAMPLE_STAGES[-2]):
+            error = got - self.values
+            # Below a few steps of underflow, rounding is all one way.
+            is_judged = np.isfinite(error) & (share == of_first) & (allowed > 2 * SAFETY * arithmetic.tiny)
+            comparison.wider = excesses(error, np.asarray(self._specified(is_judged), bool), budget, stage)
+        return comparison
+
+    def _is_hopeless(self, comparison: Comparison, stage: Stage) -> bool:
+        """More samples save an unlucky element or row here and there, never most of a large tensor."""
+        if len(stage.errors) < SAMPLE_STAGES[-2]:
+            return False
+        size = comparison.share.size
+        is_scaled = any(one.scale == "factor" and one.share > 2 for one in comparison.wider) and size > 4096
+        return is_scaled or np.count_nonzero(comparison.share > 64) > max(size / 2, 16)
+
+    def _may_show_bias(self, budget: Budget) -> bool:
+        """A wide dtype's last bit is up to a library's functions, and a declaration allows for truncation."""
+        arithmetic = budget.arithmetic
+        is_declared = arithmetic.is_lowered or arithmetic.has_narrow_sums or budget.precision.normwise
+        has_rule = budget.is_all_exact or (arithmetic.is_narrow and not is_declared)
+        return (
+            has_rule
+            and self.values.size >= FEWEST
+            and self.case.values in _SPREAD_VALUES
+            and not arithmetic.is_lowered
+        )
 
     def why_blind(self, comparison: Comparison, budget: Budget | None) -> str | None:
         """Why a pass would say nothing about the kernel, if it would not."""
@@ -197,6 +149,8 @@ class Expected:
             return None
         if not self._specified(self.size > 4 * SAFETY * budget.arithmetic.tiny).any():
             return None  # Zero is the answer.
+        if any(excess.scale == "factor" and excess.allowed < 1 for excess in comparison.wider):
+            return None
         return "all zeros would pass too: the result is within its own budget of 0"
 
     def _specified(self, share: np.ndarray) -> np.ndarray:

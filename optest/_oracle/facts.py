@@ -19,7 +19,6 @@ class Facts:
     def __init__(self, case: Case, outputs: Mapping[str, Any]) -> None:
         self.case, self.outputs = case, outputs
         self._values: dict[int, Any] = {}
-        self._grad_floors: dict[str, Any] = {}
 
     def of_output(self, key: str, label: str) -> Any:
         """A fact for one output: its own if it states one, else the op's."""
@@ -29,15 +28,13 @@ class Facts:
         return self._value(getattr(spec.accuracy, key) if own is None else own, name)
 
     def grad_floor(self, label: str) -> Any:
-        if label not in self._grad_floors:
-            self._grad_floors[label] = self._grad_floor(label)
-        return self._grad_floors[label]
+        return magnitude(self._value(self.case.spec.accuracy.grad_floor, operand_name(label)))
 
-    def _grad_floor(self, label: str) -> Any:
+    def assumed_grad_floor(self, label: str) -> Any:
+        """For finite differences, which see no formula: one such as y·(1 - y) cancels terms the size of y."""
         accuracy = self.case.spec.accuracy
         if accuracy.grad_floor is not None or accuracy.exact is True:
-            return magnitude(self._value(accuracy.grad_floor, operand_name(label)))
-        # Unstated, so allow for formulas such as y·(1 - y), which cancel terms the size of the outputs.
+            return self.grad_floor(label)
         named = {name: self.outputs[name] for name in self.case.spec.grad_outputs}
         sizes = [np.minimum(magnitude(plain(output)), 1) for output in arrays_of(named).values()]
         array, count = self.case.arrays[label], sum(size.size for size in sizes)
@@ -45,11 +42,17 @@ class Facts:
         typical *= min(1, count / max(array.size, 1))
         return np.maximum(sizes[0], typical) if sizes and sizes[0].shape == array.shape else typical
 
-    def terms(self, label: str) -> float:
-        is_exact = self.case.values == "integers" and self.of_output("exact_sums", label)
-        if is_exact and self._are_small_integers:
-            return 0
-        return self._count(self.of_output("terms", label))
+    def terms(self, label: str, in_half: bool = False) -> float:
+        """0 where the sum is exact, which one that is kept in a half type is not."""
+        return 0 if not in_half and self._sums_exactly(label) else self._count(self.of_output("terms", label))
+
+    @cached_property
+    def has_exact_sums(self) -> bool:
+        return all(map(self._sums_exactly, self.outputs))
+
+    def _sums_exactly(self, label: str) -> bool:
+        is_promised = self.case.values == "integers" and self.of_output("exact_sums", label)
+        return bool(is_promised) and self._are_small_integers
 
     def grad_terms(self, label: str) -> float:
         accuracy = self.case.spec.accuracy

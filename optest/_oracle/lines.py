@@ -5,7 +5,7 @@ Each family has K lines and M outputs on each. Its arrays are [K, M], or broadca
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any, Self
 
@@ -15,6 +15,9 @@ from optest._oracle.facts import fitted
 from optest._oracle.objective import Objective
 
 Point = Mapping[str, np.ndarray]
+
+# One for each value of a byte. They have few bits, so that a step adds without rounding.
+STRIDES = np.concatenate([np.arange(-256, -128), np.arange(128, 256)]) / 256
 
 
 def row_sums(rows: np.ndarray) -> np.ndarray:
@@ -45,7 +48,6 @@ class Lines(ABC):
     label: str
     point: Point
     scales: np.ndarray  # [R, K], ascending: the lengths over which the op may change by its own size.
-    floor: np.ndarray  # [K]
     spread: Any = 1.0  # How many times a single element's absolute error shows along a line.
     is_coherent = False  # Errors of different elements may add up rather than cancel.
 
@@ -55,6 +57,10 @@ class Lines(ABC):
 
     @abstractmethod
     def only(self, chosen: np.ndarray) -> Self: ...
+
+    @abstractmethod
+    def gathered(self, per_input: Callable[[str], np.ndarray]) -> np.ndarray:
+        """[K]: how much shows along each line of errors that have these sizes, by the label of a gradient."""
 
     def along(self, per_output: np.ndarray) -> np.ndarray:
         """A flat array over the op's outputs, as [K, M]."""
@@ -72,9 +78,15 @@ class Lines(ABC):
         return row_sums(np.abs(rows)) if self.is_coherent else row_norms(rows)
 
 
-def _input_floor(objective: Objective, label: str) -> np.ndarray:
-    floor = objective.oracle.facts.grad_floor(label)
-    return fitted(floor, objective.point[label].shape, "grad_floor", objective.case)
+def floor_by_element(objective: Objective, label: str, floor: Any) -> np.ndarray:
+    """In the shape of the input. That of an elementwise op comes in the output's, and per unit of cotangent."""
+    shape, case = objective.point[label].shape, objective.case
+    if not np.any(floor):
+        return np.broadcast_to(0.0, shape)
+    if not case.spec.elementwise:
+        return np.asarray(fitted(floor, shape, "grad_floor", case))
+    floor = fitted(floor, objective.expected[0].shape, "grad_floor", case)
+    return row_norms(Pointwise(objective, label).along(np.ravel(floor) * objective.weights)).reshape(shape)
 
 
 class Probes(Lines):
@@ -87,7 +99,9 @@ class Probes(Lines):
         low, high = sorted([1.0, typical])
         ascending = [np.minimum(own, low), np.minimum(np.maximum(own, low), high), np.maximum(own, high)]
         self.scales = np.maximum(ascending, 2.0**-27 * sizes)
-        self.floor = _input_floor(objective, label).flat[elements]
+
+    def gathered(self, per_input: Callable[[str], np.ndarray]) -> np.ndarray:
+        return per_input(self.label).flat[self.elements]
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
         outputs = np.empty((len(steps), self.objective.values.size))
@@ -124,8 +138,9 @@ class Pointwise(Lines):
         sizes = np.abs(objective.point[label]).reshape(-1)
         self.scales = np.stack([np.where(sizes > 0, np.minimum(sizes, 1), 1), np.maximum(sizes, 1)])
         self.scales[0] = np.maximum(self.scales[0], 2.0**-27 * sizes)
-        floor = fitted(objective.oracle.facts.grad_floor(label), shape, "grad_floor", objective.case)
-        self.floor = row_norms(self._grouped(floor) * self.along(objective.weights))
+
+    def gathered(self, per_input: Callable[[str], np.ndarray]) -> np.ndarray:
+        return per_input(self.label).reshape(-1)[self._chosen]
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
         moved = point[self.label] + steps[:, None]
@@ -135,7 +150,7 @@ class Pointwise(Lines):
         part = copy(self)
         part._chosen = np.arange(self._count)[self._chosen][chosen]
         part.point = {name: array[chosen] for name, array in self.point.items()}
-        part.scales, part.floor = self.scales[:, chosen], self.floor[chosen]
+        part.scales = self.scales[:, chosen]
         return part
 
     def along(self, per_output: np.ndarray) -> np.ndarray:
@@ -157,11 +172,9 @@ class Directions(Lines):
         self.label, self.is_coherent = next(iter(directions[0])), is_coherent
         self.scales = np.array([[scale] * len(directions) for scale in sorted(set(scales))])
         self.spread = self.norm(self.weighted(dict.fromkeys(directions[0], 1.0)))
-        if objective.case.spec.elementwise:
-            floors = {n: Pointwise(objective, n).floor.reshape(p.shape) for n, p in directions[0].items()}
-        else:
-            floors = {name: _input_floor(objective, name) for name in directions[0]}
-        self.floor = self.norm(self.weighted(floors))
+
+    def gathered(self, per_input: Callable[[str], np.ndarray]) -> np.ndarray:
+        return self.norm(self.weighted({name: per_input(name) for name in self.directions[0]}))
 
     def weighted(self, arrays: Mapping[str, Any]) -> np.ndarray:
         """Arrays shaped like the inputs, times each direction, as one row for each."""
@@ -177,5 +190,5 @@ class Directions(Lines):
     def only(self, chosen: np.ndarray) -> Self:
         part = copy(self)
         part.directions = [self.directions[line] for line in chosen]
-        part.scales, part.floor, part.spread = self.scales[:, chosen], self.floor[chosen], self.spread[chosen]
+        part.scales, part.spread = self.scales[:, chosen], self.spread[chosen]
         return part

@@ -11,10 +11,9 @@ from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, operand_name, with_arrays
 from optest._cases.generated import repeat_first
 from optest._cases.recipe import COTANGENT
-from optest._oracle.expected import SAMPLE_STAGES, Expected
+from optest._oracle.expected import Expected
 from optest._oracle.facts import magnitude
 from optest._oracle.oracle import Oracle
-from optest._oracle.reference import call_reference, plain
 
 
 def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> Any:
@@ -44,7 +43,16 @@ class Objective:
         self.any_lost = bool(self.is_lost.any())
         self.cotangents = cotangents or with_arrays(named, self._draw_cotangents())
         self.weights = self._kept(_flat(arrays_of(self.cotangents).values()))
+        if oracle.reference.has_casts:  # Those of an exact op are in its answers, but not in its derivative.
+            self.values = self.outputs_at(self.point, self.values.size)
         self.values = self._kept(self.values)
+
+    def by_output(self, flat: np.ndarray) -> dict[str, np.ndarray]:
+        parts = np.split(flat, np.cumsum([tensor.values.size for tensor in self.expected]))
+        return {
+            tensor.label: part.reshape(tensor.shape)
+            for tensor, part in zip(self.expected, parts, strict=False)
+        }
 
     def _kept(self, flat: np.ndarray) -> np.ndarray:
         return np.where(self.is_lost, 0.0, flat) if self.any_lost else flat
@@ -63,10 +71,10 @@ class Objective:
         """The `size` differentiable outputs, flat; NaN if the point is outside the op's domain."""
         inputs = with_arrays(self.oracle.inputs, point.values())
         try:
-            answers = call_reference(self.case, inputs, self.case.attrs)
+            answers = self.oracle.reference.at(inputs, self.case.attrs)
         except SpecFault:
             return np.full(size, np.nan)
-        flat = _flat(map(plain, arrays_of({n: answers[n] for n in self.case.spec.grad_outputs}).values()))
+        flat = _flat(answers.get(tensor.label, ()) for tensor in self.expected)
         return flat if flat.size == size else np.full(size, np.nan)
 
     def at(self, point: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -74,19 +82,23 @@ class Objective:
 
     def noise(self, careful: bool) -> np.ndarray:
         """The reference's own rounding error, per output. Float64 gradients always need the careful one."""
-        return self._careful_noise if careful or self.case.dtype == "float64" else self._plain_noise
+        return self._careful_noise if careful or self.case.dtype == "float64" else self.plain_noise
 
     @cached_property
-    def _plain_noise(self) -> np.ndarray:
+    def plain_noise(self) -> np.ndarray:
         facts = self.oracle.facts
         sizes = (tensor.size + magnitude(facts.of_output("floor", tensor.label)) for tensor in self.expected)
         return self._kept(self.roundoff * _flat(sizes))
 
     @cached_property
     def _careful_noise(self) -> np.ndarray:
-        samples = range(0, 2 * SAMPLE_STAGES[1], 2)  # The fine nudges.
-        shifts = (t.sensitivity.shift(t.label, t.values, samples, 0, self.roundoff) for t in self.expected)
-        return self._plain_noise + _flat(shifts)
+        def largest(tensor: Expected) -> np.ndarray:
+            if not is_float(tensor.dtype):
+                return np.zeros(tensor.shape)
+            first, second = (self.oracle.spread.error(tensor.label, index, None).values for index in (0, 1))
+            return np.nan_to_num(np.fmax(np.abs(first), np.abs(second)), posinf=0)
+
+        return self.plain_noise + self._kept(_flat(map(largest, self.expected)))
 
     @cached_property
     def roundoff(self) -> float:
@@ -99,7 +111,7 @@ def _lost(tensor: Expected) -> np.ndarray:
         return np.ones(tensor.shape, bool)
     overflows = ~(tensor.size <= float_of(tensor.dtype).largest)
     # A grad_reference sees which answer the backend gave, as dropout's does its mask.
-    if tensor.sensitivity.case.spec.grad_reference and tensor.unspecified is None:
+    if tensor.case.spec.grad_reference and tensor.unspecified is None:
         return overflows
     return overflows | tensor.is_open
 

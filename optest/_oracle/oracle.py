@@ -11,9 +11,13 @@ from optest._base.operands import arrays_of, map_operands, operand_name, with_ar
 from optest._cases.case import Case, CaseSource
 from optest._cases.generated import DECOY_DATA, GeneratedCase
 from optest._oracle.arithmetic import Precision, arithmetic
-from optest._oracle.expected import Budget, Expected, Sensitivity
+from optest._oracle.budget import Budget
+from optest._oracle.expected import Expected
 from optest._oracle.facts import Facts, fitted, magnitude
-from optest._oracle.reference import call_reference, output_dtype, plain
+from optest._oracle.reference import answers_of, output_dtype, plain
+from optest._oracle.rerun import Rerun
+from optest._oracle.spread import ResultSpread
+from optest._spec.functions import Function
 
 _DECOY_ELEMENTS = 4096
 
@@ -35,25 +39,41 @@ class Oracle:
         """No data is drawn or read for a case that no backend covers."""
         return self.source.load()
 
-    @cached_property
+    @property
     def inputs(self) -> dict[str, Any]:
         """The case's inputs in float64."""
-        return map_operands(widen, self.case.inputs)
+        return self.reference.operands
+
+    @cached_property
+    def reference(self) -> Rerun:
+        return self._rerun(self.case.spec.reference)
+
+    @cached_property
+    def formula(self) -> Rerun:
+        """The op in the steps that kernels take."""
+        return self._rerun(self.case.spec.formula) if self.case.spec.formula else self.reference
+
+    def _rerun(self, function: Function) -> Rerun:
+        return Rerun(self.case, function, partial(answers_of, self.case, function), self.case.inputs)
 
     @cached_property
     def answers(self) -> dict[str, Any]:
         """What the reference returns, by name; nothing if the spec has none."""
-        return call_reference(self.case, self.inputs, self.case.attrs) if self.case.spec.reference else {}
+        return self.reference.answers if self.case.spec.reference else {}
 
     @cached_property
     def expected(self) -> dict[str, Any]:
         """The same, with an Expected in place of each array."""
-        sensitivity = Sensitivity(self.case, partial(call_reference, self.case), self.inputs)
         tensors = []
         for label, answer in arrays_of(self.answers).items():
             dtype = output_dtype(self.case, operand_name(label), plain(answer).dtype)
-            tensors.append(Expected(label, answer, dtype, sensitivity))
+            tensors.append(Expected(self.case, label, answer, dtype))
         return with_arrays(self.answers, tensors)
+
+    @cached_property
+    def spread(self) -> ResultSpread:
+        stored = {label: tensor.dtype for label, tensor in arrays_of(self.expected).items()}
+        return ResultSpread(self.formula, self.facts, stored)
 
     @cached_property
     def laws(self) -> dict[str, Any]:
@@ -97,17 +117,13 @@ class Oracle:
         """None for a tensor that is not floating."""
         if not is_float(expected.dtype):
             return None
-        rounding = arithmetic(expected.dtype, self.case.dtype, precision)
-        if expected.is_gradient:
-            outputs = sum(plain(answer).size for answer in arrays_of(self.answers).values())
-            fan_out = outputs / max(expected.values.size, 1)
-            accumulation = rounding.accumulation(max(self.facts.grad_terms(expected.label), fan_out), False)
-            return Budget(expected, rounding, accumulation, self.facts.grad_floor(expected.label), 0, False)
         if (key := (expected.label, precision)) not in self._budgets:
-            terms = self.facts.terms(expected.label)
+            rounding = arithmetic(expected.dtype, self.case.dtype, precision)
+            terms = self.facts.terms(expected.label, rounding.has_narrow_sums)
             accumulation = rounding.accumulation(terms, self.facts.has_random_signs)
-            floor, underflow, exact = (self._fact(name, expected) for name in ("floor", "underflow", "exact"))
-            self._budgets[key] = Budget(expected, rounding, accumulation, floor, underflow, exact)
+            stated = (self._fact(name, expected) for name in ("floor", "underflow", "exact"))
+            tensor = expected.label, expected.values, expected.dtype
+            self._budgets[key] = Budget(*tensor, self.spread, precision, rounding, accumulation, *stated)
         return self._budgets[key]
 
     def _fact(self, key: str, expected: Expected) -> Any:

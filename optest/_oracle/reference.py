@@ -11,6 +11,7 @@ from optest._base.errors import SpecFault, UsageError
 from optest._base.operands import AnyOf, Ragged, arrays_of, map_operands
 from optest._base.text import printable
 from optest._cases.case import Case
+from optest._spec.functions import Function
 from optest._spec.model import Like
 
 AFTER = " after the call"  # Marks a mutated input among the outputs.
@@ -27,9 +28,15 @@ def trying_spec(advice: str = "") -> Iterator[None]:
 
 
 def call_reference(case: Case, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
+    return answers_of(case, case.spec.reference, map_operands(widen, inputs), attrs)
+
+
+def answers_of(
+    case: Case, function: Function, copies: Mapping[str, Any], attrs: Mapping[str, Any]
+) -> dict[str, Any]:
     """The outputs by name, then the inputs that the op changes and does not return."""
-    spec, copies = case.spec, map_operands(widen, inputs)
-    returned = spec.reference(list(copies.values()), attrs, case.extras)
+    spec = case.spec
+    returned = function(list(copies.values()), attrs, case.extras)
     names = list(spec.outputs)
     if returned is None and len(spec.overwrites) == len(names):
         values = [copies[spec.overwrites[name]] for name in names]
@@ -37,12 +44,12 @@ def call_reference(case: Case, inputs: Mapping[str, Any], attrs: Mapping[str, An
         values = list(returned) if len(names) > 1 and isinstance(returned, tuple | list) else [returned]
     if len(values) != len(names) or any(value is None for value in values):
         got = "None" if returned is None else f"{len(values)} of them"
-        raise spec.reference.fault(f"must return ({', '.join(names)}), not {got}")
+        raise function.fault(f"must return ({', '.join(names)}), not {got}")
     outputs = {}
     for (name, declared), value in zip(spec.outputs.items(), values, strict=True):
         if declared.is_list != isinstance(value, list | tuple):
             form = "a list of arrays" if declared.is_list else "one array"
-            raise SpecFault(f"{spec.reference.place}: {name} must be {form}, not a {type(value).__name__}")
+            raise SpecFault(f"{function.place}: {name} must be {form}, not a {type(value).__name__}")
         outputs[name] = list(value) if declared.is_list else value
     changed = [name for name in case.mutated if name not in spec.overwrites.values()]
     return outputs | {name + AFTER: copies[name] for name in changed}

@@ -1,10 +1,11 @@
 """How far a backend's slope along a line may lie from the measured one."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._oracle.arithmetic import SAFETY, Precision, arithmetic, share_of_budget
+from optest._oracle.arithmetic import SAFETY, Arithmetic, share_of_budget
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import Lines, Pointwise
 from optest._oracle.slopes import Slopes, refinements
@@ -13,11 +14,19 @@ _COMFORTABLE = 0.5
 _ALL_AT_ONCE = 4096  # Pointwise lines cost one reference call together, so this many are as cheap as two.
 
 
+class Leeway(NamedTuple):
+    """What a gradient may be off by that no difference shows. The arrays are by label, in an input's shape."""
+
+    arithmetic: Arithmetic
+    floor: Callable[[str], np.ndarray]  # The size of terms that cancel.
+    deviation: Callable[[str], np.ndarray] | None = None  # That of sound kernels' errors.
+
+
 def compare_slopes(
     lines: Lines,
     guess: Slopes,
     got: np.ndarray,
-    precision: Precision,
+    leeway: Leeway,
     norms: Any = None,
     excused: Any = False,
 ) -> Comparison:
@@ -26,7 +35,7 @@ def compare_slopes(
     Along directions, `norms` holds the norm of the terms that add up to each of `got`.
     """
     wanted = np.where(excused, np.nan, guess.value)
-    allowed, share = shares(lines, guess, got, precision, norms)
+    allowed, share = shares(lines, guess, got, leeway, norms)
     share = np.where(excused, 0.0, np.where(np.isnan(guess.value), np.inf, share))
     doubtful = np.flatnonzero(share > _COMFORTABLE)
     if not doubtful.size:
@@ -34,7 +43,7 @@ def compare_slopes(
     doubtful = doubtful[np.argsort(np.where(np.isnan(wanted[doubtful]), 0, -share[doubtful]), kind="stable")]
     is_cheap = isinstance(lines, Pointwise) and len(doubtful) <= _ALL_AT_ONCE
     for batch in filter(len, [doubtful] if is_cheap else [doubtful[:2], doubtful[2:]]):
-        refined = _refined(lines.only(batch), got[batch], precision, None if norms is None else norms[batch])
+        refined = _refined(lines.only(batch), got[batch], leeway, None if norms is None else norms[batch])
         wanted[batch], allowed[batch], share[batch] = refined.wanted, refined.allowed, refined.share
         if refined.worst > 1:
             # The lines not refined may show the pattern, but may not be named as the worst.
@@ -45,32 +54,33 @@ def compare_slopes(
     return Comparison(got, wanted, allowed, share)
 
 
-def _refined(lines: Lines, got: np.ndarray, precision: Precision, norms: Any) -> Comparison:
+def _refined(lines: Lines, got: np.ndarray, leeway: Leeway, norms: Any) -> Comparison:
     def is_hopeless(slopes: Slopes) -> bool:
-        return bool((shares(lines, slopes, got, precision, norms)[1] > 1).any())
+        return bool((shares(lines, slopes, got, leeway, norms)[1] > 1).any())
 
     for slopes in refinements(lines, is_hopeless):
-        comparison = Comparison(got, slopes.value, *shares(lines, slopes, got, precision, norms))
+        comparison = Comparison(got, slopes.value, *shares(lines, slopes, got, leeway, norms))
         if comparison.worst <= _COMFORTABLE:
             break
     return comparison
 
 
 def shares(
-    lines: Lines, slopes: Slopes, got: np.ndarray, precision: Precision, norms: Any = None
+    lines: Lines, slopes: Slopes, got: np.ndarray, leeway: Leeway, norms: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The budget of each line, and how much of it `got` uses."""
-    case = lines.objective.case
-    rounding = arithmetic(case.arrays[lines.label].dtype, case.dtype, precision)
-    facts = lines.objective.oracle.facts
+    rounding, facts = leeway.arithmetic, lines.objective.oracle.facts
     sums = (facts.grad_terms(lines.label), slopes.fan_out)
     unit = rounding.unit + sum(rounding.accumulation(terms, facts.has_random_signs) for terms in sums)
     size = np.abs(slopes.value)
-    scale = (size if norms is None else norms) + slopes.scale + slopes.sensitivity + lines.floor
+    scale = (
+        (size if norms is None else norms) + slopes.scale + slopes.sensitivity + lines.gathered(leeway.floor)
+    )
     tiny = rounding.tiny * lines.spread * np.sqrt(np.maximum(slopes.fan_out, 1))
-    allowed = SAFETY * (unit * scale + slopes.error + tiny)
-    leeway = slopes.kink * 0.5
-    beyond_kink = got - np.clip(got - slopes.value, -leeway, leeway) if leeway.any() else got
+    sampled = lines.gathered(leeway.deviation) if leeway.deviation else 0
+    allowed = SAFETY * (unit * scale + sampled + slopes.error + tiny)
+    sides = slopes.kink * 0.5
+    beyond_kink = got - np.clip(got - slopes.value, -sides, sides) if sides.any() else got
     share = share_of_budget(beyond_kink, slopes.value, allowed, rounding.largest)
     overflows = ~np.isfinite(got) & (size + slopes.scale + allowed >= rounding.largest)
-    return allowed + leeway, np.where(np.isnan(slopes.value) | overflows, 0.0, share)
+    return allowed + sides, np.where(np.isnan(slopes.value) | overflows, 0.0, share)

@@ -10,7 +10,7 @@ from optest._base.text import printable
 from optest._report.terminal import describe
 from optest._results.findings import find
 from optest._results.record import Record, by_column
-from optest._results.verdict import FAILED, Verdict, verdict_of
+from optest._results.verdict import FAILED, Verdict, relaxations, verdict_of
 
 JUNIT = Kind("optest's JUnit XML", (rb'<testsuites name="optest"',))
 _MOST_LISTED = 20
@@ -54,7 +54,8 @@ def _add_outcome(test: ElementTree.Element, results: list[Result]) -> None:
         _add(test, tag, text, message=headline or summary, type=verdict.worst)
     elif verdict.state != "passed":
         _add(test, "skipped", message=summary)
-    _add(test, "system-out", verdict.tally)
+    relaxed = f"; relaxed by {', '.join(options)}" if (options := relaxations(results)) else ""
+    _add(test, "system-out", verdict.tally + relaxed)
 
 
 def _add(parent: ElementTree.Element, tag: str, text: str = "", /, **attributes: str) -> ElementTree.Element:

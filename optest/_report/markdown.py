@@ -19,7 +19,9 @@ def markdown_summary(columns: Sequence[Column], verdict: Verdict) -> str:
     blocks = [f"## optest: {verdict.headline}", *(f"> **{_text(text)}**" for text, _ in verdict.problems)]
     statuses = [status for status in SEVERITY if verdict.counts[status]]
     rows = [[_text(c.title), *(f"{c.verdict.counts[status]:,}" for status in statuses)] for c in columns]
-    blocks += [_table(["backend", *statuses], rows), *_findings(columns)]
+    blocks.append(_table(["backend", *statuses], rows))
+    blocks += [_text(f"{c.title} is relaxed by {', '.join(c.relaxations)}") for c in columns if c.relaxations]
+    blocks += _findings(columns)
     room = _MOST_BYTES - sum(len(block.encode()) for block in blocks)
     for column in columns:
         block = _matrix(column)

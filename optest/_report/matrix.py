@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from optest._base.dtypes import in_dtype_order
 from optest._base.result import FAULTS, Result
 from optest._results.findings import find
-from optest._results.verdict import verdict_of
+from optest._results.verdict import relaxations, verdict_of
 
 
 @dataclass
@@ -37,6 +37,7 @@ class Column:
 
     def __init__(self, title: str, results: list[Result]) -> None:
         self.title, self.verdict = title, verdict_of(results)
+        self.relaxations = relaxations(results)
         self.findings = find(results) + find(_by_reason(results), ["waived"])
         self.tallies: dict[tuple[str, str, str], Tally] = defaultdict(Tally)  # By op, dtype and check.
         cells = defaultdict(list)

@@ -14,7 +14,7 @@ from optest._base.dtypes import in_dtype_order
 from optest._base.result import FAULTS, NO_KERNEL, STATUSES, Result
 from optest._base.text import counted, printable
 from optest._results.findings import Finding
-from optest._results.verdict import FAILED, Verdict, verdict_of
+from optest._results.verdict import FAILED, Verdict, relaxations, verdict_of
 
 _MOST_FINDINGS = 40
 _STYLES = {"pass": "green", "waived": "yellow", "not_run": "yellow"} | dict.fromkeys(FAULTS, "bold red")
@@ -101,6 +101,6 @@ def _totals(backend: str, results: list[Result]) -> Text:
     for (status, reason), ops in sorted(gaps.items(), key=lambda gap: -len(gap[1]))[:8]:
         which = ", ".join(sorted(ops)) if len(ops) <= 4 else f"{len(ops)} ops"
         totals.append(printable(f"\n  {status}: {reason or 'the run ended first'} ({which})"), "dim")
-    if relaxed := sorted({option for result in results for option in result.relaxed or ()}):
+    if relaxed := relaxations(results):
         totals.append(printable(f"\n  relaxed by: {', '.join(relaxed)}"), "dim")
     return totals

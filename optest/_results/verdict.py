@@ -49,6 +49,11 @@ def tally_of(counts: Counter[Status]) -> str:
     return ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
 
 
+def relaxations(results: Iterable[Result]) -> list[str]:
+    """The options that made any of these checks easier to pass."""
+    return sorted({option for result in results for option in result.relaxed or ()})
+
+
 def verdict_of(results: Iterable[Result], problems: Iterable[Problem] = ()) -> Verdict:
     """Of a whole run, or of any part of one, such as a test or a cell of the matrix."""
     results = list(results)

@@ -17,7 +17,7 @@ from optest._base.parameters import RESERVED
 from optest._spec.attrs import check_choice, parse_attr
 from optest._spec.expressions import Expression, names_in
 from optest._spec.limits import ENTRY_LISTS, MAX_ELEMENTS, MAX_NAMES, MAX_RANK
-from optest._spec.model import LEADING, Accuracy, Attr, CaseSpec, Count, ErrorSpec, Like, Spec, Tensor
+from optest._spec.model import LEADING, LIKE, Accuracy, Attr, CaseSpec, Count, ErrorSpec, Like, Spec, Tensor
 
 Path = tuple[Any, ...]
 Mistakes = Iterator[tuple[Path, str]]
@@ -135,11 +135,17 @@ def _declarations(spec: Spec) -> Mistakes:
 
 
 def _like(spec: Spec, path: Path, dtype: Any) -> Mistakes:
-    if isinstance(dtype, Like) and not spec.lost & {"inputs", "attrs"}:
-        leaders = [name for name, declared in spec.inputs.items() if not isinstance(declared.dtype, Like)]
+    if not spec.lost & {"inputs", "attrs"}:
+        leaders = [name for name, declared in spec.inputs.items() if not _followed(declared.dtype)]
         leaders += [name for name, attr in spec.attrs.items() if "dtype" in attr.type or "type" in attr.lost]
-        if dtype.like not in leaders:
-            yield (*path, "dtype"), unknown("dtype, or input to follow,", dtype.like, [*leaders, *DTYPES])
+        for name in (name for name in _followed(dtype) if name not in leaders):
+            yield (*path, "dtype"), unknown("dtype, or input to follow,", name, [*leaders, *DTYPES])
+
+
+def _followed(dtype: Any) -> list[str]:
+    if isinstance(dtype, list):
+        return [name.removeprefix(LIKE) for name in dtype if name.startswith(LIKE)]
+    return [dtype.like] if isinstance(dtype, Like) else []
 
 
 def _attr(name: str, attr: Attr) -> Mistakes:

@@ -16,6 +16,7 @@ from optest._spec.expressions import Expression
 from optest._spec.functions import ADDRESS, Function
 
 LEADING = "..."
+LIKE = "like_"  # In a list of dtypes, and so in an id, {like: x} is like_x.
 ATTR_TYPES = ("int", "float", "bool", "str", "ints", "dtype")
 VALUE_CLASSES = (
     *("normal", "same_sign", "integers", "negative", "tiny", "wide", "large", "offset", "constant", "zeros"),
@@ -162,7 +163,8 @@ def _input_dtype(value: Any) -> Any:
         return Like.model_validate(value)
     if value == []:
         raise ValueError("list at least one dtype")
-    return [_dtype(name) for name in (value if isinstance(value, list) else [value])]
+    listed = value if isinstance(value, list) else [value]
+    return [LIKE + Like.model_validate(one).like if isinstance(one, dict) else _dtype(one) for one in listed]
 
 
 def _output_dtype(value: Any) -> Any:
@@ -223,7 +225,7 @@ class Input(Section):
     is_list: bool = Field(False, alias="list", description="It arrives as a list of arrays.")
     mutates: Condition = Field(False, description="The op changes it: true, or a condition on attrs.")
     alias: Several[Name] = Field([], description="Other names that calls may use for it.")
-    dtype: InputDtype = Field(None, description="A dtype, a list to sweep or {like: other}; else the case's.")
+    dtype: InputDtype = Field(None, description="A dtype, {like: other} or a list of these; else the case's.")
     range: Range | None = Field(None, description="Its values lie in [low, high).")
     special: bool = Field(True, description="False keeps NaN and infinity out of it.")
     accuracy: Accuracy | None = Field(None, description="Facts about its contents after the op changes it.")
@@ -347,6 +349,9 @@ class Spec(Located):
     elementwise: bool = Field(False, description="Each output element depends on one element of each input.")
     random: bool = Field(False, description="The op draws random numbers, and kernels may take a seed.")
     reference: Code = Field(None, description="reference(*inputs, **attrs): the op in NumPy, in float64.")
+    formula: Code = Field(
+        None, description="The op in the steps that kernels take, if the reference's differ."
+    )
     grad_reference: Code = Field(None, description="The gradient, where it is by definition no derivative.")
     law: Code = Field(
         None, description="law(*inputs, **attrs) returns a SciPy distribution, or one by output."

@@ -109,6 +109,7 @@ def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
     inputs, entries = list(spec.inputs), [*spec.cases, *spec.errors, *spec.bench]
     calls = [
         (spec.reference, inputs, spec.attrs),
+        (spec.formula, inputs, spec.attrs),
         (spec.law, inputs, spec.attrs),
         (spec.properties, ["outputs", *inputs], spec.attrs),
         (spec.grad_reference, ["dout", *inputs], [*spec.attrs, "outputs", "needs"]),

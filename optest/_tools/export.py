@@ -15,6 +15,7 @@ from optest._cases.generated import GeneratedCase
 from optest._cases.manifest import Drawn, Entry, Form, Manifest, write_manifest
 from optest._cases.tensor_files import Tensors, flattened
 from optest._checks._laws import seeds_wanted
+from optest._oracle.arithmetic import FULL
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
@@ -73,7 +74,7 @@ def _expected(oracle: Oracle, name: str, tensor: Expected | np.ndarray) -> Itera
         yield name, tensor
         return
     yield name, tensor.values
-    if budget := oracle.budget(tensor, ()):
+    if budget := oracle.budget(tensor, FULL):
         yield name + tensors.BUDGET, np.where(np.isfinite(tensor.values), budget.whole(), 0.0)
     if tensor.unspecified is not None:
         yield name + tensors.UNSPECIFIED, tensor.unspecified

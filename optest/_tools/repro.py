@@ -24,6 +24,7 @@ from optest._cases.recipe import COTANGENT
 from optest._checks.grad import submit_gradient
 from optest._engine.evaluation import evaluate
 from optest._engine.run import Run
+from optest._oracle.budget import Budget
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
 from optest._oracle.gradient import GradientJudge
@@ -142,10 +143,11 @@ class _Script:
                 got = f"inputs[{name.removesuffix(AFTER)!r}]"
             else:
                 got = f"returned[{names.index(name)}]" if len(names) > 1 else "returned"
-            yield self._expectation(label, got + label.removeprefix(name), expected, precision)
+            yield self._expectation(
+                label, got + label.removeprefix(name), expected, self.oracle.budget(expected, precision)
+            )
 
-    def _expectation(self, title: str, got: str, expected: Expected, precision: Any) -> str:
-        budget = self.oracle.budget(expected, precision)
+    def _expectation(self, title: str, got: str, expected: Expected, budget: Budget | None) -> str:
         whole = np.nan_to_num(budget.whole(), posinf=0) if budget else np.zeros(expected.shape)
         allowed = np.where(expected.is_open, np.inf, whole)
         bounds = [f"allowed={_literal(allowed)}"]
@@ -163,12 +165,12 @@ class _Script:
         with suppress(CheckEnded):  # The script will meet the same exception or crash.
             reply = submit_gradient(self.oracle, self.target)()
         outputs = reply.outputs if reply else {}
-        defined = arrays_of(defined_gradients(objective, outputs, case.differentiable)) if outputs else {}
+        defined = defined_gradients(objective, outputs, case.differentiable) if outputs else None
         for label, array in arrays_of({name: case.inputs[name] for name in case.differentiable}).items():
             name, title = operand_name(label), f"the gradient of {label}"
             got = f"gradients[{name!r}]{label.removeprefix(name)}"
-            if label in defined:
-                yield self._expectation(title, got, defined[label], precision)
+            if defined and (expected := arrays_of(defined.expected).get(label)):
+                yield self._expectation(title, got, expected, defined.budget(expected, precision))
             elif array.size:
                 seen = arrays_of(reply.derivatives).get(label) if reply else None
                 at = _positions(judge, label, array, seen)

@@ -14,6 +14,7 @@ from optest._cases import tensor_files as tensors
 from optest._cases.stored import StoredCase
 from optest._cases.tensor_files import Tensors, gathered, read_tensors
 from optest._checks import Check, grad, output
+from optest._oracle.arithmetic import FULL
 from optest._oracle.expected import Expected
 from optest._oracle.oracle import Oracle
 from optest._tools.export import due_tensors
@@ -92,7 +93,7 @@ def _require_same_answers(stored: StoredCase, oracle: Oracle) -> None:
     _require_same_forms(stored, promised, due)
     for name, tensor in due.items():
         values = np.where(promised.get(name + tensors.UNSPECIFIED, False), tensor.values, promised[name])
-        if tensor.compare(values, oracle.budget(tensor, ())).worst > 1:
+        if tensor.compare(values, oracle.budget(tensor, FULL)).worst > 1:
             raise stored.outdated(f"the reference gives another {name} for its inputs than the stored one")
     oracle.shared[stored] = True
 

@@ -4,6 +4,5 @@ doc: x above 0, and alpha (exp(x / alpha) - 1) elsewhere.
 reference: activation.py:celu
 attrs:
   alpha: {type: float, default: 1, try: [0.3, 1.7]}
-accuracy: {grad_floor: 1}  # out / alpha + 1 cancels far below 0.
 errors:
   - {name: zero_alpha, inputs: {x: [3]}, attrs: {alpha: 0}}

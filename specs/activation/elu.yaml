@@ -4,4 +4,3 @@ doc: x above 0, and alpha (exp(x) - 1) elsewhere. At 0, any slope between alpha 
 reference: activation.py:elu
 attrs:
   alpha: {type: float, default: 1, try: [0.3, 1.7]}
-accuracy: {grad_floor: alpha}  # out + alpha cancels far below 0.

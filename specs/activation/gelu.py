@@ -1,8 +1,7 @@
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import erf, ndtr
 
 from optest import AnyOf
-from optest.specs._rounding import roundoff
 from optest.specs.activation.activation import gated, sigmoid
 
 
@@ -13,12 +12,9 @@ def gelu(x: np.ndarray, *, approximate: str) -> np.ndarray | AnyOf:
     return gated(x, sigmoid(2 * _inner(x)))
 
 
-def grad_floor(x: np.ndarray, *, approximate: str, case_dtype: np.dtype) -> np.ndarray | float:
-    """The gate cancels below 0. So does 1 - tanh² until it vanishes, and a cubic scales that."""
-    if approximate == "none":
-        return 1
-    lost = np.minimum(1, np.cosh(_inner(x)) ** -2 / roundoff(case_dtype))
-    return 1 + lost * np.abs(_inner(x))
+def formula(x: np.ndarray, *, approximate: str) -> np.ndarray:
+    """Its gate cancels below 0."""
+    return 0.5 * x * (1 + (erf(x * 0.5**0.5) if approximate == "none" else np.tanh(_inner(x))))
 
 
 def _inner(x: np.ndarray) -> np.ndarray:

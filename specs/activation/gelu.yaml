@@ -4,9 +4,9 @@ doc: >
   x times the standard normal distribution function of x, or times its tanh approximation. At -inf it may be
   0 (the limit) or NaN (the product).
 reference: gelu.py:gelu
+formula: gelu.py:formula
 attrs:
   approximate: {type: str, default: none, choices: [none, tanh]}
-accuracy: {floor: x, grad_floor: gelu.py:grad_floor}  # 1 + erf cancels below 0.
 errors:
   - {name: unknown_approximation, inputs: {x: [3]}, attrs: {approximate: cubic}}
 bench:

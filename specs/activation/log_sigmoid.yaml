@@ -2,4 +2,3 @@ op: log_sigmoid
 extends: ../unary/_unary.yaml
 doc: log(sigmoid(x)), accurate on both sides of 0.
 reference: activation.py:log_sigmoid
-accuracy: {grad_floor: 1}

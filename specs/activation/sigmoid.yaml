@@ -2,4 +2,3 @@ op: sigmoid
 extends: ../unary/_unary.yaml
 doc: 1 / (1 + exp(-x)).
 reference: activation.py:sigmoid
-accuracy: {underflow: 1, grad_floor: 1}

@@ -16,10 +16,7 @@ attrs:
 reference: attention.py:attention
 accuracy:
   terms: k.shape[2] + k.shape[3]
-  floor: attention.py:floor
-  underflow: attention.py:largest_values
   grad_terms: max(k.shape[2], q.shape[2] * q.shape[1] // k.shape[1]) + k.shape[3] + v.shape[3]
-  grad_floor: attention.py:grad_floor
 values: {without: [pos_inf, neg_inf_row, neg_inf_block, nonfinite]}
 cases:
   - name: grouped_heads

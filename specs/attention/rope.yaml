@@ -10,7 +10,7 @@ inputs:
 attrs:
   interleaved: {type: bool, default: false}
 reference: rope.py:rope
-accuracy: {terms: 2, grad_floor: 0}
+accuracy: {terms: 2}
 cases:
   - name: heads
     inputs: {x: [b, h, n, 2 * d], cos: [n, d], sin: [n, d]}

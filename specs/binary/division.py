@@ -4,7 +4,6 @@ import ml_dtypes
 import numpy as np
 
 from optest import AnyOf
-from optest.specs._rounding import roundoff
 
 Gradients = dict[str, np.ndarray]
 
@@ -30,12 +29,6 @@ def remainder_grad(dout: np.ndarray, x: np.ndarray, y: np.ndarray) -> Gradients:
 
 def fmod_grad(dout: np.ndarray, x: np.ndarray, y: np.ndarray) -> Gradients:
     return _gradients(dout, x, y, np.trunc(x / y))
-
-
-def quotient_floor(x: np.ndarray, y: np.ndarray, *, case_dtype: np.dtype) -> np.ndarray:
-    """Where x / y rounds to a whole number, the whole quotient may be that of the jump's other side."""
-    is_at_jump = (_quotient_in(case_dtype, x, y) % 1 == 0) & (x != 0)
-    return _summed_to(y.shape, is_at_jump / (4 * roundoff(case_dtype)))
 
 
 def without_zero_divisors(rng: np.random.Generator, inputs: dict[str, Any], attrs: Any) -> dict[str, Any]:

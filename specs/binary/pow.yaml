@@ -6,7 +6,6 @@ doc: >
 reference: power.py:power
 dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64]
 make: power.py:with_natural_exponents
-accuracy: {floor: power.py:floor, grad_floor: power.py:grad_floor}
 cases:
   # One negative base leaves no gradient to judge in the exponent that it shares with others.
   - name: positive_bases

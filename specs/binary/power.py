@@ -3,7 +3,6 @@ from typing import Any
 import numpy as np
 
 from optest import AnyOf
-from optest.specs._rounding import roundoff
 
 
 def power(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
@@ -12,18 +11,6 @@ def power(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
         return np.ma.masked_array(out, np.broadcast_to(y < 0, out.shape))
     out = np.float_power(x, y)  # np.power takes a lone 0.5 for a square root, which differs at -inf.
     return AnyOf(out, np.where(np.isnan(y) & (x == 1), np.nan, out)) if np.isnan(y).any() else out
-
-
-def floor(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The sensitivity under a negative base, which nudges cannot show: they make the exponent a fraction."""
-    return np.where(x < 0, np.abs(x) ** y * y * (1 + np.abs(np.log(-x))), 0)
-
-
-def grad_floor(x: np.ndarray, y: np.ndarray, *, case_dtype: np.dtype) -> dict[str, np.ndarray]:
-    """A power may flush to zero before y, or log x, scales it."""
-    accumulator = np.finfo(np.float64 if case_dtype == np.float64 else np.float32)
-    flushed = float(accumulator.smallest_normal) / roundoff(case_dtype)
-    return {"x": y * flushed, "y": np.log(np.abs(x)) * flushed}
 
 
 def with_natural_exponents(rng: np.random.Generator, inputs: dict[str, Any], attrs: Any) -> dict[str, Any]:

@@ -9,11 +9,8 @@ inputs:
   var: {optional: true, range: [0, inf], alias: running_var}
   weight: &parameter {grad: true, optional: true, special: false}
   bias: *parameter
-reference: channel_norm.py:batch_norm.reference
-accuracy:
-  terms: x.size // max(x.shape[1], 1) if mean is None else 1
-  floor: channel_norm.py:batch_norm.floor
-  grad_floor: channel_norm.py:batch_norm.grad_floor
+reference: channel_norm.py:batch_norm
+accuracy: {terms: "x.size // max(x.shape[1], 1) if mean is None else 1"}
 where: (var is None and x.size != x.shape[1]) if mean is None else var is not None
 cases:
   - name: batch_statistics

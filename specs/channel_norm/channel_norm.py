@@ -2,21 +2,20 @@ import math
 
 import numpy as np
 
-from optest.specs.row_norm.norms import Norm, Op, Optional
+from optest.specs.row_norm.norms import Optional, affine, scaled, standardised
 
 
-@Op
-def group_norm(x: np.ndarray, weight: Optional, bias: Optional, *, groups: int, eps: float) -> Norm:
-    members = x.shape[1] // groups
-    grouped = x.reshape(len(x), groups, members, math.prod(x.shape[2:]))
-    return Norm(x.shape, grouped, (2, 3), (1, groups, members, 1), weight, bias, eps)
+def group_norm(x: np.ndarray, weight: Optional, bias: Optional, *, groups: int, eps: float) -> np.ndarray:
+    grouped = x.reshape(len(x), groups, math.prod(x.shape[1:]) // groups)
+    return affine(standardised(grouped, (2,), eps).reshape(x.shape), weight, bias, 1)
 
 
-@Op
 def batch_norm(
     x: np.ndarray, mean: Optional, var: Optional, weight: Optional, bias: Optional, *, eps: float
-) -> Norm:
-    flat, channels = x.reshape(*x.shape[:2], math.prod(x.shape[2:])), (1, x.shape[1], 1)
+) -> np.ndarray:
+    flat = x.reshape(*x.shape[:2], math.prod(x.shape[2:]))
     if mean is None or var is None:
-        return Norm(x.shape, flat, (0, 2), channels, weight, bias, eps)
-    return Norm(x.shape, flat, (), channels, weight, bias, eps, mean[:, None], var[:, None])
+        normal = standardised(flat, (0, 2), eps)
+    else:
+        normal = scaled(flat - mean[:, None], var[:, None], eps)
+    return affine(normal, weight, bias, 1).reshape(x.shape)

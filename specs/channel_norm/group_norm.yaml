@@ -8,11 +8,8 @@ inputs:
   bias: *parameter
 attrs:
   groups: {type: int, try: [2, 1], alias: num_groups}
-reference: channel_norm.py:group_norm.reference
-accuracy:
-  terms: prod(x.shape[1:]) // groups
-  floor: channel_norm.py:group_norm.floor
-  grad_floor: channel_norm.py:group_norm.grad_floor
+reference: channel_norm.py:group_norm
+accuracy: {terms: "prod(x.shape[1:]) // groups"}
 cases:
   - name: images
     inputs: {x: [b, groups * c, h, w], weight: [groups * c], bias: [groups * c]}

@@ -8,7 +8,6 @@ reference: products.py:linear
 accuracy:
   terms: x.shape[-1] + 1
   exact_sums: true
-  grad_floor: 0
   grad_terms: max(prod(x.shape[:-1]), weight.shape[0])
 cases:
   - name: rows

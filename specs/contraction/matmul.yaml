@@ -10,7 +10,6 @@ reference: products.py:matmul
 accuracy:
   terms: x.shape[-1]
   exact_sums: true
-  grad_floor: 0
   grad_terms: out.size * x.shape[-1] / max(min(x.size, y.size), 1)
 cases:
   - name: stacks

@@ -9,7 +9,6 @@ attrs:
   groups: {type: int, default: 1, try: [2]}
 accuracy:
   exact_sums: true
-  grad_floor: 0
   grad_terms: max(out.shape[1] * prod(weight.shape[2:]), out.size / out.shape[1])
 extents: {b: [0, 257], c: [1, 1025], o: [1, 65], h: [1, 65], w: [1, 4097], kh: [1, 3], kw: [1, 4]}
 errors:

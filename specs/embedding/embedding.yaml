@@ -20,7 +20,7 @@ attrs:
 reference: embedding.py:embedding
 grad_reference: embedding.py:embedding_grad
 make: embedding.py:norms_in_range
-accuracy: {exact: max_norm is None, terms: "weight.shape[1]", grad_terms: x.size, grad_floor: 0}
+accuracy: {exact: max_norm is None, terms: "weight.shape[1]", grad_terms: x.size}
 where: not (sparse and scale_grad_by_freq) and (padding_idx is None or weight.shape[0] > 0)
 cases:
   - name: any_ids

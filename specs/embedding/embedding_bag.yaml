@@ -11,7 +11,7 @@ attrs:
   scale_grad_by_freq: {type: bool, default: false}
 reference: embedding_bag.py:embedding_bag
 grad_reference: embedding_bag.py:gradient
-accuracy: {exact: mode == "max", terms: embedding_bag.py:longest_bag, grad_terms: x.data.size, grad_floor: 0}
+accuracy: {exact: mode == "max", terms: embedding_bag.py:longest_bag, grad_terms: x.data.size}
 where: not (mode == "max" and scale_grad_by_freq)
 cases:
   - name: bags

@@ -5,7 +5,7 @@ inputs:
 attrs:
   axis: {type: int, default: -1, alias: dim}
 reference: glu.py:glu
-accuracy: {terms: 1, underflow: glu.py:value_half, grad_floor: glu.py:grad_floor}
+accuracy: {terms: 1}
 cases:
   - name: any_width
     inputs: {x: [..., 2 * n]}

@@ -5,9 +5,6 @@ inputs:
   y: {grad: true}
 elementwise: true
 reference: glu.py:swiglu
-accuracy:
-  underflow: min(max(abs(x), 1) * abs(y), 1e308)  # Either sigmoid(x) or silu(x) may flush.
-  grad_floor: {x: y, y: x < -11}  # From there down, sigmoid(x) may flush in the narrowest dtype.
 cases:
   - {name: any_shape, inputs: {x: [..., n], y: [..., n]}}
   - {name: rank_0, inputs: {x: [], y: []}}

@@ -8,22 +8,18 @@ import ml_dtypes
 import numpy as np
 from scipy import stats
 
+import optest
+
 _COIN = stats.bernoulli(0.5)
 
 
-def orthogonal_(out: np.ndarray, x: np.ndarray, *, gain: float, case_dtype: np.dtype) -> dict[str, Any]:
+def orthogonal_(out: np.ndarray, x: np.ndarray, *, gain: float) -> dict[str, Any]:
     if not out.size:
         return {}
     matrix = out.reshape(len(out), -1) / gain
     tall = matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T
     length, count = tall.shape
-    # One rounding of each entry to the dtype, and a QR factorisation in the accumulator's.
-    accumulator = np.finfo(np.float64 if case_dtype == np.float64 else np.float32)
-    allowed = 2 * float(ml_dtypes.finfo(case_dtype).eps) + 8 * math.sqrt(length) * accumulator.eps
-    error = np.abs(tall.T @ tall - np.eye(count)).max()
-    assert error <= allowed, (
-        f"the Gram matrix is {error:.3g} from gain² times the identity, allowed {allowed:.3g}"
-    )
+    optest.close(tall.T @ tall, np.eye(count))
     # Turning a row or a column round leaves the law as it is, so these signs are independent coins.
     samples = {
         "the signs of the diagonal": (np.diagonal(tall) > 0, _COIN),

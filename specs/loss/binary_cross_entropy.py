@@ -10,6 +10,7 @@ def with_logits(logits: np.ndarray, target: np.ndarray, *, reduction: str) -> An
     return reduced(losses, reduction, logits.size)
 
 
-def floor(logits: np.ndarray, target: np.ndarray, *, reduction: str) -> Any:
-    """The loss is softplus(logits) less logits * target, and softplus takes the log of a sum with 1."""
-    return reduced(1 + np.abs(logits), reduction, logits.size)
+def formula(logits: np.ndarray, target: np.ndarray, *, reduction: str) -> Any:
+    """Softplus, which takes the log of a sum with 1, less logits * target."""
+    losses = np.maximum(logits, 0) + np.log(1 + np.exp(-np.abs(logits))) - logits * target
+    return reduced(losses, reduction, logits.size)

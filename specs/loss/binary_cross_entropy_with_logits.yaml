@@ -6,11 +6,10 @@ doc: >
 inputs:
   target: {range: [0, 1 + 1e-12], alias: label}
 reference: binary_cross_entropy.py:with_logits
+formula: binary_cross_entropy.py:formula
 accuracy:
   terms: 1 if reduction == "none" else logits.size
-  floor: binary_cross_entropy.py:floor
   grad_terms: 1
-  grad_floor: 1 / max(logits.size, 1) if reduction == "mean" else 1
 values: {without: [pos_inf, neg_inf_row, neg_inf_block, nonfinite]}
 cases:
   - name: any_shape

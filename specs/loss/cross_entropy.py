@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from optest import AnyOf
-from optest.specs.loss.reduction import divisor, reduced
+from optest.specs.loss.reduction import reduced
 from optest.specs.softmax import softmax
 
 
@@ -40,37 +40,6 @@ def cross_entropy(
     overflowed = np.where(is_kept & np.isposinf(logits.max(1)), np.inf, losses)
     leaked = np.where(is_kept | np.isfinite(logits).all(1), losses, np.nan)
     return AnyOf(*(reduced(answer, reduction, count) for answer in (losses, overflowed, leaked)))
-
-
-def floor(
-    logits: np.ndarray,
-    target: np.ndarray,
-    weight: np.ndarray | None,
-    *,
-    ignore_index: int,
-    label_smoothing: float,
-    reduction: str,
-    case_dtype: np.dtype,
-) -> Any:
-    wanted, count = _wanted(logits, target, weight, ignore_index, label_smoothing)
-    sizes = wanted * np.nan_to_num(softmax.log_floor(logits, axis=1, case_dtype=case_dtype), posinf=0)
-    return reduced(sizes.sum(1), reduction, count)
-
-
-def grad_floor(
-    logits: np.ndarray,
-    target: np.ndarray,
-    weight: np.ndarray | None,
-    *,
-    ignore_index: int,
-    label_smoothing: float,
-    reduction: str,
-    case_dtype: np.dtype,
-) -> np.ndarray:
-    """The gradient is the softmax less the wanted shares."""
-    wanted, count = _wanted(logits, target, weight, ignore_index, label_smoothing)
-    shares = softmax.floor(logits, axis=1, case_dtype=case_dtype)
-    return (wanted + shares * wanted.sum(1, keepdims=True)) / divisor(reduction, count)
 
 
 def some_ignored(rng: Generator, inputs: dict[str, Any], attrs: dict[str, Any]) -> dict[str, Any]:

@@ -15,8 +15,6 @@ reference: cross_entropy.py:cross_entropy
 make: cross_entropy.py:some_ignored
 accuracy:
   terms: logits.shape[1] + (0 if reduction == "none" else logits.shape[0])
-  floor: cross_entropy.py:floor
-  grad_floor: cross_entropy.py:grad_floor
 cases:
   - name: rows
     inputs: {logits: [n, c], target: [n], weight: [c]}

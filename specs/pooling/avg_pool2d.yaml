@@ -8,7 +8,7 @@ attrs:
   count_include_pad: {type: bool, default: true}
   divisor_override: {type: int, default: null, try: [5]}
 reference: pooling.py:avg_pool2d
-accuracy: {terms: pooling.py:window_size, grad_floor: 0}
+accuracy: {terms: pooling.py:window_size}
 cases:
   - name: geometry
     inputs: {x: [1, 2, 5, 8]}

@@ -1,9 +1,9 @@
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from optest import AnyOf
-from optest.specs._rounding import roundoff
 
 
 def _along(parameter: np.ndarray, x: np.ndarray, axis: int | None) -> np.ndarray:
@@ -16,7 +16,7 @@ def quantize(
 ) -> Any:
     scale, zero_point = _along(scale, x, axis), _along(zero_point, x, axis)
     is_exact = np.frexp(scale)[0] == 0.5
-    slack = np.where(is_exact, 0, 3 * roundoff(case_dtype))
+    slack = np.where(is_exact, 0, 1.5 * float(ml_dtypes.finfo(case_dtype).eps))
     nearest, *others = (
         np.clip(np.rint(np.nan_to_num(x / scale * (1 + side * slack))) + zero_point, -128, 127)
         for side in (0, -1, -0.5, 0.5, 1)

@@ -14,7 +14,7 @@ reference: dropout.py:dropout
 grad_reference: dropout.py:gradient
 law: dropout.py:law
 properties: dropout.py:follows_mask
-accuracy: {terms: 1, grad_floor: 0}
+accuracy: {terms: 1}
 values: {only: [normal, wide, zero_one, nan_last, nonfinite]}
 cases:
   - name: any_shape

@@ -3,7 +3,6 @@ inputs:
   x: {grad: true}
 attrs:
   axis: {type: [int, ints], try: [-1, 0, 1, [-1, 0]]}
-accuracy: {grad_floor: 0}
 cases:
   - {name: several_axes, inputs: {x: [2, 3, 4, 5]}, sweep: {axis: [[1, 2], [0, 2], [3, -3, 0], [0, 1, 2, 3], [2]]}}
 errors:

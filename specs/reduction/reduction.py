@@ -37,9 +37,3 @@ def logsumexp(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
     shift = np.where(np.isfinite(top), top, 0)
     out = shift + np.log(np.exp(x - shift).sum(axis, keepdims=True))
     return out if keepdims else out.squeeze(axis)
-
-
-def logsumexp_grad_floor(x: np.ndarray, *, axis: Axis) -> np.ndarray:
-    """The gradient exp(x - out) inherits the rounding of out."""
-    out = logsumexp(x, axis=axis, keepdims=True)
-    return np.exp(x - out) * out

@@ -6,7 +6,7 @@ doc: >
 attrs:
   output_size: {type: [int, ints], try: [[2, 3], 1, [7, 4], "x.shape[2:]"]}
 reference: adaptive_pool.py:adaptive_avg_pool2d
-accuracy: {terms: adaptive_pool.py:adaptive_window_size, grad_terms: 4, grad_floor: 0}
+accuracy: {terms: adaptive_pool.py:adaptive_window_size, grad_terms: 4}
 cases:
   - name: images
     inputs: {x: [b, c, h, w]}

@@ -4,7 +4,6 @@ from typing import Any
 import numpy as np
 
 from optest import AnyOf
-from optest.specs._rounding import accumulator_share
 from optest.specs.convolution.geometry import Pair, pair
 
 _SURE_WEIGHT = 0.01  # No rounding of a coordinate takes this much of a pixel to zero.
@@ -42,7 +41,8 @@ def _bilinear(x: np.ndarray, size: np.ndarray, align_corners: bool) -> np.ndarra
             coordinates = places * (extent - 1) / max(count - 1, 1)
         else:
             coordinates = np.maximum((places + 0.5) * extent / count - 0.5, 0)
-        low, share = coordinates.astype(int), coordinates % 1
+        low = coordinates.astype(int)
+        share = coordinates - low
         x = x.take(low, 3) * (1 - share) + x.take(low + 1, 3, mode="clip") * share
     return x
 
@@ -55,17 +55,3 @@ def interpolate(x: np.ndarray, *, size: Pair, mode: str, align_corners: bool) ->
         return out
     must_be_nan = _bilinear(np.isnan(x), pair(size), align_corners) > _SURE_WEIGHT
     return np.ma.array(out, mask=~np.isfinite(x).all((2, 3), keepdims=True) & ~must_be_nan)
-
-
-def _weight_error(x: np.ndarray, case_dtype: np.dtype) -> float:
-    """A weight is the fraction of a coordinate, which rounds at the size of the image."""
-    return 1 + sum(x.shape[2:]) * accumulator_share(case_dtype) / 2
-
-
-def floor(x: np.ndarray, *, case_dtype: np.dtype) -> np.ndarray:
-    return np.abs(x).max((2, 3), keepdims=True) * _weight_error(x, case_dtype)
-
-
-def grad_floor(x: np.ndarray, *, size: Pair, mode: str, case_dtype: np.dtype) -> float:
-    outputs_reached = np.prod(1 + pair(size) / x.shape[2:])
-    return 0 if mode == "nearest" else _weight_error(x, case_dtype) * np.sqrt(outputs_reached)

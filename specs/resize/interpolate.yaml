@@ -12,8 +12,6 @@ reference: interpolate.py:interpolate
 accuracy:
   exact: mode == "nearest"
   terms: 4
-  floor: interpolate.py:floor
-  grad_floor: interpolate.py:grad_floor
 where: mode == "bilinear" or not align_corners
 cases:
   - name: images

@@ -6,11 +6,8 @@ doc: >
 inputs:
   weight: &parameter {grad: true, optional: true, special: false}
   bias: *parameter
-reference: row_norm.py:layer_norm.reference
-accuracy:
-  terms: x.shape[-1]
-  floor: row_norm.py:layer_norm.floor
-  grad_floor: row_norm.py:layer_norm.grad_floor
+reference: row_norm.py:layer_norm
+accuracy: {terms: "x.shape[-1]"}
 cases:
   - name: rows
     inputs: {x: [..., n], weight: [n], bias: [n]}

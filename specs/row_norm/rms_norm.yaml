@@ -5,11 +5,8 @@ inputs:
   weight: {grad: true, optional: true, special: false}
 attrs:
   eps: {default: 1e-6}
-reference: row_norm.py:rms_norm.reference
-accuracy:
-  terms: x.shape[-1]
-  underflow: 0 if weight is None else abs(weight)
-  grad_floor: row_norm.py:rms_norm.grad_floor
+reference: row_norm.py:rms_norm
+accuracy: {terms: "x.shape[-1]"}
 cases:
   - name: rows
     inputs: {x: [..., n], weight: [n]}

@@ -2,7 +2,7 @@ inputs:
   x: {grad: true}
 attrs:
   axis: {type: int, default: -1, try: [0, 1, -2], alias: dim}
-accuracy: {terms: "x.shape[axis]", grad_floor: 0}
+accuracy: {terms: "x.shape[axis]"}
 cases:
   - {name: any_axis, inputs: {x: [..., n]}, where: -x.ndim <= axis < x.ndim}
   - {name: outer_axis, inputs: {x: [m, 2]}, attrs: {axis: 0}}

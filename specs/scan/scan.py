@@ -11,10 +11,3 @@ def cumprod(x: np.ndarray, *, axis: int) -> np.ndarray:
 
 def logcumsumexp(x: np.ndarray, *, axis: int) -> np.ndarray:
     return np.logaddexp.accumulate(x, axis)
-
-
-def logcumsumexp_grad_floor(x: np.ndarray, *, axis: int) -> np.ndarray:
-    """Each later output adds exp(x - out) to the gradient, and that inherits the rounding of out."""
-    out = logcumsumexp(x, axis=axis)
-    later = logcumsumexp(np.flip(np.log1p(np.abs(out)) - out, axis), axis=axis)
-    return np.exp(x + np.flip(later, axis))

@@ -1,7 +1,7 @@
 extends: ../indexing/_indexing.yaml
 inputs:
   src: {grad: true}
-accuracy: {exact: scatter.py:untouched, terms: scatter.py:most_terms, grad_floor: 0}
+accuracy: {exact: scatter.py:untouched, terms: scatter.py:most_terms}
 cases:
   - name: last_axis
     inputs: {x: [..., n], index: [..., j], src: [..., j]}

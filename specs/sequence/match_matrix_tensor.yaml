@@ -16,7 +16,6 @@ reference: match_matrix_tensor.py:match_matrix_tensor
 accuracy:
   terms: 2 * w.shape[0]
   exact_sums: true
-  grad_floor: 0
   grad_terms: w.shape[0] * dim_t + max(x.data.shape[0], y.data.shape[0])
 cases:
   - name: any_pairs

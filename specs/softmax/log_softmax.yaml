@@ -4,4 +4,3 @@ doc: >
   x less the log of the sum of exp(x) along axis. A row that holds a NaN, or nothing but -inf, is all NaN.
   +inf gives NaN, and the rest of its row may be NaN or -inf.
 reference: softmax.py:log_softmax
-accuracy: {floor: softmax.py:log_floor, grad_floor: softmax.py:log_grad_floor}

@@ -3,7 +3,6 @@ from typing import Any
 import numpy as np
 
 from optest import AnyOf
-from optest.specs._rounding import accumulator_share
 
 
 def peak(x: np.ndarray, axis: int) -> np.ndarray:
@@ -32,18 +31,3 @@ def softmax(x: np.ndarray, *, axis: int) -> Any:
 
 def log_softmax(x: np.ndarray, *, axis: int) -> Any:
     return _or_beside_infinity(log_shares(x, axis), -np.inf, x, axis)
-
-
-def log_floor(x: np.ndarray, *, axis: int, case_dtype: np.dtype) -> np.ndarray:
-    """The sum rounds at 1, and the log-sum-exp that x is measured from rounds at the row's peak."""
-    return 1 + np.abs(peak(x, axis)) * accumulator_share(case_dtype)
-
-
-def floor(x: np.ndarray, *, axis: int, case_dtype: np.dtype) -> np.ndarray:
-    """An absolute error in the exponent is a relative one in the result."""
-    return shares(x, axis) * (peak(x, axis) - x + log_floor(x, axis=axis, case_dtype=case_dtype))
-
-
-def log_grad_floor(x: np.ndarray, *, axis: int, case_dtype: np.dtype) -> np.ndarray:
-    """The shares are recovered from the rounded output, then multiplied by the sum of a row's cotangents."""
-    return 1 + floor(x, axis=axis, case_dtype=case_dtype) * np.sqrt(x.shape[axis])

@@ -2,4 +2,3 @@ op: expm1
 extends: _unary.yaml
 doc: exp(x) - 1, accurate near 0.
 reference: numpy:expm1
-accuracy: {grad_floor: 1}  # out + 1 cancels far below 0.

@@ -9,6 +9,7 @@ from functools import partial
 from optest._backend.driver import Driver
 from optest._backend.lookup import load_backend
 from optest._backend.target import Target
+from optest._base.dtypes import FLOATS
 from optest._base.errors import UsageError
 from optest._checks import Check, grad, output
 from optest._engine.pool import spread
@@ -16,8 +17,6 @@ from optest._engine.run import Run, Unit
 from optest._spec.model import Spec
 from optest._tools.audit.kernels import backend_answer, spec_gradients, spec_outputs
 from optest._tools.audit.mutants import Audit, Fate, KernelSource
-
-_USUAL_DTYPES = ("float32", "float64")
 
 
 def ops_to_audit(run: Run) -> list[str]:
@@ -57,7 +56,7 @@ def _fates(run: Run, op: str) -> Iterator[Fate]:
 
 
 def _dtypes_of(run: Run, spec: Spec) -> list[str]:
-    chosen = [dtype for dtype in spec.all_dtypes if dtype in (run.settings.dtypes or _USUAL_DTYPES)]
+    chosen = [dtype for dtype in spec.all_dtypes if dtype in (run.settings.dtypes or FLOATS)]
     return chosen if chosen or run.settings.dtypes else spec.all_dtypes
 
 

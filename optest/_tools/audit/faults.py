@@ -7,16 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._base.dtypes import float_of, is_float
+from optest._base.dtypes import NARROW_FLOATS, float_of, is_float
 from optest._base.layouts import CONTIGUOUS, applies, geometry
 from optest._cases.recipe import COTANGENT, Recipe, spell
+from optest._oracle.objective import objective_of
 from optest._oracle.reference import AFTER
+from optest._oracle.witness import witness_of
 from optest._spec.attrs import same_attr
 from optest._spec.model import Spec
 from optest._tools.audit.calls import HostKernel, KernelAnswer, KernelCall
 from optest._tools.audit.kernels import has_one_law
 
 LANES = 8
+SMALL_SCALE = "small scale"
+_FEWEST_FOR_ROWS, _FEWEST_FOR_BIAS = 128, 1024  # Elements.
 _SCALE_OF_DRAWS = 0.05  # Samples show no less.
 
 Mutant = Callable[[HostKernel, KernelCall], KernelAnswer]
@@ -28,11 +32,13 @@ class Fault(NamedTuple):
     mutant: Mutant
     gap: str | None = None  # Why no case can show it.
     may_be_convention: bool = False  # A reference may allow it, with a mask or AnyOf.
+    is_subtle: bool = False  # It matters although no element is off by more than a rounding.
 
 
 def small_scale(dtype: np.dtype) -> float:
-    """The relative error that spoils the latter half of a dtype's digits."""
-    return float_of(dtype).unit ** 0.5
+    """The uniform error that must fail."""
+    record = float_of(dtype)
+    return record.sharpness or record.unit**0.5
 
 
 def faults_of(spec: Spec, is_gradient: bool, recipes: Sequence[Recipe]) -> Iterator[Fault]:
@@ -45,7 +51,11 @@ def faults_of(spec: Spec, is_gradient: bool, recipes: Sequence[Recipe]) -> Itera
         yield Fault("zeros", name, _on_result(name, np.zeros_like))
         yield Fault("constant", name, _on_result(name, _constant))
         yield Fault("shuffle", name, partial(_shuffled, name))
-        yield Fault("small scale", name, _on_result(name, partial(_scaled, is_drawn)))
+        yield Fault(SMALL_SCALE, name, _on_result(name, partial(_slightly_scaled, is_drawn)))
+        if not is_drawn:
+            yield Fault("lost row", name, _on_result(name, partial(_with_row_times, 0)))
+            yield Fault("row off by a tenth", name, _on_result(name, partial(_with_row_times, 1.1)))
+            yield Fault("truncation", name, partial(_truncated, name), is_subtle=True)
         yield Fault("lost tail", name, _on_result(name, _without_tail))
     for name in [*spec.inputs, COTANGENT] if is_gradient else spec.inputs:
         if name not in given and name in spec.inputs:
@@ -95,11 +105,41 @@ def _shuffled(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
     return kernel(call).changed(name, lambda a: rng.permutation(a.reshape(-1)).reshape(a.shape))
 
 
-def _scaled(is_drawn: bool, array: np.ndarray) -> np.ndarray:
+def scaled(factor: Any, array: np.ndarray) -> np.ndarray:
+    return _unless_overflowing(array.astype(float) * factor, array) if is_float(array.dtype) else array
+
+
+def _slightly_scaled(is_drawn: bool, array: np.ndarray) -> np.ndarray:
     if not is_float(array.dtype):
         return array
-    factor = 1 + (_SCALE_OF_DRAWS if is_drawn else small_scale(array.dtype))
-    return _unless_overflowing(array.astype(float) * factor, array)
+    return scaled(1 + (_SCALE_OF_DRAWS if is_drawn else small_scale(array.dtype)), array)
+
+
+def _with_row_times(factor: float, array: np.ndarray) -> np.ndarray:
+    """The middle one, of enough rows and elements that no probe of a few would come upon it."""
+    if array.ndim < 2 or array.size < _FEWEST_FOR_ROWS or array.size < 8 * array.shape[-1]:
+        return array
+    factors = np.ones((*array.shape[:-1], 1))
+    factors.flat[factors.size // 2] = factor
+    return scaled(factors, array)
+
+
+def _truncated(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+    """For half types, where an unrounded answer is known."""
+    answer, oracle = kernel(call), call.oracle
+    if call.cotangents is None:
+        exact = getattr(oracle.expected.get(name), "values", None)
+    else:
+        exact = None if call.case.spec.grad_reference else witness_of(objective_of(oracle)).clean.get(name)
+
+    def truncate(array: np.ndarray) -> np.ndarray:
+        if exact is None or array.dtype.name not in NARROW_FLOATS or array.size < _FEWEST_FOR_BIAS:
+            return array
+        beyond = np.abs(array.astype(float)) - np.abs(exact)
+        is_rounded_up = (beyond > 0) & (beyond <= float_of(array.dtype).unit * np.abs(exact))
+        return (array.view(f"u{array.itemsize}") - is_rounded_up).view(array.dtype)
+
+    return answer.changed(name, truncate)
 
 
 def _without_tail(array: np.ndarray) -> np.ndarray:

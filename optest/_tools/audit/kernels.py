@@ -10,7 +10,7 @@ from optest._backend.messages import FORWARD, Reply
 from optest._backend.target import Target, blanks_like_input
 from optest._base.operands import RowSparse, arrays_of, densified, map_operands, with_arrays
 from optest._base.result import CheckEnded, failure, unsupported
-from optest._oracle.arithmetic import SAFETY
+from optest._oracle.arithmetic import FULL, SAFETY
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
 from optest._oracle.lines import Pointwise, Probes
@@ -18,6 +18,7 @@ from optest._oracle.objective import Objective
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER
 from optest._oracle.slopes import refinements
+from optest._oracle.witness import Witness
 from optest._tools.audit.calls import KernelAnswer, KernelCall
 
 MOST_NUMERIC = 1024  # Elements, each of which takes about ten calls of the reference.
@@ -48,7 +49,9 @@ def spec_gradients(call: KernelCall) -> KernelAnswer:
     if _shapes(call.cotangents) != _shapes({name: outputs[name] for name in case.spec.grad_outputs}):
         raise failure("shape", "the cotangent does not fit the output")
     objective = Objective(call.oracle, call.cotangents)
-    gradients = map_operands(Expected.rounded, defined_gradients(objective, outputs, case.differentiable))
+    gradients = map_operands(
+        Expected.rounded, defined_gradients(objective, outputs, case.differentiable).expected
+    )
     others = {name: case.inputs[name] for name in case.differentiable if name not in gradients}
     numeric = [_numeric(objective, label) for label in arrays_of(others)]
     gradients |= with_arrays(others, (gradient for gradient, _ in numeric))
@@ -58,7 +61,7 @@ def spec_gradients(call: KernelCall) -> KernelAnswer:
 def backend_answer(target: Target, call: KernelCall) -> KernelAnswer:
     case, role = call.case, FORWARD if call.cotangents is None else GRADIENT
     target.require(case, role)
-    if target.precision(case.spec.op, role):
+    if target.precision(case.spec.op, role) != FULL:
         raise unsupported("it computes in lower precision")
     submit = partial(target.submit, call.oracle, role=role, layouts={})
     if role.derive:
@@ -100,6 +103,9 @@ def _numeric(objective: Objective, label: str) -> tuple[np.ndarray, float]:
     like, is_pointwise = objective.case.arrays[label], objective.case.spec.elementwise
     if not (like.size and objective.values.size):
         return np.zeros_like(like), 0
+    witness = Witness(objective)
+    if witness.is_confirmed(label) and not witness.is_open(label).any():
+        return witness.clean[label].astype(like.dtype), 0
     if like.size > MOST_NUMERIC and not is_pointwise:
         raise unsupported(f"numeric gradients stop at {MOST_NUMERIC:,} elements")
     lines = Pointwise(objective, label) if is_pointwise else Probes(objective, label, np.arange(like.size))

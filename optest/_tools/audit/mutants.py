@@ -1,7 +1,9 @@
 """Running a spec's cases against each fault, until it is killed or the cases run out."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,10 +20,12 @@ from optest._checks import Check
 from optest._engine.evaluation import Recording, evaluate
 from optest._oracle.oracle import Oracle
 from optest._tools.audit.calls import HostKernel, KernelAnswer, KernelCall
-from optest._tools.audit.faults import LANES, Fault, faults_of, small_scale
+from optest._tools.audit.faults import LANES, SMALL_SCALE, Fault, faults_of, small_scale
 from optest._tools.audit.probes import probes
+from optest._tools.audit.sharpness import smallest_caught, telling_cases
 
 _SMALL = 512  # Elements, up to which cases cost about the same.
+_FEWEST_CHANGED = 400
 _MOST_PROBED = 4  # Entries of the spec.
 
 
@@ -40,6 +44,7 @@ class Fate:
     status: Ending
     case: str | None = None  # The one that killed it, or one that it passed with a wrong result.
     message: str | None = None
+    smallest: float | None = None  # For a small scale: the smallest uniform error that fails.
 
 
 class KernelSource(NamedTuple):
@@ -84,11 +89,34 @@ class Audit:
             with np.errstate(all="ignore"):
                 self._run_cases()
                 self._run_probes()
+                self._measure()
         except (_NoVerdict, SpecFault) as error:
             return [Fate(*self.subject, None, None, "error", message=str(error))]
         for live in self.live:
             self._settle(live, "set_aside", message="it changes nothing")
         return self.fates
+
+    def _measure(self) -> None:
+        fates = [fate for fate in self.fates if fate.fault == SMALL_SCALE and self.spec.reference]
+        for oracle in map(Oracle, telling_cases(self.cases) if fates else ()):
+            if self.is_gradient and not oracle.case.differentiable:
+                continue
+            call = KernelCall.of(oracle, self.check)
+            if right := self._passing_answer(call):
+                all_fail = partial(self._all_fail, call)
+                for fate in fates:
+                    fate.smallest = smallest_caught(fate.subject or "", right, all_fail, fate.smallest)
+            oracle.release()
+
+    def _passing_answer(self, call: KernelCall) -> KernelAnswer | None:
+        for source in self.sources:
+            with suppress(CheckEnded):
+                if next(self._judged(call, [right := source.kernel(call)])).status == "pass":
+                    return right
+        return None
+
+    def _all_fail(self, call: KernelCall, answers: Sequence[KernelAnswer]) -> bool:
+        return all(next(self._judged(call, [answer])).status in FAILURES for answer in answers)
 
     def _run_cases(self) -> None:
         for oracle in map(Oracle, self.cases):
@@ -139,7 +167,7 @@ class Audit:
                 self._settle(live, "killed", call.case.id)
             elif live.fault.may_be_convention and _is_within_open(call, wrong, right):
                 live.is_allowed = True
-            elif _matters(wrong, right):
+            elif _matters(wrong, right) or (live.fault.is_subtle and _is_mostly_changed(wrong, right)):
                 live.passed.append(result)
         return None
 
@@ -225,6 +253,13 @@ def _matters(wrong: KernelAnswer | None, right: KernelAnswer) -> bool:
         return small_scale(due.dtype) / 2 * largest + wrong.noise + right.noise
 
     return not wrong or not all(_is_same(got, due, rounding(due)) for got, due in _pairs(wrong, right))
+
+
+def _is_mostly_changed(wrong: KernelAnswer, right: KernelAnswer) -> bool:
+    """Enough distinct values to tell a bias from chance."""
+    return any(
+        len(np.unique(due[got != due].astype(float))) > _FEWEST_CHANGED for got, due in _pairs(wrong, right)
+    )
 
 
 def _is_within_open(call: KernelCall, wrong: KernelAnswer, right: KernelAnswer) -> bool:

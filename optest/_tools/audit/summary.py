@@ -4,7 +4,9 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from statistics import median
 
+from optest._base.dtypes import in_dtype_order
 from optest._base.files import Kind
 from optest._engine.settings import Settings
 from optest._results.verdict import NO_VERDICT
@@ -26,6 +28,30 @@ def describe_op(fates: Sequence[Fate]) -> Iterator[str]:
         yield from (f"    {line}" for line in (first.message or "").splitlines())
         if first.case:
             yield f"    such as {first.case}"
+
+
+def describe_sharpness(fates: Sequence[Fate]) -> Iterator[str]:
+    """A row for each result of each op, and a column for each dtype."""
+    rows: dict[str, dict[str, float]] = defaultdict(dict)
+    for fate in sorted(fates, key=lambda fate: fate.op):
+        if fate.smallest is not None:
+            tensor = f"d{fate.subject}" if fate.check == "grad" else fate.subject
+            rows[f"{fate.op} {tensor}"][fate.dtype] = fate.smallest
+    dtypes = in_dtype_order(dtype for row in rows.values() for dtype in row)
+    if len({fate.op for fate in fates}) > 1:
+        columns = {dtype: [row[dtype] for row in rows.values() if dtype in row] for dtype in dtypes}
+        for title, pick in (("median", median), ("worst", max)):
+            rows[title] = {dtype: pick(column) for dtype, column in columns.items()}
+    if dtypes:
+        heading = "smallest uniform error caught"
+        width = max(map(len, [heading, *rows]))
+        yield f"{heading:<{width}}" + "".join(f"{dtype:>10}" for dtype in dtypes)
+        for title, row in rows.items():
+            yield f"{title:<{width}}" + "".join(f"{_error(row.get(dtype)):>10}" for dtype in dtypes)
+
+
+def _error(size: float | None) -> str:
+    return "-" if size is None else f"{size * 100:.2g}%" if size >= 1e-4 else f"{size:.1e}"
 
 
 def tally(fates: Sequence[Fate]) -> str:

@@ -7,7 +7,12 @@ import numpy as np
 
 from optest._base.operands import arrays_of
 from optest._oracle.arithmetic import SAFETY
-from optest._oracle.expected import Budget, Expected
+from optest._oracle.arithmetic import FULL
+from optest._oracle.expected import Expected
+from optest._oracle.budget import Budget, Stage
+from optest._oracle.objective import objective_of
+from optest._oracle.scales import excesses
+from optest._oracle.witness import Witness, witness_of
 from optest._oracle.oracle import Oracle
 
 
@@ -15,55 +20,68 @@ def budget_story(oracle: Oracle) -> Iterator[str]:
     case, spec = oracle.case, oracle.case.spec
     for tensor in arrays_of(oracle.expected).values():
         yield f"{tensor.label}: {tensor.dtype}{list(tensor.shape)}"
-        yield from (f"  {line}" for line in _tensor_story(oracle, tensor))
+        yield from (f"  {line}" for line in _tensor_story(tensor, oracle.budget(tensor, FULL)))
     if keys := [key for key in ("law", "properties") if getattr(spec, key)]:
         yield f"The spec's {' and '.join(keys)} must hold."
-    for name in case.differentiable:
-        terms, floor = oracle.facts.grad_terms(name), np.max(oracle.facts.grad_floor(name), initial=0)
-        yield f"the gradient of {name}: k = {terms:g} terms, and a floor of up to {floor:.3g}"
+    if case.differentiable and case.has_gradient and not spec.grad_reference:
+        yield from _gradient_stories(witness_of(objective_of(oracle)))
 
 
-def _tensor_story(oracle: Oracle, tensor: Expected) -> Iterator[str]:
+def _gradient_stories(witness: Witness) -> Iterator[str]:
+    for label, dtype in witness.stored.items():
+        yield f"the gradient of {label}: {dtype}{list(witness.case.arrays[label].shape)}"
+        if witness.is_confirmed(label):
+            tensor = witness.expected(label, witness.is_open(label))
+            yield from (f"  {line}" for line in _tensor_story(tensor, witness.budget(label, FULL)))
+        else:
+            yield "  the reference cannot be differentiated step by step here, so finite differences alone judge it"
+
+
+def _tensor_story(tensor: Expected, budget: Budget | None) -> Iterator[str]:
     if tensor.unspecified is not None:
-        yield f"{tensor.unspecified.sum():,} elements are unspecified, and any value passes there"
+        yield f"{tensor.unspecified.sum():,} elements have no one right value"
     if tensor.alternatives:
         yield f"each element may match any of {1 + len(tensor.alternatives)} answers"
-    budget = oracle.budget(tensor, ())
     if budget is None:
         yield "not floating, so only equality passes"
         return
-    allowed = budget.whole()
+    stage = list(budget.stages())[-1]
     is_judged = np.isfinite(tensor.values) & (tensor.unspecified is None or ~tensor.unspecified)
     if not (judged := np.flatnonzero(is_judged)).size:
         yield "no finite element to budget: NaN must match NaN, and infinity infinity"
         return
-    budgets = np.broadcast_to(allowed, tensor.shape).flat[judged]
+    budgets = np.broadcast_to(stage.allowed, tensor.shape).flat[judged]
     middle = judged[np.argsort(budgets)[len(judged) // 2]]
     at = tuple(map(int, np.unravel_index(middle, tensor.shape)))
     yield f"budgets run from {budgets.min():.3g} to {budgets.max():.3g}; the median is at {list(at)}:"
-    formula, terms = _terms(oracle, budget, at)
+    formula, terms = _terms(budget, stage, at)
     yield formula
-    for symbol, value, meaning in [*terms, ("budget", allowed, "")]:
-        yield f"  {symbol:<9} = {np.broadcast_to(value, tensor.shape)[at]:<11.4g} {meaning}".rstrip()
+    for symbol, value, meaning in [*terms, ("budget", stage.allowed, "")]:
+        yield f"  {symbol:<6} = {np.broadcast_to(value, tensor.shape)[at]:<11.4g} {meaning}".rstrip()
+    wider = excesses(np.zeros(tensor.shape), np.asarray(is_judged), budget, stage) if stage.errors else []
+    yield from (
+        f"a factor on the whole may be 1 ± {one.allowed:.2g}" for one in wider if one.scale == "factor"
+    )
 
 
-def _terms(oracle: Oracle, budget: Budget, at: tuple[int, ...]) -> tuple[str, list[tuple[str, Any, str]]]:
-    tensor, rounding = budget.expected, budget.arithmetic
+def _terms(budget: Budget, stage: Stage, at: tuple[int, ...]) -> tuple[str, list[tuple[str, Any, str]]]:
     terms: list[tuple[str, Any, str]] = [
-        ("y", tensor.values, "the reference's answer, in float64"),
-        ("u", rounding.unit, f"the unit roundoff of {tensor.dtype}"),
-        ("tiny", rounding.tiny, "what may be lost near zero"),
+        ("y", budget.values, "the reference's answer, in float64"),
+        ("u", budget.arithmetic.unit, f"the unit roundoff of {budget.dtype}"),
+        ("tiny", budget.arithmetic.tiny, "what may be lost near zero"),
     ]
-    if np.broadcast_to(budget.exact, tensor.shape)[at]:
+    if np.broadcast_to(budget.exact, budget.values.shape)[at]:
         return "the op is exact: budget = 0 where the dtype holds y, else 2u * |y| + tiny", terms
-    count = oracle.facts.terms(tensor.label)
-    sensitivity = budget._shift / (rounding.unit + budget.accumulation)
-    growth = f"sqrt(k){'' if oracle.facts.has_random_signs else ' + k/16'}"
-    return f"budget = {SAFETY} * ((u + a) * (|y| + s + floor) + tiny) + 2 * underflow * normal", [
-        *terms,
-        ("a", budget.accumulation, f"{rounding.accumulator_unit:.3g} * ({growth}), for k = {count:g} terms"),
-        ("s", sensitivity, "how far y moves when the inputs are nudged"),
-        ("floor", budget.floor, "the size of intermediates that cancel, from the spec"),
-        ("underflow", budget.underflow, "the factor on what may flush to zero, from the spec"),
-        ("normal", rounding.smallest_normal, "the dtype's smallest normal"),
+    source = "its inputs, as its steps cannot be followed" if budget.spread.rerun.is_opaque else "each step"
+    terms += [
+        (
+            "sigma",
+            stage.deviation,
+            f"the spread of {len(stage.errors)} runs of the reference with noise in {source}",
+        ),
+        ("least", budget.least / SAFETY, "of |y|: one rounding, or the drift of a sum"),
     ]
+    if np.any(budget.floor) or np.any(budget.underflow):
+        stated = [("stated", budget.stated(stage.unit), "from the spec's floor and underflow")]
+        return f"budget = {SAFETY} * (max(sigma, least * |y|) + tiny) + stated", terms + stated
+    return f"budget = {SAFETY} * (max(sigma, least * |y|) + tiny)", terms

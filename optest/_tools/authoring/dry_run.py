@@ -9,9 +9,11 @@ from optest._backend.messages import Reply
 from optest._base.dtypes import is_float, widen
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, map_operands
+from optest._cases.recipe import PLAIN_VALUES
 from optest._checks import output
 from optest._engine.evaluation import Recording, evaluate
 from optest._oracle.defined import defined_gradients
+from optest._oracle.arithmetic import FULL
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
@@ -28,9 +30,11 @@ def try_case(oracle: Oracle) -> None:
         return
     for label, tensor in arrays_of(oracle.expected).items():
         _check_answer(oracle, tensor, plain(arrays_of(oracle.answers)[label]))
-        oracle.budget(tensor, ())
+        oracle.budget(tensor, FULL)
     if not _same(oracle.answers, Oracle(case).answers):
         raise spec.reference.fault("is not repeatable: two calls on the same inputs gave different answers")
+    if spec.formula and case.values == PLAIN_VALUES:
+        _check_formula(oracle)
     outputs = {name: answer for name, answer in oracle.rounded_answers().items() if name in spec.outputs}
     if spec.properties and not spec.random:
         _check_properties(oracle, outputs)
@@ -57,6 +61,16 @@ def _check_answer(oracle: Oracle, tensor: Expected, answer: np.ndarray) -> None:
         due, reason = _broadcast_shape(oracle), "the op is elementwise"
     if (shape := tensor.shape) != due:
         raise reference.fault(f"gives {label} the shape {list(shape)}, but {reason}: {list(due)} is due")
+
+
+def _check_formula(oracle: Oracle) -> None:
+    usual = arrays_of(oracle.formula.answers)
+    for label, tensor in arrays_of(oracle.expected).items():
+        values = plain(usual.get(label, np.empty(0)))
+        size = np.nan_to_num(tensor.size, posinf=0).max(initial=0)
+        is_same = values.shape == tensor.shape and np.isclose(values, tensor.values, 1e-6, 1e-6 * size, True)
+        if not np.all(is_same | tensor.is_open):
+            raise oracle.case.spec.formula.fault(f"gives another {label} than the reference does")
 
 
 def _broadcast_shape(oracle: Oracle) -> tuple[int, ...]:

@@ -1,0 +1,49 @@
+"""Results that are rounded in one direction, as when a kernel truncates.
+
+A rounded constant errs in one direction too, but in proportion to the result. Truncation loses half a step of the
+dtype wherever in its binade a result lies. So the bias is the part of the error that no common factor explains.
+"""
+
+import numpy as np
+
+from optest._base.dtypes import float_of
+from optest._oracle.budget import SAMPLE_STAGES, Budget
+from optest._oracle.scales import FACTOR_LIMIT, Excess
+
+FEWEST, _MOST = 100, 8192  # Distinct values; elements that are looked at.
+_LEAST_BIAS = 0.25  # In steps.
+_FIT_LIMIT = 6  # Standard errors.
+
+
+def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
+    record, chosen = float_of(budget.dtype), slice(None, None, max(got.size // _MOST, 1) | 1)
+    values = wanted.reshape(-1)[chosen]
+    step = np.ldexp(record.unit, np.frexp(values)[1])
+    errors = (got.reshape(-1)[chosen] - values) / step
+    is_telling = (np.abs(errors) < 3) & (errors != 0) & (np.abs(values) >= record.smallest_normal)
+    if np.count_nonzero(is_telling & (np.abs(errors) > 0.5)) < max(np.count_nonzero(is_telling), FEWEST) / 3:
+        return None  # Truncation gives the other neighbour half of the time.
+    telling = np.flatnonzero(is_telling)[np.unique(values[is_telling], return_index=True)[1]]
+    if len(telling) < FEWEST:
+        return None
+    values, step, errors = values[telling], step[telling], errors[telling]
+    if np.unique(step, return_counts=True)[1].max() > len(step) * 2 / 3:  # In one binade, any shift looks so.
+        return None
+    for direction in (np.sign(values), np.ones_like(values)):
+        terms = np.stack([direction, values / step * record.unit], 1)
+        if abs(mean := (errors * direction).mean()) < _LEAST_BIAS or np.linalg.matrix_rank(terms) < 2:
+            continue
+        fit = np.linalg.pinv(terms)
+        found, scatter = fit[0] @ errors, np.std(errors - terms @ (fit @ errors))
+        if abs(found - mean) > abs(mean) / 2:  # A product with a constant near 1 rounds in such a pattern.
+            continue
+        allowed = max(_LEAST_BIAS, _FIT_LIMIT * scatter * np.linalg.norm(fit[0]))
+        # Unless the results are the very ones that truncation gives, an error that rows share may mimic it.
+        if abs(found) > allowed and (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() < 0.95:
+            samples = budget.stage(SAMPLE_STAGES[-1]).errors
+            chances = [fit[0] @ (sample.reshape(-1)[chosen][telling] / step) for sample in samples]
+            allowed = max(allowed, FACTOR_LIMIT * np.sqrt(np.mean(np.square(chances or [0]))))
+        if found * np.sign(mean) > allowed:
+            is_outward = (direction == np.sign(values)).all()
+            return Excess("outward bias" if is_outward else "upward bias", float(found), float(allowed))
+    return None

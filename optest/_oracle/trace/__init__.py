@@ -1,0 +1,1 @@
+"""Following a NumPy function step by step: to round as a kernel would, to differentiate, to undo casts."""

@@ -1,0 +1,178 @@
+"""Random errors the size of a kernel's roundings. docs/budgets.md says where each kind is added."""
+
+import math
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from optest._oracle.arithmetic import Arithmetic
+
+# Errors are drawn this much too large, and their effect is divided by it again. A jump that rounding
+# could just reach is then crossed in many samples.
+GAIN = 3
+# Library functions and fast-math err by a few roundings of the accumulator, which a half type hides.
+WIDE_ROUNDINGS = 3
+_UNIT_VARIANCE = math.sqrt(3)  # Times a draw from [-1, 1].
+
+Dtypes = frozenset[np.dtype]
+
+
+def gain_of(index: int) -> int:
+    """Some late samples have errors of their true size, since larger ones can swamp what those would do."""
+    return 1 if index >= 8 and index % 3 == 2 else GAIN
+
+
+class Exact:
+    """Arithmetic that does not round."""
+
+    is_noisy = False
+
+    def rounded(self, values: Any, times: Any = 1.0) -> Any:
+        return values
+
+    def kept(self, values: Any) -> Any:
+        """Rounded, and safe from later writes."""
+        return np.array(values)
+
+    def constant(self, number: Any) -> Any:
+        return number
+
+    def shifted(self, values: Any, size: Any) -> Any:
+        return values
+
+    def recovered(self, part: Any, whole: Any) -> Any:
+        return 1.0
+
+    def summed(self, total: Any, squares: Any, count: Any) -> Any:
+        return total
+
+    def squares_of_runs(self, add_up: Callable[[Any], Any], terms: Any) -> Any:
+        return add_up(terms * terms)
+
+    def by_logarithm(self, total: Any, peak: Any) -> Any:
+        return total
+
+    def flushed(self, values: Any, divisor: Any) -> Any:
+        return values
+
+
+class Rounding(Exact):
+    """Arithmetic in one precision."""
+
+    is_noisy = True
+
+    def __init__(self, noise: "Noise", arithmetic: Arithmetic) -> None:
+        self.noise, self.arithmetic = noise, arithmetic
+        self.reach = noise.gain * max(arithmetic.unit, WIDE_ROUNDINGS * arithmetic.accumulator_unit)
+        self._digits = round(-math.log2(arithmetic.unit))
+        self._cell = np.int64(2**63 - 2 ** max(51 - self._digits, 0))
+
+    def draws(self, values: Any, reach: Any = 1.0) -> Any:
+        """Uniform on ±reach, as a hash of each value's leading digits: values that are alike round alike."""
+        bits = np.asarray(values, float).view(np.int64) & self._cell
+        bits *= self.noise.word() | 1
+        bits += self.noise.word()
+        return bits * (reach * 2.0**-63)
+
+    def rounded(self, values: Any, times: Any = 1.0) -> Any:
+        size, reach, tiny = np.abs(values), times * self.reach, self.noise.gain * self.arithmetic.tiny
+        if not size.min(initial=np.inf) * self.reach >= tiny:  # Underflow loses up to the whole value.
+            reach = np.fmax(np.minimum(tiny / size, 1), reach)
+        factors = self.draws(values, reach)
+        factors += 1
+        return factors * values
+
+    kept = rounded
+
+    def constant(self, number: Any) -> Any:
+        """Its error in this precision is known, and so is that of its reciprocal: neither needs a margin."""
+        if not 1e-300 < abs(number) < 1e300:
+            return number
+        fractions = math.frexp(number)[0] * 2**self._digits, math.frexp(1 / number)[0] * 2**self._digits
+        error = max(abs(round(fraction) / fraction - 1) for fraction in fractions)
+        return number * (1 + math.copysign(error * self.noise.gain / GAIN, self.noise.word()))
+
+    def shifted(self, values: Any, size: Any) -> Any:
+        """With the error of rounding something of another size."""
+        return values + self.draws(values, self.reach * size)
+
+    def recovered(self, part: Any, whole: Any) -> Any:
+        """The factor by which a part is off when it is taken back out of a rounded whole, as in 1 - y."""
+        return 1 + self.draws(part, np.fmin(self.reach * np.abs(whole / part), 4))
+
+    def summed(self, total: Any, squares: Any, count: Any) -> Any:
+        """With the errors of adding `count` terms one after another. `squares()` sums their squares."""
+        arithmetic = self.arithmetic
+        if self.noise.has_exact_sums and not arithmetic.has_narrow_sums:
+            return total
+        of_terms = squares()
+        size = np.fmax(np.sqrt(of_terms + total * total), np.abs(total))
+        size = np.where(size < np.inf, size, np.abs(total))
+        reach = size * arithmetic.accumulation(count, self.noise.has_random_signs)
+        if arithmetic.has_narrow_sums:  # Such a sum stalls on any terms of one sign, and may overflow.
+            reach = (
+                reach + arithmetic.sum_unit * np.nan_to_num(total * total * np.sqrt(count / of_terms)) / 16
+            )
+            reach = np.where(2 * size < arithmetic.largest_sum, reach, np.maximum(size, reach))
+        return total + self.draws(
+            total, self.noise.gain * _UNIT_VARIANCE * np.where(reach < np.inf, reach, 0)
+        )
+
+    def squares_of_runs(self, add_up: Callable[[Any], Any], terms: Any) -> Any:
+        """A scatter may add one term many times over, and a run of them cancel only later."""
+        return np.maximum(add_up(terms * terms), add_up(terms * self.draws(terms, _UNIT_VARIANCE)) ** 2)
+
+    def by_logarithm(self, total: Any, peak: Any) -> Any:
+        """A sum of exp(x - peak) that is recovered from a rounded log-sum-exp, which is at least the peak."""
+        logarithm = np.log(total)
+        if np.size(peak) != np.size(total):
+            peak = np.abs(peak).max(initial=0, where=np.isfinite(peak))
+        whole = logarithm + np.reshape(peak, np.shape(total) if np.ndim(peak) else ())
+        reach = np.minimum(self.reach * np.abs(whole), self.noise.gain * np.abs(logarithm))
+        return total * np.exp(self.draws(whole, np.where(reach < np.inf, reach, 0)))
+
+    def unseen(self, of_sums: float) -> float:
+        """How many roundings of an operand stand for those of code that cannot be followed."""
+        return 2 * (1 + self.noise.gain * of_sums / self.reach)
+
+    def flushed(self, values: Any, divisor: Any) -> Any:
+        """A quotient whose divisor may overflow, which gives 0."""
+        may_overflow = ~(np.abs(divisor) < self.arithmetic.largest * (1 - self.reach))
+        return np.where(may_overflow, 0.0, values) if self.noise.word() < 0 else values
+
+
+EXACT = Exact()
+
+
+class Noise:
+    """The errors of one sample."""
+
+    def __init__(
+        self,
+        seed: str,
+        index: int,
+        arithmetic_of: Callable[[Dtypes], Arithmetic],
+        has_random_signs: bool,
+        has_exact_sums: bool,
+    ) -> None:
+        self.arithmetic_of, self.has_random_signs, self.has_exact_sums = (
+            arithmetic_of,
+            has_random_signs,
+            has_exact_sums,
+        )
+        self.index, self.gain, self._random = index, gain_of(index), random.Random(f"{seed} {index}")
+        self._roundings: dict[Dtypes, Rounding] = {}
+
+    def word(self) -> int:
+        return self._random.getrandbits(64) - 2**63
+
+    def draw(self) -> float:
+        return self._random.uniform(-1, 1)
+
+    def at(self, dtypes: Dtypes) -> Rounding:
+        """For a value that depends on tensors of these dtypes."""
+        if dtypes not in self._roundings:
+            self._roundings[dtypes] = Rounding(self, self.arithmetic_of(dtypes))
+        return self._roundings[dtypes]

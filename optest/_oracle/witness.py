@@ -1,0 +1,168 @@
+"""A value and a budget for every element of a gradient, from differentiating the traced reference.
+
+It is only a witness. Finite differences must confirm it before it passes a gradient, and again before it fails one.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest._base.operands import arrays_of, with_arrays
+from optest._oracle.arithmetic import SAFETY, Precision, arithmetic
+from optest._oracle.budget import Budget
+from optest._oracle.expected import Expected
+from optest._oracle.lines import STRIDES, Pointwise, Probes, floor_by_element, root_mean_square
+from optest._oracle.objective import Objective
+from optest._oracle.slopes import refinements
+from optest._oracle.spread import Sample, Spread
+from optest._oracle.trace.array import Trace, dtypes_of
+from optest._oracle.trace.noise import Noise
+from optest._oracle.trace.run import Followed, follow
+from optest._oracle.trace.tape import Tape
+
+_STEPS = (2.0**-17, 2.0**-27)  # The shorter is for steep functions, and for points close to a kink.
+_AGREEMENT = 1e-4
+_PARTING = 2.0**-36  # Moves tied values apart, and a smooth gradient by far less than _JUMP.
+_JUMP = 2.0**-14
+
+
+def witness_of(objective: Objective) -> "Witness":
+    shared = objective.oracle.shared
+    if (Witness, objective) not in shared:
+        shared[Witness, objective] = Witness(objective)
+    return shared[Witness, objective]
+
+
+class Witness(Spread):
+    def __init__(self, objective: Objective) -> None:
+        oracle, case = objective.oracle, objective.case
+        inputs = arrays_of({name: case.inputs[name] for name in case.differentiable})
+        super().__init__(
+            oracle.formula, oracle.facts, {label: one.dtype for label, one in inputs.items() if one.size}
+        )
+        self.objective, self._cotangents = objective, objective.by_output(objective.weights)
+        self._budgets: dict[tuple[str, Precision], Budget] = {}
+        self._confirmed: dict[str, bool] = {}
+        self._adjoints: np.ndarray | None = None
+        self._has_tie = False
+
+    @cached_property
+    def clean(self) -> dict[str, np.ndarray]:
+        """Empty if the reference cannot be traced."""
+        if not (followed := self.rerun.follow_cleanly(Trace(tape=Tape()), self.stored)):
+            return {}
+        self._adjoints, self._has_tie = followed.adjoints(self._cotangents), followed.trace.has_tie
+        return followed.gradients(self._adjoints)
+
+    def is_open(self, label: str) -> np.ndarray:
+        """Where it has no one value to give: at a kink, a tie or a pole, or behind an output that is lost."""
+        is_open = ~np.isfinite(self.clean[label]) | ~np.isfinite(self.objective.point[label])
+        if self.objective.any_lost and self.case.spec.elementwise:
+            lines = Pointwise(self.objective, label)
+            is_open |= lines.along(self.objective.is_lost).any(axis=1).reshape(is_open.shape)
+        return is_open | self.kinks.get(label, False)
+
+    @cached_property
+    def kinks(self) -> dict[str, np.ndarray]:
+        """The elements whose gradient jumps when the inputs move ever so slightly, one way or the other."""
+        if not (self.clean and self._has_tie):
+            return {}
+        rng, point = self.case.rng("kinks"), self.objective.point
+        moves = {
+            label: _PARTING * rng.uniform(-1, 1, point[label].shape) * _sizes(point[label])
+            for label in self.clean
+        }
+        found = {label: np.zeros(one.shape, bool) for label, one in self.clean.items()}
+        for sign in (1, -1):
+            moved = point | {label: point[label] + sign * move for label, move in moves.items()}
+            operands = with_arrays(self.rerun.operands, moved.values())
+            gradients = self._gradients(self._follow(Trace(tape=Tape()), operands, self.case.attrs))
+            for label, own in self.clean.items():
+                jump = np.abs(gradients.get(label, np.nan) - own)
+                found[label] |= ~(jump <= _JUMP * (np.abs(own) + _JUMP * root_mean_square(own)))
+        return found
+
+    def is_confirmed(self, label: str) -> bool:
+        """Whether the reference's slope along a random direction is the one that it predicts."""
+        if label not in self._confirmed:
+            self._confirmed[label] = label in self.clean and self._agrees_along_a_direction(label)
+        return self._confirmed[label]
+
+    def is_borne_out(self, label: str, elements: np.ndarray, got: np.ndarray) -> np.ndarray:
+        """For each flat position, whether differences can tell its value from `got`, and side with it."""
+        is_pointwise = self.case.spec.elementwise
+        lines = (
+            Pointwise(self.objective, label).only(elements)
+            if is_pointwise
+            else Probes(self.objective, label, elements)
+        )
+        slopes, own = next(refinements(lines)), self.clean[label].flat[elements]
+        doubt = np.abs(slopes.value - own) + SAFETY * slopes.error + slopes.kink
+        return doubt < np.abs(got.flat[elements] - own) / 2
+
+    def expected(self, label: str, is_open: np.ndarray) -> Expected:
+        values = np.ma.array(self.clean[label], mask=is_open) if is_open.any() else self.clean[label]
+        return Expected(self.case, label, values, self.stored[label])
+
+    def budget(self, label: str, precision: Precision) -> Budget:
+        if (label, precision) not in self._budgets:
+            values, dtype = self.clean[label], self.stored[label]
+            rounding = arithmetic(dtype, self.case.dtype, precision)
+            terms = max(self.facts.grad_terms(label), self.objective.values.size / values.size)
+            accumulation = rounding.accumulation(terms, self.facts.has_random_signs)
+            floor = floor_by_element(self.objective, label, self.facts.grad_floor(label))
+            self._budgets[label, precision] = Budget(
+                label, values, dtype, self, precision, rounding, accumulation, floor
+            )
+        return self._budgets[label, precision]
+
+    def _agrees_along_a_direction(self, label: str) -> bool:
+        objective, is_open = self.objective, self.is_open(label)
+        array, draws = objective.point[label], self.case.rng(f"witness {label}").bytes(is_open.size)
+        sizes = _sizes(array)
+        sizes = np.ldexp(1.0, np.frexp(np.minimum(sizes, np.maximum(1, 2.0**-16 * sizes)))[1])
+        direction = np.where(
+            is_open, 0.0, sizes * STRIDES.take(np.frombuffer(draws, np.uint8)).reshape(array.shape)
+        )
+        terms = np.where(is_open, 0.0, self.clean[label] * direction)
+        for step in _STEPS:
+            ahead, behind = (
+                objective.at(objective.point | {label: array + s * step * direction}) for s in (1, -1)
+            )
+            changes = objective.weights * (ahead - behind) / (2 * step)
+            size = np.linalg.norm(terms) + np.linalg.norm(changes)
+            rounding = SAFETY * np.linalg.norm(objective.weights * objective.plain_noise) / step
+            if abs(changes.sum() - terms.sum()) <= _AGREEMENT * size + rounding:
+                return True
+        return False
+
+    def _noisy(self, noise: Noise, attrs: Mapping[str, Any]) -> dict[str, Sample]:
+        if not (followed := self._follow(self._trace(noise, tape=Tape()), self.rerun.operands, attrs)):
+            return {}
+        gradients = self._gradients(followed)
+        dtypes = (
+            dtypes_of([followed.answers[label][0] for label in self._cotangents])
+            if gradients
+            else frozenset()
+        )
+        return {label: Sample(values, dtypes) for label, values in gradients.items()}
+
+    def _follow(self, trace: Trace, operands: Mapping[str, Any], attrs: Mapping[str, Any]) -> Followed | None:
+        return follow(trace, self.rerun.function, operands, attrs, self.rerun.dtypes, self.stored)
+
+    def _gradients(self, followed: Followed | None) -> dict[str, np.ndarray]:
+        if followed is None:
+            return {}
+        shapes = {label: answers[0].values.shape for label, answers in followed.answers.items()}
+        if any(shapes.get(label) != cotangent.shape for label, cotangent in self._cotangents.items()):
+            return {}
+        return followed.gradients(
+            followed.adjoints(self._cotangents, self._adjoints if followed.trace.noise else None)
+        )
+
+
+def _sizes(array: np.ndarray) -> np.ndarray:
+    """Of each element, where a zero has that of the others."""
+    return np.where(array == 0, min(root_mean_square(array), 1), np.abs(array))
