@@ -162,7 +162,7 @@ def _widened(name: str, got: Any, due: Any) -> Any:
 
 def _explained(test: SlopeTest, due: np.ndarray) -> Outcome:
     title, name = _TITLE.format(test.label), operand_name(test.label)
-    if test.elements is not None:
+    if test.elements is not None or test.comparison.wider:
         return wrong_values(title, name, test.comparison, due.shape, due.dtype, test.elements)
     if test.is_at_ties:
         outcome = measured("the gradient, when equal values move together", name, test.comparison, due.dtype)

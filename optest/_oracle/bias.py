@@ -10,8 +10,8 @@ from optest._base.dtypes import float_of
 from optest._oracle.budget import SAMPLE_STAGES, Budget
 from optest._oracle.scales import FACTOR_LIMIT, Excess
 
-FEWEST, _MOST = 100, 8192  # Distinct values; elements that are looked at.
-_LEAST_BIAS = 0.25  # In steps.
+FEWEST, _MOST = 100, 32768  # Distinct values; elements that are looked at.
+_LEAST_BIAS, _REACH = 0.25, 3  # In steps. An element that is off by more tells nothing of the last rounding.
 _FIT_LIMIT = 6  # Standard errors.
 
 
@@ -20,7 +20,7 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
     values = wanted.reshape(-1)[chosen]
     step = np.ldexp(record.unit, np.frexp(values)[1])
     errors = (got.reshape(-1)[chosen] - values) / step
-    is_telling = (np.abs(errors) < 3) & (errors != 0) & (np.abs(values) >= record.smallest_normal)
+    is_telling = (np.abs(errors) < _REACH) & (errors != 0) & (np.abs(values) >= record.smallest_normal)
     if np.count_nonzero(is_telling & (np.abs(errors) > 0.5)) < max(np.count_nonzero(is_telling), FEWEST) / 3:
         return None  # Truncation gives the other neighbour half of the time.
     telling = np.flatnonzero(is_telling)[np.unique(values[is_telling], return_index=True)[1]]
@@ -41,7 +41,10 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
         # Unless the results are the very ones that truncation gives, an error that rows share may mimic it.
         if abs(found) > allowed and (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() < 0.95:
             samples = budget.stage(SAMPLE_STAGES[-1]).errors
-            chances = [fit[0] @ (sample.reshape(-1)[chosen][telling] / step) for sample in samples]
+            chances = [
+                np.mean(direction * np.clip(sample.reshape(-1)[chosen][telling] / step, -_REACH, _REACH))
+                for sample in samples
+            ]
             allowed = max(allowed, FACTOR_LIMIT * np.sqrt(np.mean(np.square(chances or [0]))))
         if found * np.sign(mean) > allowed:
             is_outward = (direction == np.sign(values)).all()

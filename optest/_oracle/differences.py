@@ -11,10 +11,11 @@ from optest._cases.recipe import PLAIN_VALUES
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import STRIDES, Directions, Lines, Pointwise, Probes, root_mean_square
 from optest._oracle.objective import Objective
-from optest._oracle.slope_budget import Leeway, compare_slopes, shares
+from optest._oracle.slope_budget import Leeway, compare_slopes, factor_excess, shares
 from optest._oracle.slopes import Slopes, first_guess, refinements
 
 _TIED_VALUES = ("ties", "constant", "zeros", "zero_one", "halves", "integers")
+_FEWEST_FOR_FACTOR = 64
 _LARGE = 4096  # Elements, past which a case gets fewer lines.
 _EXHAUSTIVE = 96  # Elements, up to which all are probed to explain a failure or check a caller's own arrays.
 
@@ -74,6 +75,19 @@ class Differences:
         yield probed
         if len(probed.comparison.got) < got.size:
             yield self._whole(label, got)
+
+    def factor_tests(self, label: str, got: np.ndarray) -> Iterator[SlopeTest]:
+        """Along the gradient itself a common factor shows in full, while rounding averages out."""
+        rounding, values = self.leeway.arithmetic, _finite(got)
+        is_ordinary = self.case.values in (PLAIN_VALUES, "same_sign") and not self.objective.any_lost
+        if not (rounding.is_narrow and is_ordinary and got.size >= _FEWEST_FOR_FACTOR and values.any()):
+            return
+        lines = Directions(self.objective, [{label: values / np.abs(values).max()}], [1.0])
+        terms = lines.weighted({label: values})
+        for slopes in refinements(lines):
+            if not (excess := factor_excess(lines, slopes, terms, self.leeway)) or excess.share <= 1:
+                return
+        yield SlopeTest(label, Comparison(terms.sum(axis=1), slopes.value, 0, np.zeros(1), [excess]))
 
     def _every_element(self, label: str, got: np.ndarray) -> SlopeTest:
         lines, guess = self._lines(("pointwise", label), lambda: Pointwise(self.objective, label))

@@ -40,7 +40,10 @@ class Facts:
         array, count = self.case.arrays[label], sum(size.size for size in sizes)
         typical = (sum(np.sum(size**2) for size in sizes) / max(count, 1)) ** 0.5
         typical *= min(1, count / max(array.size, 1))
-        return np.maximum(sizes[0], typical) if sizes and sizes[0].shape == array.shape else typical
+        if not sizes or sizes[0].shape != array.shape:
+            return typical
+        relative = magnitude(plain(next(iter(arrays_of(named).values())))) / np.fmax(np.abs(widen(array)), 1)
+        return np.maximum(np.maximum(sizes[0], relative), typical)
 
     def terms(self, label: str, in_half: bool = False) -> float:
         """0 where the sum is exact, which one that is kept in a half type is not."""

@@ -37,6 +37,8 @@ class GradientJudge:
                 own = suspects.get(label, _NO_SUSPECTS)
                 tests += self._by_differences(partial(Differences.tests, label=label, got=got, suspects=own))
                 is_settled = False
+            if not (self.witness.is_confirmed(label) or _any_fails(tests)):
+                tests += Differences(self.objective, self._leeway).factor_tests(label, got)
             if not _any_fails(tests):  # Otherwise the others would be blamed for it at ties.
                 passed[label] = got
             yield from tests

@@ -8,9 +8,11 @@ import numpy as np
 from optest._oracle.arithmetic import SAFETY, Arithmetic, share_of_budget
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import Lines, Pointwise
+from optest._oracle.scales import Excess
 from optest._oracle.slopes import Slopes, refinements
 
 _COMFORTABLE = 0.5
+_UNSEEN_SHARED = 4  # Roundings that all of a gradient may share, where its steps are not known.
 _ALL_AT_ONCE = 4096  # Pointwise lines cost one reference call together, so this many are as cheap as two.
 
 
@@ -84,3 +86,21 @@ def shares(
     share = share_of_budget(beyond_kink, slopes.value, allowed, rounding.largest)
     overflows = ~np.isfinite(got) & (size + slopes.scale + allowed >= rounding.largest)
     return allowed + sides, np.where(np.isnan(slopes.value) | overflows, 0.0, share)
+
+
+def factor_excess(lines: Lines, slopes: Slopes, terms: np.ndarray, leeway: Leeway) -> Excess | None:
+    """For one line along a backend's own gradient, whose slope there is the sum of `terms`."""
+    rounding, facts, slope = leeway.arithmetic, lines.objective.oracle.facts, terms.sum()
+    if not (np.isfinite(slopes.value[0]) and slopes.is_smooth[0]):
+        return None
+    drift = rounding.accumulation(
+        max(facts.grad_terms(lines.label), slopes.fan_out[0]), facts.has_random_signs
+    )
+    tiny = rounding.tiny * lines.spread * np.sqrt(max(slopes.fan_out[0], 1))
+    scale = lines.norm(terms) + lines.gathered(leeway.floor) + slopes.sensitivity
+    chance = float((rounding.unit * scale + slopes.error + tiny)[0] / slope)
+    # The line follows the gradient's own errors too, so their squares add up.
+    allowed = (
+        np.hypot(_UNSEEN_SHARED * rounding.unit, SAFETY * chance) + SAFETY * drift + terms.size * chance**2
+    )
+    return Excess("factor", float(slope / slopes.value[0] - 1), float(allowed)) if allowed < 0.1 else None

@@ -162,6 +162,9 @@ class Traced(NDArrayOperatorsMixin):
             self.trace.lossy_line = f"{frame.f_code.co_filename}:{frame.f_lineno}"
         return np.array(self.trace.escaped(self), dtype, copy=copy or None)
 
+    def __array_namespace__(self, api_version: str | None = None) -> Any:
+        return np
+
     def __getitem__(self, key: Any) -> Any:
         key = bare(key)
         return self.moved(lambda array: array[key])

@@ -98,6 +98,8 @@ def _used(trace: Trace, ufunc: np.ufunc, rounding: Exact, operand: Traced, numbe
         return operand.values
     if ufunc is np.log and operand.role == "exp sum":
         return rounding.by_logarithm(rounding.rounded(operand.values), trace.peak)
+    if ufunc is np.log1p and operand.role == "exp sum":  # As SciPy has it, with the peak's own 1 left out.
+        return rounding.by_logarithm(rounding.rounded(1 + operand.values), trace.peak) - 1
     # A wide term keeps its digits in a sum with a narrow one.
     return (trace.at(operand.storage.dtypes) if ufunc in _SUMS else rounding).rounded(operand.values)
 
@@ -131,6 +133,8 @@ def _as_kernels_have_it(
 def _role(ufunc: np.ufunc, operands: list[Traced], numbers: list[Any]) -> Role:
     if ufunc is np.exp or ufunc is np.exp2:
         return "exp"
+    if ufunc is np.divide and operands[0].role == "exp sum":
+        return "exp sum"
     has_number = any(number is not None for number in numbers)
     return "logistic" if ufunc in _SUMS and has_number and any(o.role == "exp" for o in operands) else ""
 

@@ -73,7 +73,7 @@ def _folded(trace: Trace, ufunc: np.ufunc, operand: Traced, groups: Groups) -> A
         each = np.broadcast_to(spread(cotangent), shape)
         if ufunc is np.add:
             return each
-        return scaled(each, slope) if ufunc in _EXTREMES else back.rounded(scaled(each, slope))
+        return back.rounded(scaled(each, slope))
 
     return trace.result(np.asarray(result), [operand], None if slope is None else pull, role)
 

@@ -100,7 +100,10 @@ class Rounding(Exact):
 
     def recovered(self, part: Any, whole: Any) -> Any:
         """The factor by which a part is off when it is taken back out of a rounded whole, as in 1 - y."""
-        return 1 + self.draws(part, np.fmin(self.reach * np.abs(whole / part), 4))
+        ratio, wide = np.abs(whole / part), self.noise.at(frozenset())
+        # Rounding loses no more than the part. A library's function saturates later, but does in the end.
+        of_library = np.where(ratio < self.arithmetic.accumulator_unit**-2, wide.reach * ratio, 0)
+        return 1 + self.draws(part, np.maximum(np.fmin(self.reach * ratio, 4), of_library))
 
     def summed(self, total: Any, squares: Any, count: Any) -> Any:
         """With the errors of adding `count` terms one after another. `squares()` sums their squares."""
@@ -108,7 +111,9 @@ class Rounding(Exact):
         if self.noise.has_exact_sums and not arithmetic.has_narrow_sums:
             return total
         of_terms = squares()
-        size = np.fmax(np.sqrt(of_terms + total * total), np.abs(total))
+        # Partial sums may be larger than any order of the terms makes them, as when a pivot is taken out.
+        size = np.sqrt(of_terms * (1 if arithmetic.has_narrow_sums else 4) + total * total)
+        size = np.fmax(size, np.abs(total))
         size = np.where(size < np.inf, size, np.abs(total))
         reach = size * arithmetic.accumulation(count, self.noise.has_random_signs)
         if arithmetic.has_narrow_sums:  # Such a sum stalls on any terms of one sign, and may overflow.
