@@ -12,7 +12,7 @@ from optest._oracle.spread import Spread
 from optest._oracle.trace.noise import gain_of
 
 ONE_ROUNDING = 3**-0.5  # The standard deviation of one, in units of roundoff.
-SAMPLE_STAGES = (2, 4, 8, 40)  # A result that uses little of one stage's budget never pays for the next.
+SAMPLE_STAGES = (1, 2, 4, 8, 40)  # A result that uses little of one stage's budget never pays for the next.
 _LARGE, _MOST_IF_LARGE = 1 << 20, 12  # Samples are kept, and so cost memory.
 PAST_A_JUMP = 1.25  # What few samples cross still counts in full.
 
