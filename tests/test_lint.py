@@ -22,7 +22,7 @@ def test_a_sound_spec_has_no_problems(tmp_path):
         ("x, x", "must be one array, not a tuple"),
         ("{'out': x}", "is no array"),
         ("x * 1j", "real numbers"),
-        ("x.astype(np.float32)", "must keep float64's precision"),
+        ("np.float32(x)", "loses precision at"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Casting complex")

@@ -9,6 +9,7 @@ import pytest
 import optest
 from optest._base.operands import arrays_of
 from optest._cases.given import given_case
+from optest._oracle.arithmetic import FULL
 from optest._oracle.defined import defined_gradients
 from optest._oracle.gradient import GradientJudge
 from optest._oracle.objective import Objective
@@ -58,11 +59,11 @@ def test_reference(case):
         with np.errstate(all="ignore"):
             objective = Objective(oracle, tensors(case["cotangents"]))
             array = arrays_of({name: wanted})[name]
-            if defined := defined_gradients(objective, {}, (name,)):
+            if defined := defined_gradients(objective, {}, (name,)).expected:
                 assert_agrees(defined[name].values, wanted)
             elif array.size:
                 some = np.arange(0, array.size, array.size // 20 + 1)
-                assert_agrees(GradientJudge(objective, ()).table(name, some)[0], array.flat[some])
+                assert_agrees(GradientJudge(objective, FULL).table(name, some)[0], array.flat[some])
 
 
 @each_case

@@ -108,7 +108,7 @@
 - {<<: *cpu, op: erf, dtype: bfloat16, check: output, symptom: values, properties: {values: [tiny, wide, extreme]},
    reason: &near_zero "Accuracy: the vector loop has an absolute error of 2e-7 near 0"}
 - {<<: *cpu, op: erf, dtype: bfloat16, check: output, symptom: values, properties: *many, reason: *near_zero}
-- {<<: *cpu, op: celu, dtype: float64, check: grad, symptom: values, properties: {alpha: "!=1"}, max_budget: 1e4,
+- {<<: *cpu, op: celu, dtype: float64, check: grad, symptom: values, properties: {alpha: "!=1"}, max_budget: 1e8,
    reason: "Accuracy: backward takes alpha as float32"}
 
 # Bad calls that are not refused

@@ -45,7 +45,7 @@ class Kernel:
 
     @classmethod
     def backend(cls, dtype):
-        """A new one, with none of the state that earlier calls left. It has no other dtype to compare with."""
+        """A new one, with none of the state that earlier calls left. It has no other dtype."""
         kernel, backend = (
             cls(),
             optest.Backend(cls.__name__, strided=cls.strided, out=cls.out, dtypes=[dtype], **cls.options),

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-
 import optest
 
 from ._entries import HALVES, Kernel, fault, model
@@ -21,7 +20,7 @@ def fast_exp(x):
 
 @model(*HALVES)
 class FlashAttention(Kernel):
-    """Online softmax over tiles of keys. P and dS are rounded to half for their products, and so is the output."""
+    """Online softmax over tiles of keys. P, dS and the output are rounded to half."""
 
     op, options = "attention", {"finite_only": True}
 

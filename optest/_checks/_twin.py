@@ -1,4 +1,4 @@
-"""With no witness, directions hardly see one wrong element of a half type. A float32 twin shows where to probe."""
+"""Directions hardly see one wrong element of a half type. With no witness, a float32 twin shows where."""
 
 import math
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """Results that are rounded in one direction, as when a kernel truncates.
 
-A rounded constant errs in one direction too, but in proportion to the result. Truncation loses half a step of the
-dtype wherever in its binade a result lies. So the bias is the part of the error that no common factor explains.
+A rounded constant errs in one direction too, but in proportion to the result. Truncation loses half a step of
+the dtype wherever in its binade a result lies. So the bias is what no common factor explains.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from optest._oracle.scales import FACTOR_LIMIT, Excess
 
 FEWEST, _MOST = 100, 32768  # Distinct values; elements that are looked at.
 _LEAST_BIAS, _REACH = 0.25, 3  # In steps. An element that is off by more tells nothing of the last rounding.
+_BLURRED = 0.4, 1.25  # The mean loss of one or two truncations.
 _FIT_LIMIT = 6  # Standard errors.
 
 
@@ -21,13 +22,16 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
     step = np.ldexp(record.unit, np.frexp(values)[1])
     errors = (got.reshape(-1)[chosen] - values) / step
     is_telling = (np.abs(errors) < _REACH) & (errors != 0) & (np.abs(values) >= record.smallest_normal)
-    if np.count_nonzero(is_telling & (np.abs(errors) > 0.5)) < max(np.count_nonzero(is_telling), FEWEST) / 3:
+    if (is_telling & (np.abs(errors) > 0.5)).sum() < max(int(is_telling.sum()), FEWEST) / 3:
         return None  # Truncation gives the other neighbour half of the time.
     telling = np.flatnonzero(is_telling)[np.unique(values[is_telling], return_index=True)[1]]
     if len(telling) < FEWEST:
         return None
+    positions = telling * chosen.step
     values, step, errors = values[telling], step[telling], errors[telling]
     if np.unique(step, return_counts=True)[1].max() > len(step) * 2 / 3:  # In one binade, any shift looks so.
+        return None
+    if len(np.unique(np.round(errors * 64))) < 16:  # A factor may round a few remainders all one way.
         return None
     for direction in (np.sign(values), np.ones_like(values)):
         terms = np.stack([direction, values / step * record.unit], 1)
@@ -38,15 +42,19 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
         if abs(found - mean) > abs(mean) / 2:  # A product with a constant near 1 rounds in such a pattern.
             continue
         allowed = max(_LEAST_BIAS, _FIT_LIMIT * scatter * np.linalg.norm(fit[0]))
-        # Unless the results are the very ones that truncation gives, an error that rows share may mimic it.
-        if abs(found) > allowed and (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() < 0.95:
-            samples = budget.stage(SAMPLE_STAGES[-1]).errors
-            chances = [
-                np.mean(direction * np.clip(sample.reshape(-1)[chosen][telling] / step, -_REACH, _REACH))
-                for sample in samples
-            ]
-            allowed = max(allowed, FACTOR_LIMIT * np.sqrt(np.mean(np.square(chances or [0]))))
-        if found * np.sign(mean) > allowed:
-            is_outward = (direction == np.sign(values)).all()
+        if found * np.sign(mean) <= allowed:
+            continue
+        is_outward = (direction == np.sign(values)).all()
+        is_plain = (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() > 0.95
+        # Where other roundings blur it, only the usual truncation counts, and only if no shared error mimics it.
+        is_blurred = is_outward and _BLURRED[0] < -mean < _BLURRED[1]
+        if is_plain or (is_blurred and _chance(budget, positions, direction / step) < _BLURRED[0]):
             return Excess("outward bias" if is_outward else "upward bias", float(found), float(allowed))
     return None
+
+
+def _chance(budget: Budget, positions: np.ndarray, in_steps: np.ndarray) -> float:
+    """How large a mean error sound rounding may leave."""
+    samples = budget.stage(SAMPLE_STAGES[-1]).errors
+    means = [np.clip(sample.flat[positions] * in_steps, -_REACH, _REACH).mean() for sample in samples]
+    return FACTOR_LIMIT * float(np.sqrt(np.mean(np.square(means or [0]))))

@@ -47,9 +47,8 @@ def close(got: Any, want: Any) -> bool:
         raise UsageError("optest.close is for a spec's `properties`, where it knows the dtype and the inputs")
     shape, frame = np.broadcast_shapes(np.shape(got), np.shape(want)), sys._getframe(1)
     line = linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip() or "optest.close"
-    collector.equations.append(
-        Equation(*(np.copy(np.broadcast_to(side, shape)) for side in (got, want)), line)
-    )
+    got, want = (np.copy(np.broadcast_to(side, shape)) for side in (got, want))
+    collector.equations.append(Equation(got, want, line))
     if len(collector.equations) == collector.most:
         raise _Enough
     return True
@@ -73,7 +72,7 @@ def compared(
     dtype: np.dtype | None,
     precision: Precision,
 ) -> Iterator[Comparison]:
-    """`state(operands, attrs)` states the equations again. `dtype` is that of the kernel's coarsest output."""
+    """`state(operands, attrs)` states the equations again. `dtype` is the coarsest of the outputs'."""
     case, facts = oracle.case, oracle.facts
 
     def gaps(own: dict[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Judging a backend's gradient by finite differences alone, where there is no witness or it has no one value."""
+"""Judging a gradient by finite differences alone, where there is no witness or it has no one value."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -83,11 +83,13 @@ class Differences:
         if not (rounding.is_narrow and is_ordinary and got.size >= _FEWEST_FOR_FACTOR and values.any()):
             return
         lines = Directions(self.objective, [{label: values / np.abs(values).max()}], [1.0])
-        terms = lines.weighted({label: values})
+        terms, excess = lines.weighted({label: values}), None
         for slopes in refinements(lines):
-            if not (excess := factor_excess(lines, slopes, terms, self.leeway)) or excess.share <= 1:
+            excess = factor_excess(lines, slopes, terms, self.leeway)
+            if excess is None or excess.share <= 1:
                 return
-        yield SlopeTest(label, Comparison(terms.sum(axis=1), slopes.value, 0, np.zeros(1), [excess]))
+        if excess:
+            yield SlopeTest(label, Comparison(terms.sum(axis=1), slopes.value, 0, np.zeros(1), [excess]))
 
     def _every_element(self, label: str, got: np.ndarray) -> SlopeTest:
         lines, guess = self._lines(("pointwise", label), lambda: Pointwise(self.objective, label))

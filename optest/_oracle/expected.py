@@ -127,19 +127,16 @@ class Expected:
             return False
         size = comparison.share.size
         is_scaled = any(one.scale == "factor" and one.share > 2 for one in comparison.wider) and size > 4096
-        return is_scaled or np.count_nonzero(comparison.share > 64) > max(size / 2, 16)
+        return is_scaled or int(np.count_nonzero(comparison.share > 64)) > max(size / 2, 16)
 
     def _may_show_bias(self, budget: Budget) -> bool:
         """A wide dtype's last bit is up to a library's functions, and a declaration allows for truncation."""
         arithmetic = budget.arithmetic
         is_declared = arithmetic.is_lowered or arithmetic.has_narrow_sums or budget.precision.normwise
-        has_rule = budget.is_all_exact or (arithmetic.is_narrow and not is_declared)
-        return (
-            has_rule
-            and self.values.size >= FEWEST
-            and self.case.values in _SPREAD_VALUES
-            and not arithmetic.is_lowered
+        has_rule = (budget.is_all_exact and not arithmetic.is_lowered) or (
+            arithmetic.is_narrow and not is_declared
         )
+        return has_rule and self.values.size >= FEWEST and self.case.values in _SPREAD_VALUES
 
     def why_blind(self, comparison: Comparison, budget: Budget | None) -> str | None:
         """Why a pass would say nothing about the kernel, if it would not."""

@@ -60,7 +60,7 @@ class Lines(ABC):
 
     @abstractmethod
     def gathered(self, per_input: Callable[[str], np.ndarray]) -> np.ndarray:
-        """[K]: how much shows along each line of errors that have these sizes, by the label of a gradient."""
+        """[K]: how much shows along each line of errors of these sizes, which come by label."""
 
     def along(self, per_output: np.ndarray) -> np.ndarray:
         """A flat array over the op's outputs, as [K, M]."""
@@ -79,7 +79,7 @@ class Lines(ABC):
 
 
 def floor_by_element(objective: Objective, label: str, floor: Any) -> np.ndarray:
-    """In the shape of the input. That of an elementwise op comes in the output's, and per unit of cotangent."""
+    """In the input's shape. That of an elementwise op comes in the output's, per unit of cotangent."""
     shape, case = objective.point[label].shape, objective.case
     if not np.any(floor):
         return np.broadcast_to(0.0, shape)

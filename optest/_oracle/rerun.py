@@ -110,7 +110,7 @@ class Rerun:
             is_other = np.abs(short - middle) > np.abs(middle) / 20
         except (SpecFault, ValueError):  # A step left the domain, or changed a shape.
             return False
-        return np.count_nonzero(is_steady & is_other) > max(np.count_nonzero(is_steady) / 2, 3)
+        return bool((is_steady & is_other).sum() > max(is_steady.sum() / 2, 3))
 
 
 def _agree(traced: np.ndarray, written: np.ndarray) -> bool:

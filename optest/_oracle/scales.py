@@ -1,4 +1,4 @@
-"""Errors judged by row, by column and over a whole tensor. Sound rounding averages out there; a fault does not."""
+"""Errors by row, by column and over a whole tensor. Sound rounding averages out there; a fault does not."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple

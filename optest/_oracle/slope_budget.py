@@ -17,7 +17,7 @@ _ALL_AT_ONCE = 4096  # Pointwise lines cost one reference call together, so this
 
 
 class Leeway(NamedTuple):
-    """What a gradient may be off by that no difference shows. The arrays are by label, in an input's shape."""
+    """What a gradient may be off by that no difference shows. Each array has its input's shape."""
 
     arithmetic: Arithmetic
     floor: Callable[[str], np.ndarray]  # The size of terms that cancel.

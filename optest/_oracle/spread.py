@@ -45,7 +45,7 @@ class Spread(ABC):
     def _noisy(self, noise: Noise, attrs: Mapping[str, Any]) -> Mapping[str, Sample]: ...
 
     def error(self, label: str, index: int, precision: Precision | None) -> Sample:
-        """Not finite where this sample says nothing. With no precision, it is that of the reference itself."""
+        """Not finite where this sample says nothing. With no precision, it is the reference's own."""
         if (index, precision) not in self._errors:
             self._errors[index, precision] = self._draw(index, precision)
         return self._errors[index, precision][label]

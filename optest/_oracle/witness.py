@@ -1,6 +1,6 @@
 """A value and a budget for every element of a gradient, from differentiating the traced reference.
 
-It is only a witness. Finite differences must confirm it before it passes a gradient, and again before it fails one.
+It is only a witness. Finite differences must confirm it before it passes a gradient, and before it fails one.
 """
 
 from collections.abc import Mapping

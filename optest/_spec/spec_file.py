@@ -39,6 +39,8 @@ class SpecFile:
         merged = _overlay(base.document, self.document)
         if merged.get("op") != base.document.get("op") and "alias" not in self.document:
             merged.pop("alias", None)
+        if "reference" in self.document and "formula" not in self.document:
+            merged.pop("formula", None)  # It spells out the other reference.
         return SpecFile(self.path, merged, self.mistakes + base.mistakes)
 
     def given_up(self, key: str, message: str) -> FileErrors:

@@ -11,6 +11,6 @@ def with_logits(logits: np.ndarray, target: np.ndarray, *, reduction: str) -> An
 
 
 def formula(logits: np.ndarray, target: np.ndarray, *, reduction: str) -> Any:
-    """Softplus, which takes the log of a sum with 1, less logits * target."""
-    losses = np.maximum(logits, 0) + np.log(1 + np.exp(-np.abs(logits))) - logits * target
+    """Its terms cancel on both sides of 0, and it takes the log of a sum with 1."""
+    losses = logits - logits * target + np.maximum(-logits, 0) + np.log(1 + np.exp(-np.abs(logits)))
     return reduced(losses, reduction, logits.size)

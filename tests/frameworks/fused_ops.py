@@ -1,4 +1,4 @@
-"""Fused ops as their authors would write them: a plain reference with no facts, and a chain of PyTorch's ops."""
+"""Fused ops as their authors write them: a plain reference with no facts, and a chain of PyTorch's ops."""
 
 from typing import NamedTuple
 

@@ -18,10 +18,10 @@ MOST_STEPS = 20_000  # A loop over single elements would take minutes to follow.
 _WIDE = np.dtype(float)
 _NO_DTYPES: Dtypes = frozenset()
 
-# What kernels treat in a way of their own. A peak is a row's maximum, and a logistic is a number plus an exp.
-Role = Literal["", "peak", "exp", "exp sum", "logistic"]
+# What kernels treat in a way of their own. A peak is a row's maximum; a logistic, a number plus an exp.
+Role = Literal["", "peak", "exp", "sum", "exp sum", "logistic"]
 
-# By a ufunc's method, or by NumPy function. Each rule takes the trace first. The modules beside this fill them.
+# By a ufunc's method, or by function. Each rule takes the trace first. The modules beside this fill them.
 UFUNC_RULES: dict[str, Callable[..., Any]] = {}
 FUNCTION_RULES: dict[Any, Callable[..., Any]] = {}
 
@@ -45,6 +45,7 @@ class Trace:
         self.has_cast = self.has_escaped = self.has_tie = False
         self.lossy_line: str | None = None  # Where a value was narrowed out of reach.
         self.peak: Any = 0.0  # The maximum that was last subtracted.
+        self.inner_extent = 0  # Of the last product of matrices.
         self._steps = 0
 
     def at(self, dtypes: Dtypes) -> Exact:
@@ -114,7 +115,8 @@ class Traced(NDArrayOperatorsMixin):
     ) -> None:
         """`start` is its first cell, 0 for a constant, or all its cells if it is a view."""
         self.trace, self.values, self.storage, self.role = trace, values, storage, role
-        self.start, self._cells = (start, None) if isinstance(start, int) else (None, start)
+        self.start: int | None = start if isinstance(start, int) else None
+        self._cells: np.ndarray | None = None if isinstance(start, int) else start
 
     @property
     def is_floating(self) -> bool:
@@ -195,6 +197,8 @@ class Traced(NDArrayOperatorsMixin):
         # The methods left out work in place, unlike the functions of their names.
         if name.startswith("_") or name in ("sort", "partition", "resize") or not hasattr(np.ndarray, name):
             raise AttributeError(name)
+        if name == "flat":
+            return _Flat(self)
         if name == "fill":
             return partial(self.__setitem__, ...)
         return partial(getattr(np, name), self)
@@ -216,6 +220,17 @@ class Traced(NDArrayOperatorsMixin):
 
     def __format__(self, style: str) -> str:
         return format(self.values, style)
+
+
+@dataclass
+class _Flat:
+    array: Traced
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.array.moved(lambda array: array.flat[bare(key)])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.array.write(lambda target, source: target.flat.__setitem__(bare(key), source), value)
 
 
 def placed(trace: Trace, values: Any, cells: Any, operands: Sequence[Traced]) -> Any:

@@ -30,7 +30,7 @@ def _converted(function: Any, trace: Trace, source: Any, dtype: Any = None, **ke
         return made(trace, function(source, trace.widened(dtype)[0], **keywords))
     array = trace.lift(source)
     is_copy = function.__name__ == "array" and keywords.get("copy", True) is True
-    return np.astype(array, array.dtype if dtype is None else dtype, copy=is_copy)  # type: ignore[call-overload]
+    return array.astype(array.dtype if dtype is None else dtype, copy=is_copy)
 
 
 def _new(function: Any, trace: Trace, *arguments: Any, **keywords: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from optest._oracle.trace.array import UFUNC_RULES, Role, Storage, Trace, Traced, bare, dtypes_of
 from optest._oracle.trace.functions import unfollowed
-from optest._oracle.trace.noise import Exact
+from optest._oracle.trace.noise import WIDE_ROUNDINGS, Exact
 from optest._oracle.trace.products import PRODUCTS
 from optest._oracle.trace.slopes import slope_of
 from optest._oracle.trace.tape import Pull, scaled, summed_to
@@ -33,7 +33,7 @@ def _call(
         return unfollowed(ufunc, trace, *inputs, **rest)
     operands = [trace.lift(one) for one in inputs]
     if dtype is not None and (asked := trace.widened(dtype))[0].kind == "f":
-        operands = [np.astype(operand, dtype) for operand in operands]  # type: ignore[call-overload]
+        operands = [operand.astype(dtype) for operand in operands]
     elif dtype is not None:
         return trace.result(ufunc(*bare(inputs), dtype=asked[0], **rest), operands)
     if ufunc.__name__ in PRODUCTS:
@@ -69,11 +69,17 @@ def _elementwise(trace: Trace, ufunc: np.ufunc, operands: list[Traced], numbers:
         given = [_used(trace, ufunc, rounding, *pair) for pair in zip(operands, numbers, strict=True)]
     if ufunc is np.subtract and operands[1].role == "peak":
         trace.peak = operands[1].values
+        if trace.tape:
+            trace.tape.has_shift = True
     result = ufunc(*given)
     if result.dtype != float:
         return trace.result(ufunc(*exact), operands)
     if trace.noise:
         result = _as_kernels_have_it(ufunc, rounding, result, operands, given, numbers)
+        if ufunc is np.subtract and operands[1].role == "sum":
+            # Welford's method measures each element from a running mean, whose errors are not the last one's.
+            count = result.size / max(operands[1].size, 1)
+            result = trace.at(frozenset()).shifted(result, np.abs(given[1]) * count**0.5 / WIDE_ROUNDINGS)
     pull = _pull(ufunc, rounding, result, operands, given, numbers) if trace.is_taped(operands) else None
     return trace.result(result, operands, pull, _role(ufunc, operands, numbers))
 
@@ -133,8 +139,8 @@ def _as_kernels_have_it(
 def _role(ufunc: np.ufunc, operands: list[Traced], numbers: list[Any]) -> Role:
     if ufunc is np.exp or ufunc is np.exp2:
         return "exp"
-    if ufunc is np.divide and operands[0].role == "exp sum":
-        return "exp sum"
+    if ufunc in (np.divide, np.multiply) and operands[0].role in ("sum", "exp sum"):
+        return operands[0].role
     has_number = any(number is not None for number in numbers)
     return "logistic" if ufunc in _SUMS and has_number and any(o.role == "exp" for o in operands) else ""
 
@@ -148,9 +154,10 @@ def _pull(
     numbers: list[Any],
 ) -> Pull:
     slopes: list[Any] = []
+    saved = result if ufunc in _SUMS or ufunc is np.multiply else rounding.underflowed(result)
     for position, operand in enumerate(operands):
         rule = slope_of(ufunc, position) if operand.is_live else None
-        slope = np.array(rule(rounding, result, *given), float) if callable(rule) else rule
+        slope = np.array(rule(rounding, saved, *given), float) if callable(rule) else rule
         # From 1 + exp(x) on, a kernel works with what it kept of that sum, as in y·(1 - y).
         is_beside_number = ufunc is np.log1p or _role(ufunc, operands, numbers) == "logistic"
         if rounding.is_noisy and slope is not None and operand.role == "exp" and is_beside_number:
@@ -170,7 +177,7 @@ def _pull(
 
 
 def _outer(trace: Trace, ufunc: np.ufunc, first: Any, second: Any) -> Any:
-    return ufunc(np.reshape(trace.lift(first), np.shape(first) + (1,) * np.ndim(second)), second)  # type: ignore[call-overload]
+    return ufunc(np.reshape(trace.lift(first), np.shape(first) + (1,) * np.ndim(second)), second)
 
 
 _PRODUCT_ROUNDINGS = 2**0.5  # Of a slope, and of its product with the cotangent.

@@ -12,8 +12,13 @@ from optest._oracle.trace.array import FUNCTION_RULES, UFUNC_RULES, Role, Trace,
 from optest._oracle.trace.noise import Exact
 from optest._oracle.trace.tape import scaled
 
-_IDENTITIES = {np.add: 0.0, np.multiply: 1.0, np.logaddexp: -np.inf}
-_EXTREMES = {np.maximum: -np.inf, np.fmax: -np.inf, np.minimum: np.inf, np.fmin: np.inf}
+_IDENTITIES: dict[np.ufunc, float] = {np.add: 0.0, np.multiply: 1.0, np.logaddexp: -np.inf}
+_EXTREMES: dict[np.ufunc, float] = {
+    np.maximum: -np.inf,
+    np.fmax: -np.inf,
+    np.minimum: np.inf,
+    np.fmin: np.inf,
+}
 
 
 class Groups(NamedTuple):
@@ -54,9 +59,9 @@ def _folded(trace: Trace, ufunc: np.ufunc, operand: Traced, groups: Groups) -> A
     )
     terms = operand.values if ufunc in _EXTREMES else rounding.rounded(operand.values)
     result = fold(ufunc, terms)
-    role: Role = (
-        "peak" if ufunc in _EXTREMES else "exp sum" if ufunc is np.add and operand.role == "exp" else ""
-    )
+    role: Role = "peak" if ufunc in _EXTREMES else ""
+    if ufunc is np.add:
+        role = "exp sum" if operand.role == "exp" else "sum"
     slope = _slope(trace, ufunc, rounding, terms, result, groups) if trace.is_taped([operand]) else None
     if ufunc is np.add and may_repeat:
         result = rounding.summed(
@@ -67,7 +72,7 @@ def _folded(trace: Trace, ufunc: np.ufunc, operand: Traced, groups: Groups) -> A
     elif ufunc is np.logaddexp:
         result = _log_of_sum(rounding, result, count)
     if role == "exp sum":  # Fused kernels keep its logarithm, in the accumulator's dtype.
-        result = trace.at(frozenset()).by_logarithm(result, trace.peak)
+        result = trace.at(frozenset()).by_logarithm(result, trace.peak, trace.inner_extent)
 
     def pull(_: int, cotangent: np.ndarray, back: Exact) -> np.ndarray:
         each = np.broadcast_to(spread(cotangent), shape)
@@ -101,7 +106,7 @@ def _log_of_sum(rounding: Exact, result: Any, count: Any) -> Any:
 
 def _in_dtype(trace: Trace, array: Any, dtype: Any) -> Traced:
     operand = trace.lift(array)
-    return operand if dtype is None else trace.lift(np.astype(operand, dtype))  # type: ignore[call-overload]
+    return operand if dtype is None else trace.lift(operand.astype(dtype))
 
 
 def _reduce(
@@ -151,7 +156,7 @@ def _at(trace: Trace, ufunc: np.ufunc, target: Any, key: Any, source: Any) -> No
         ufunc, source = np.add, -source
     own = np.arange(target.size)
     places = own.reshape(target.shape)[bare(key)]
-    added = np.broadcast_to(trace.lift(source), np.shape(places))  # type: ignore[call-overload]
+    added = np.broadcast_to(trace.lift(source), np.shape(places))
     terms = trace.lift(np.concatenate([target.reshape(-1), np.ravel(added)]))
     groups = _by_place(np.concatenate([own, np.ravel(places)]), target.size)
     target[...] = _folded(trace, ufunc, terms, groups).reshape(target.shape)
@@ -173,7 +178,7 @@ def _accumulate(trace: Trace, ufunc: np.ufunc, array: Any, axis: int = 0, dtype:
     if ufunc in _EXTREMES:
         trace.has_tie = True
         leads = (operand.values == ufunc.accumulate(operand.values, axis)) | np.isnan(operand.values)
-        return np.take_along_axis(operand, np.maximum.accumulate(leads * (counts - 1), axis), axis)  # type: ignore[call-overload]
+        return np.take_along_axis(operand, np.maximum.accumulate(leads * (counts - 1), axis), axis)
     if ufunc not in _IDENTITIES:
         raise Untraceable
     rounding = trace.at(operand.storage.dtypes)
@@ -186,7 +191,7 @@ def _accumulate(trace: Trace, ufunc: np.ufunc, array: Any, axis: int = 0, dtype:
     if not trace.is_taped([operand]):
         return trace.result(result, [operand])
     scan = _Scan(terms, rounding.kept(result), axis, counts)
-    pull = {np.add: scan.of_sums, np.multiply: scan.of_products, np.logaddexp: scan.of_log_sums}[ufunc]
+    pull = {"add": scan.of_sums, "multiply": scan.of_products, "logaddexp": scan.of_log_sums}[ufunc.__name__]
     return trace.result(result, [operand], lambda _, cotangent, back: pull(cotangent, back))
 
 
@@ -219,7 +224,8 @@ class _Scan(NamedTuple):
             later = _log_of_sum(
                 back, self._backwards(np.logaddexp, np.log(part) - self.result), self.counts[::-1]
             )
-            return np.exp(self.terms + back.rounded(later))
+            last = self.result.take([-1], self.axis)  # Sums with rounded logarithms all round one way.
+            return np.exp(self.terms + back.rounded(later) + (back.rounded(last) - last))
 
         return of_one_sign(np.maximum(cotangent, 0)) - of_one_sign(np.maximum(-cotangent, 0))
 

@@ -126,7 +126,7 @@ def _is_inexact(value: Any) -> bool:
 
 
 def unfollowed(function: Any, trace: Trace, *arguments: Any, **keywords: Any) -> Any:
-    """Its operands get the errors of all that it does. Those of LAPACK and the FFT also spread over the result."""
+    """Its operands get the errors of all that it does. LAPACK and the FFT spread theirs over a matrix."""
     operands: list[Traced] = []
     bare([arguments, keywords], operands.append)
     result = function(*bare(arguments), **bare(keywords))

@@ -14,6 +14,7 @@ from optest._oracle.arithmetic import Arithmetic
 GAIN = 3
 # Library functions and fast-math err by a few roundings of the accumulator, which a half type hides.
 WIDE_ROUNDINGS = 3
+_MOST_IN_EXPONENT = 30
 _UNIT_VARIANCE = math.sqrt(3)  # Times a draw from [-1, 1].
 
 Dtypes = frozenset[np.dtype]
@@ -31,6 +32,9 @@ class Exact:
 
     def rounded(self, values: Any, times: Any = 1.0) -> Any:
         return values
+
+    def underflowed(self, values: Any) -> Any:
+        return self.rounded(values, 0)
 
     def kept(self, values: Any) -> Any:
         """Rounded, and safe from later writes."""
@@ -51,7 +55,7 @@ class Exact:
     def squares_of_runs(self, add_up: Callable[[Any], Any], terms: Any) -> Any:
         return add_up(terms * terms)
 
-    def by_logarithm(self, total: Any, peak: Any) -> Any:
+    def by_logarithm(self, total: Any, peak: Any, recomputed: float = 0) -> Any:
         return total
 
     def flushed(self, values: Any, divisor: Any) -> Any:
@@ -71,6 +75,8 @@ class Rounding(Exact):
 
     def draws(self, values: Any, reach: Any = 1.0) -> Any:
         """Uniform on ±reach, as a hash of each value's leading digits: values that are alike round alike."""
+        if self.noise.by_position:
+            return self.noise.by_position.uniform(-1, 1, np.shape(values)) * reach
         bits = np.asarray(values, float).view(np.int64) & self._cell
         bits *= self.noise.word() | 1
         bits += self.noise.word()
@@ -80,6 +86,8 @@ class Rounding(Exact):
         size, reach, tiny = np.abs(values), times * self.reach, self.noise.gain * self.arithmetic.tiny
         if not size.min(initial=np.inf) * self.reach >= tiny:  # Underflow loses up to the whole value.
             reach = np.fmax(np.minimum(tiny / size, 1), reach)
+        elif not times:
+            return values
         factors = self.draws(values, reach)
         factors += 1
         return factors * values
@@ -129,13 +137,19 @@ class Rounding(Exact):
         """A scatter may add one term many times over, and a run of them cancel only later."""
         return np.maximum(add_up(terms * terms), add_up(terms * self.draws(terms, _UNIT_VARIANCE)) ** 2)
 
-    def by_logarithm(self, total: Any, peak: Any) -> Any:
-        """A sum of exp(x - peak) that is recovered from a rounded log-sum-exp, which is at least the peak."""
+    def by_logarithm(self, total: Any, peak: Any, recomputed: float = 0) -> Any:
+        """A sum of exp(x - peak) that is recovered from a rounded log-sum-exp, which is at least the peak.
+
+        If x is `recomputed` from sums of so many products, it may not be the x that the logarithm was taken of.
+        """
         logarithm = np.log(total)
         if np.size(peak) != np.size(total):
             peak = np.abs(peak).max(initial=0, where=np.isfinite(peak))
         whole = logarithm + np.reshape(peak, np.shape(total) if np.ndim(peak) else ())
         reach = np.minimum(self.reach * np.abs(whole), self.noise.gain * np.abs(logarithm))
+        if recomputed:
+            error = self.noise.gain * self.arithmetic.accumulation(recomputed, self.noise.has_random_signs)
+            reach = np.minimum(reach + (self.reach + error) * np.abs(whole), _MOST_IN_EXPONENT)
         return total * np.exp(self.draws(whole, np.where(reach < np.inf, reach, 0)))
 
     def unseen(self, of_sums: float) -> float:
@@ -168,6 +182,8 @@ class Noise:
             has_exact_sums,
         )
         self.index, self.gain, self._random = index, gain_of(index), random.Random(f"{seed} {index}")
+        # Some samples treat equal values apart, as a vector body and its tail may.
+        self.by_position = np.random.default_rng(abs(self.word())) if index % 4 == 1 else None
         self._roundings: dict[Dtypes, Rounding] = {}
 
     def word(self) -> int:

@@ -33,6 +33,7 @@ def _matmul(trace: Trace, left: Traced, right: Traced) -> Any:
     if left.ndim == 1:
         return (left[None] @ right)[..., 0, :]
     a, b = _factors(trace, [left, right])
+    trace.inner_extent = a.shape[-1]
     result = _contracted(np.matmul, [a, b], a.shape[-1], trace.at(dtypes_of([left, right])))
 
     def pull(side: int, cotangent: np.ndarray, back: Exact) -> np.ndarray:
@@ -57,12 +58,15 @@ def _spelt_out(subscripts: str, ranks: Sequence[int]) -> tuple[list[str], str]:
     return inputs, output.replace("...", lead)
 
 
-def _einsum_of(inputs: Sequence[str], output: str, factors: Sequence[np.ndarray], rounding: Exact) -> Any:
+def _inner_extent(inputs: Sequence[str], output: str, factors: Sequence[np.ndarray]) -> int:
     extents: dict[str, int] = {}
     for letters, factor in zip(inputs, factors, strict=True):
         extents |= {letter: n for letter, n in zip(letters, factor.shape, strict=True) if n != 1}
-    count = math.prod(extent for letter, extent in extents.items() if letter not in output)
-    is_large = math.prod(extents.values()) > 1 << 16
+    return math.prod(extent for letter, extent in extents.items() if letter not in output)
+
+
+def _einsum_of(inputs: Sequence[str], output: str, factors: Sequence[np.ndarray], rounding: Exact) -> Any:
+    count, is_large = _inner_extent(inputs, output, factors), _inner_extent(inputs, "", factors) > 1 << 16
     contract = partial(np.einsum, f"{','.join(inputs)}->{output}", optimize=is_large)
     return np.array(_contracted(contract, factors, count, rounding))
 
@@ -70,13 +74,12 @@ def _einsum_of(inputs: Sequence[str], output: str, factors: Sequence[np.ndarray]
 def _einsum(trace: Trace, subscripts: Any, *arrays: Any, optimize: Any = False, dtype: Any = None) -> Any:
     if not isinstance(subscripts, str):
         raise Untraceable
-    operands = [
-        trace.lift(array if dtype is None else np.astype(trace.lift(array), dtype)) for array in arrays
-    ]  # type: ignore[call-overload]
+    operands = [trace.lift(array if dtype is None else trace.lift(array).astype(dtype)) for array in arrays]
     if not any(operand.is_floating for operand in operands):
         return np.einsum(subscripts, *(operand.values for operand in operands))
     inputs, output = _spelt_out(subscripts, [operand.ndim for operand in operands])
     factors = _factors(trace, operands)
+    trace.inner_extent = _inner_extent(inputs, output, factors)
     result = _einsum_of(inputs, output, factors, trace.at(dtypes_of(operands)))
 
     def pull(side: int, cotangent: np.ndarray, back: Exact) -> np.ndarray:

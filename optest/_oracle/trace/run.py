@@ -45,7 +45,7 @@ def follow(
     dtypes: Mapping[str, np.dtype],
     taped: Collection[str] = (),
 ) -> Followed | None:
-    """None if the function does what a traced array cannot. The operands are in float64, and stand for `dtypes`."""
+    """None if the function does what a traced array cannot. The float64 operands stand for `dtypes`."""
     arrays = arrays_of(operands)
     inputs = {
         label: trace.input(np.array(one), dtypes[label], label in taped) for label, one in arrays.items()

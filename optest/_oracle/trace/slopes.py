@@ -32,16 +32,19 @@ def _share(rounding: Exact, y: Any, own: Any, other: Any) -> Any:
     return share * rounding.recovered(share, 1 + np.abs(y))
 
 
+def _by_base(rounding: Exact, y: Any, base: Any, exponent: Any) -> Any:
+    lower = exponent - 1 if type(exponent) in (int, float) else rounding.rounded(exponent - 1)
+    power = rounding.underflowed(np.float_power(np.abs(base), lower))
+    return np.where(exponent == 0, 0.0, exponent * np.where(base < 0, np.copysign(power, -y), power))
+
+
 def _either(slope: Slope) -> tuple[Slope, Slope]:
     return slope, lambda rounding, y, a, b: slope(rounding, y, b, a)
 
 
 _GREATER = _either(lambda _, y, a, b: (a > b) + (a == b) / 2)
 _LESSER = _either(lambda _, y, a, b: (a < b) + (a == b) / 2)
-_POWER = (
-    lambda _, y, a, b: np.where(b == 0, 0.0, b * np.float_power(a, b - 1)),
-    lambda _, y, a, b: np.where(y == 0, 0.0, y * np.log(a)),
-)
+_POWER = _by_base, lambda _, y, a, b: np.where(y == 0, 0.0, y * np.log(a))
 
 # A number is a slope that takes no rounding to apply.
 _SLOPES: dict[str, tuple[Slope | float, ...]] = {

@@ -1,7 +1,7 @@
 """Reverse-mode differentiation, by element.
 
-Every floating element that a step makes gets a number, its cell. Whatever moves or overwrites elements does the
-same to their cells, so views, indexing and writes in place need no rules of their own. Cell 0 is for constants.
+Every floating element that a step makes gets a number, its cell. Whatever moves or overwrites elements does
+the same to their cells, so views, indexing and writes in place need no rules. Cell 0 is for constants.
 """
 
 import math
@@ -31,6 +31,7 @@ class Tape:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.size = 1
+        self.has_shift = False  # Whether a maximum was subtracted.
 
     def allot(self, shape: tuple[int, ...]) -> int:
         start, self.size = self.size, self.size + math.prod(shape)
@@ -57,7 +58,7 @@ class Tape:
             run = slice(step.start, step.start + math.prod(step.shape))
             cotangent = adjoints[run].reshape(step.shape)
             exact = clean[run].reshape(step.shape) if clean is not None and len(clean) == self.size else None
-            if step.is_peak and exact is not None:
+            if step.is_peak and self.has_shift and exact is not None:
                 cotangent = _unless_noise(cotangent, exact)
             if step.pull is None:
                 _scatter(adjoints, np.asarray(step.sources[0]), cotangent, rounding)
@@ -97,7 +98,7 @@ def _scatter(adjoints: np.ndarray, cells: np.ndarray, terms: np.ndarray, roundin
 
 
 def _unless_noise(cotangent: np.ndarray, clean: np.ndarray) -> np.ndarray:
-    """Kernels send nothing back through a maximum that is only a shift. Doing so would cancel their errors."""
+    """Kernels send nothing back through a maximum that is only a shift. That would cancel their errors."""
     return np.where(np.abs(cotangent - clean) < np.abs(clean) / 2, cotangent, clean)
 
 

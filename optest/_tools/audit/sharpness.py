@@ -19,7 +19,7 @@ _RESOLUTION = 1.06
 
 
 def telling_cases(cases: Iterable[GeneratedCase]) -> list[GeneratedCase]:
-    """A few on ordinary data: one of each shape, of all sizes and from every entry. Others could only do better."""
+    """A few on ordinary data, of all sizes and from every entry. More could only do better."""
     by_shape: dict[str, GeneratedCase] = {}
     for case in cases:
         recipe = case.recipe
@@ -34,7 +34,7 @@ def telling_cases(cases: Iterable[GeneratedCase]) -> list[GeneratedCase]:
 def smallest_caught(
     name: str, right: KernelAnswer, all_fail: Callable[[Sequence[KernelAnswer]], bool], known: float | None
 ) -> float | None:
-    """The least error that fails one case, whether the result is too large or too small; `known`, if that is less."""
+    """The least error that fails one case in both directions; `known`, if that is less."""
     dtypes = [
         array.dtype for array in arrays_of({name: right.draws[0].get(name)}).values() if is_float(array.dtype)
     ]

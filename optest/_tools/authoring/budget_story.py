@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import arrays_of
-from optest._oracle.arithmetic import SAFETY
-from optest._oracle.arithmetic import FULL
-from optest._oracle.expected import Expected
+from optest._oracle.arithmetic import FULL, SAFETY
 from optest._oracle.budget import Budget, Stage
+from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
+from optest._oracle.oracle import Oracle
 from optest._oracle.scales import excesses
 from optest._oracle.witness import Witness, witness_of
-from optest._oracle.oracle import Oracle
 
 
 def budget_story(oracle: Oracle) -> Iterator[str]:
@@ -34,7 +33,7 @@ def _gradient_stories(witness: Witness) -> Iterator[str]:
             tensor = witness.expected(label, witness.is_open(label))
             yield from (f"  {line}" for line in _tensor_story(tensor, witness.budget(label, FULL)))
         else:
-            yield "  the reference cannot be differentiated step by step here, so finite differences alone judge it"
+            yield "  the reference cannot be followed here, so finite differences alone judge it"
 
 
 def _tensor_story(tensor: Expected, budget: Budget | None) -> Iterator[str]:
