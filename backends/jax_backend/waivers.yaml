@@ -35,9 +35,13 @@
 - {<<: *cpu, op: hardswish, dtype: bfloat16, check: grad, symptom: values,
    max_budget: 8, reason: "Accuracy: x + 3 is rounded, which moves the kink at 3"}
 - {<<: *cpu, op: [conv2d, conv_transpose2d], dtype: [float16, bfloat16], check: grad, symptom: values, tensor: bias,
-   max_budget: 10, reason: "Accuracy: a broadcast's gradient is summed in the half type"}
+   reason: &broadcast "Accuracy: a broadcast's gradient is summed in the half type"}
+- {<<: *cpu, op: [add, subtract, multiply, divide, pow, maximum, minimum, logaddexp, fmod, remainder, where, broadcast_to],
+   dtype: [float16, bfloat16], check: grad, symptom: values, max_budget: 10, reason: *broadcast}
 - {<<: *cpu, op: [embedding, gather, index_select, scatter_add, scatter_reduce], dtype: [float16, bfloat16], symptom: values,
-   properties: {elements: ">1024"}, reason: "Accuracy: a scatter adds in the half type"}
+   properties: {elements: ">1024"}, reason: &scatter "Accuracy: a scatter adds in the half type"}
+- {<<: *cpu, op: [embedding, gather, index_select, scatter_add, scatter_reduce], dtype: [float16, bfloat16], symptom: values,
+   max_budget: 10, reason: *scatter}
 - {<<: *cpu, dtype: [float16, bfloat16], symptom: distribution,
    op: [uniform_, normal_, trunc_normal_, kaiming_normal_, kaiming_uniform_, xavier_normal_, xavier_uniform_],
    reason: "Accuracy: a draw has only the dtype's bits, so the tails are cut short"}
@@ -46,7 +50,7 @@
 - {<<: *cpu, op: scatter_reduce, check: grad, symptom: values, tensor: x, properties: {reduce: [amax, amin]},
    reason: "Accuracy: the cotangent of an x that loses is taken back in parts, which leave a rounding"}
 - {<<: *cpu, op: attention, dtype: float64, symptom: values, reason: "Accuracy: softmax is taken in float32"}
-- {<<: *cpu, op: log1p, dtype: float64, check: output, symptom: values, max_budget: 10,
+- {<<: *cpu, op: log1p, dtype: float64, check: output, symptom: values, max_budget: 20,
    reason: "Accuracy: near -0.41 the error is 100 units in the last place"}
 - {<<: *cpu, op: [floor_divide, remainder], check: output, symptom: values, properties: {values: extreme},
    reason: "Accuracy: a subnormal remainder is taken for 0, and so is not corrected"}

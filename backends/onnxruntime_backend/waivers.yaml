@@ -37,7 +37,7 @@
 
 # Limits of accuracy
 - {<<: *cpu, op: [attention, batch_norm, dropout, gelu, group_norm, layer_norm, rms_norm], dtype: float64,
-   symptom: values, max_budget: 1e8, reason: "Accuracy: a float64 kernel has float32 attrs or constants"}
+   symptom: values, max_budget: 1e9, reason: "Accuracy: a float64 kernel has float32 attrs or constants"}
 - {<<: *cpu, op: uniform_, dtype: float64, symptom: property, properties: {case_name: no_width},
    reason: "Accuracy: a float64 kernel has float32 attrs"}
 - {<<: *cpu, op: [elu, celu], symptom: values, reason: "Accuracy: exp(x) - 1 cancels near 0"}

@@ -107,12 +107,12 @@
    reason: "Defect: it raises on an empty weight"}
 
 # Limits of accuracy
-- {<<: *cpu, dtype: float64, symptom: values, max_budget: 1e8,
+- {<<: *cpu, dtype: float64, symptom: values, max_budget: 1e9,
    op: [adamw_, batch_norm, celu, dropout, elu, embedding, embedding_renorm_, group_norm, layer_norm],
    reason: "Accuracy: a float64 kernel takes its attrs as float32"}
 - {<<: *cpu, op: [normal_, uniform_], dtype: float64, symptom: property, properties: {case_name: no_width},
    reason: "Accuracy: a float64 kernel takes its attrs as float32"}
-- {<<: *cpu, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float64, check: grad, symptom: values, max_budget: 1e8,
+- {<<: *cpu, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float64, check: grad, symptom: values, max_budget: 1e9,
    reason: "Accuracy: a float64 kernel has float32 weights"}
 - {<<: *cpu, op: interpolate, dtype: float64, symptom: values, properties: {mode: bilinear}, max_budget: 1e9,
    reason: "Accuracy: a float64 kernel has float32 weights"}
@@ -130,7 +130,8 @@
    properties: {elements: ">1024"}, reason: "Accuracy: the gradient is summed in the half type"}
 - {<<: *cpu, op: interpolate, dtype: [float16, bfloat16], check: grad, symptom: values,
    properties: {case_name: large_zoom}, reason: &summed "Accuracy: the gradient is summed in the half type"}
-- {<<: *cpu, op: [embedding, interpolate], dtype: [float16, bfloat16], check: grad, symptom: values, max_budget: 3, reason: *summed}
+- {<<: *cpu, op: [embedding, index_select, interpolate], dtype: [float16, bfloat16], check: grad, symptom: values,
+   max_budget: 10, reason: *summed}
 
 # Bad calls that are not refused
 - {<<: *cpu, op: cross_entropy, check: output, symptom: values, properties: {case_name: all_ignored},

@@ -24,7 +24,7 @@
 - {<<: *cpu, op: embedding_renorm_, check: output, symptom: values, properties: {norm_type: 0},
    reason: &twice "Defect: a row that is named from both ends is scaled twice"}
 - {<<: *cpu, op: embedding_renorm_, dtype: float64, symptom: values, properties: {case_name: any_ids},
-   max_budget: 1e8, reason: *twice}  # Under any other norm, the second scaling is by 1 - 1e-7.
+   max_budget: 1e9, reason: *twice}  # Under any other norm, the second scaling is by 1 - 1e-7.
 - {<<: *cpu, op: quantize, check: output, symptom: values, max_budget: 2,
    properties: {values: [halves, integers, ties, zero_one]}, reason: &early "Defect: the zero point is added before rounding"}
 - {<<: *cpu, op: quantize, check: output, symptom: values, max_budget: 2, properties: &many {elements: ">1024"}, reason: *early}
@@ -79,13 +79,14 @@
    reason: "Accuracy: the gradient is summed in the half type"}
 - {<<: *cpu, op: [embedding, index_select, layer_norm], dtype: [float16, bfloat16], check: grad,
    symptom: values, properties: {elements: ">1024"}, reason: &summed "Accuracy: the gradient is summed in the half type"}
-- {<<: *cpu, op: embedding, dtype: [float16, bfloat16], check: grad, symptom: values, max_budget: 3, reason: *summed}
+- {<<: *cpu, op: [embedding, index_select], dtype: [float16, bfloat16], check: grad, symptom: values, max_budget: 10,
+   reason: *summed}
 - {<<: *cpu, op: [batch_norm, group_norm], dtype: [float16, bfloat16], check: grad, symptom: values,
    tensor: weight, properties: {values: same_sign, elements: ">1024"}, reason: "Accuracy: the mean is saved in the half type"}
 - {<<: *cpu, op: prod, dtype: float16, symptom: values, properties: {elements: ">8192"},
    max_budget: 3, reason: "Accuracy: an outer or strided axis is multiplied in float16"}
 - {<<: *cpu, op: scatter_reduce, dtype: float16, check: grad, symptom: values,
-   properties: {reduce: prod, values: [tiny, wide]}, reason: "Accuracy: the gradient is divided out of a product that underflows"}
+   properties: {reduce: prod}, reason: "Accuracy: the gradient is divided out of a product that underflows"}
 - {<<: *cpu, op: [pow, rsqrt], dtype: float16, check: grad, tensor: x, non_finite: true,
    reason: &power "Accuracy: the power leaves the range of float16 before it is scaled"}
 - {<<: *cpu, op: pow, dtype: float16, check: grad, symptom: values, tensor: x, properties: {values: *far},

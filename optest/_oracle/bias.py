@@ -29,7 +29,7 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
         return None
     positions = telling * chosen.step
     values, step, errors = values[telling], step[telling], errors[telling]
-    if np.unique(step, return_counts=True)[1].max() > len(step) * 2 / 3:  # In one binade, any shift looks so.
+    if np.unique(step, return_counts=True)[1].max() > 0.9 * len(step):  # In one binade, any shift looks so.
         return None
     if len(np.unique(np.round(errors * 64))) < 16:  # A factor may round a few remainders all one way.
         return None
@@ -45,7 +45,7 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
         if found * np.sign(mean) <= allowed:
             continue
         is_outward = (direction == np.sign(values)).all()
-        is_plain = (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() > 0.95
+        is_plain = (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() > 0.99
         # Where other roundings blur it, only the usual truncation counts, and only if no shared error mimics it.
         is_blurred = is_outward and _BLURRED[0] < -mean < _BLURRED[1]
         if is_plain or (is_blurred and _chance(budget, positions, direction / step) < _BLURRED[0]):

@@ -17,7 +17,7 @@ from optest._oracle.scales import Excess, excesses
 
 _COMFORTABLE = 0.5
 _ROUNDED_ONCE = 0.25  # Of the budget with no samples. No row or tensor of such elements is past its limit.
-_SPREAD_VALUES = ("normal", "same_sign", "wide", "midpoints")  # They lie all over their binades.
+_SPREAD_VALUES = ("normal", "same_sign", "wide", "large", "midpoints")  # They lie all over their binades.
 
 
 @dataclass

@@ -67,6 +67,8 @@ def _elementwise(trace: Trace, ufunc: np.ufunc, operands: list[Traced], numbers:
     rounding, given = trace.at(dtypes_of(operands)), exact
     if trace.noise:
         given = [_used(trace, ufunc, rounding, *pair) for pair in zip(operands, numbers, strict=True)]
+        if ufunc in (np.divide, np.reciprocal) and operands[-1].role == "logistic":
+            given[-1] = rounding.as_reciprocal(given[-1])
     if ufunc is np.subtract and operands[1].role == "peak":
         trace.peak = operands[1].values
         if trace.tape:
@@ -127,10 +129,8 @@ def _as_kernels_have_it(
         return np.float_power(np.abs(given[0]), given[1]) * ufunc(
             np.copysign(1, given[0]), operands[1].values
         )
-    if ufunc in (np.divide, np.reciprocal) and operands[-1].role == "logistic":
-        return rounding.flushed(result, given[-1])
     if ufunc.__name__ == "expit":
-        return rounding.flushed(result, np.exp(-given[0]))
+        return 1 / rounding.as_reciprocal(1 / result)
     if ufunc is np.logaddexp and numbers == [None, None]:  # It ends in the logarithm of a sum with 1.
         return rounding.shifted(result, 1.0)
     return result

@@ -185,14 +185,29 @@ def _accumulate(trace: Trace, ufunc: np.ufunc, array: Any, axis: int = 0, dtype:
     terms = rounding.kept(operand.values)
     result = ufunc.accumulate(terms, axis)
     if ufunc is np.add:
-        result = rounding.summed(result, lambda: np.cumsum(terms * terms, axis), counts)
+        result = _scanned(rounding, result, lambda: np.cumsum(terms * terms, axis), counts)
     elif ufunc is np.logaddexp:
-        result = _log_of_sum(rounding, result, counts)
+        result = rounding.rounded(_log_of_sum(rounding, result, counts), _levels(counts))
     if not trace.is_taped([operand]):
         return trace.result(result, [operand])
     scan = _Scan(terms, rounding.kept(result), axis, counts)
     pull = {"add": scan.of_sums, "multiply": scan.of_products, "logaddexp": scan.of_log_sums}[ufunc.__name__]
     return trace.result(result, [operand], lambda _, cotangent, back: pull(cotangent, back))
+
+
+def _levels(counts: np.ndarray) -> np.ndarray:
+    """A parallel scan stores its partial results at each level of a tree. Their error, in roundings."""
+    return np.sqrt(np.log2(2 * counts))
+
+
+def _scanned(
+    rounding: Exact, totals: np.ndarray, squares: Callable[[], np.ndarray], counts: np.ndarray
+) -> Any:
+    if not rounding.is_noisy:
+        return totals
+    of_terms = squares()
+    size = np.nan_to_num(np.sqrt(of_terms + totals * totals), posinf=0)
+    return rounding.shifted(rounding.summed(totals, lambda: of_terms, counts), _levels(counts) * size / 2)
 
 
 class _Scan(NamedTuple):
@@ -208,7 +223,7 @@ class _Scan(NamedTuple):
 
     def of_sums(self, cotangent: np.ndarray, back: Exact) -> np.ndarray:
         totals = self._backwards(np.add, back.rounded(cotangent))
-        return back.summed(totals, lambda: self._backwards(np.add, cotangent**2), self.counts[::-1])
+        return _scanned(back, totals, lambda: self._backwards(np.add, cotangent**2), self.counts[::-1])
 
     def of_products(self, cotangent: np.ndarray, back: Exact) -> np.ndarray:
         is_zero = self.terms == 0

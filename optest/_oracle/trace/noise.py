@@ -34,7 +34,7 @@ class Exact:
         return values
 
     def underflowed(self, values: Any) -> Any:
-        return self.rounded(values, 0)
+        return values
 
     def kept(self, values: Any) -> Any:
         """Rounded, and safe from later writes."""
@@ -58,8 +58,8 @@ class Exact:
     def by_logarithm(self, total: Any, peak: Any, recomputed: float = 0) -> Any:
         return total
 
-    def flushed(self, values: Any, divisor: Any) -> Any:
-        return values
+    def as_reciprocal(self, divisor: Any) -> Any:
+        return divisor
 
 
 class Rounding(Exact):
@@ -86,13 +86,15 @@ class Rounding(Exact):
         size, reach, tiny = np.abs(values), times * self.reach, self.noise.gain * self.arithmetic.tiny
         if not size.min(initial=np.inf) * self.reach >= tiny:  # Underflow loses up to the whole value.
             reach = np.fmax(np.minimum(tiny / size, 1), reach)
-        elif not times:
-            return values
         factors = self.draws(values, reach)
         factors += 1
         return factors * values
 
     kept = rounded
+
+    def underflowed(self, values: Any) -> Any:
+        is_clear = np.abs(values).min(initial=np.inf) * self.reach >= self.noise.gain * self.arithmetic.tiny
+        return values if is_clear else self.rounded(values, 0)
 
     def constant(self, number: Any) -> Any:
         """Its error in this precision is known, and so is that of its reciprocal: neither needs a margin."""
@@ -156,10 +158,13 @@ class Rounding(Exact):
         """How many roundings of an operand stand for those of code that cannot be followed."""
         return 2 * (1 + self.noise.gain * of_sums / self.reach)
 
-    def flushed(self, values: Any, divisor: Any) -> Any:
-        """A quotient whose divisor may overflow, which gives 0."""
-        may_overflow = ~(np.abs(divisor) < self.arithmetic.largest * (1 - self.reach))
-        return np.where(may_overflow, 0.0, values) if self.noise.word() < 0 else values
+    def as_reciprocal(self, divisor: Any) -> Any:
+        """A divisor that may overflow, or whose reciprocal is taken first and may underflow."""
+        arithmetic = self.arithmetic
+        if self.noise.index % 2 == 0:
+            most = min(arithmetic.largest, 1 / arithmetic.flushable) * (1 - self.reach)
+            divisor = np.where(np.abs(divisor) > most, divisor * np.inf, divisor)
+        return 1 / self.underflowed(1 / divisor)
 
 
 EXACT = Exact()

@@ -9,7 +9,7 @@ import numpy as np
 from optest._base.dtypes import float_of, is_float
 from optest._base.operands import arrays_of
 from optest._cases.generated import GeneratedCase
-from optest._cases.recipe import ABSENT, PLAIN_VALUES
+from optest._cases.recipe import ABSENT, PLAIN_VALUES, Recipe
 from optest._tools.audit.calls import KernelAnswer
 from optest._tools.audit.faults import scaled
 
@@ -19,16 +19,19 @@ _RESOLUTION = 1.06
 
 
 def telling_cases(cases: Iterable[GeneratedCase]) -> list[GeneratedCase]:
-    """A few on ordinary data, of all sizes and from every entry. More could only do better."""
-    by_shape: dict[str, GeneratedCase] = {}
-    for case in cases:
-        recipe = case.recipe
-        is_plain = recipe.values in (PLAIN_VALUES, "same_sign") and set(recipe.layouts.values()) <= {ABSENT}
-        if is_plain and 0 < recipe.elements <= _MOST_ELEMENTS:
-            by_shape.setdefault(repr(recipe.shapes), case)
-    ordered = sorted(by_shape.values(), key=lambda case: -case.recipe.elements)
-    largest = {case.recipe.entry.name: case for case in reversed(ordered)}.values()
-    return list(dict.fromkeys([*largest, *ordered[:: max(len(ordered) // _MOST_CASES, 1)]]))
+    """A few on ordinary data, of all sizes, entries and attrs. More could only do better."""
+    plain = [case for case in cases if _is_ordinary(case.recipe)]
+    plain.sort(key=lambda case: (-case.recipe.elements, len(case.recipe.varied)))
+    by_shape = list({repr(case.recipe.shapes): case for case in reversed(plain)}.values())
+    by_entry = {case.recipe.entry.name: case for case in reversed(plain)}
+    by_attr = {case.recipe.varied: case for case in reversed(plain) if len(case.recipe.varied) == 1}
+    spaced = by_shape[:: -max(len(by_shape) // _MOST_CASES, 1)]
+    return list(dict.fromkeys([*by_entry.values(), *by_attr.values(), *spaced]))
+
+
+def _is_ordinary(recipe: Recipe) -> bool:
+    is_plain = recipe.values in (PLAIN_VALUES, "same_sign") and set(recipe.layouts.values()) <= {ABSENT}
+    return is_plain and 0 < recipe.elements <= _MOST_ELEMENTS
 
 
 def smallest_caught(
