@@ -156,12 +156,27 @@ def test_a_spec_that_gives_no_kernel_is_not_audited(audit):
     assert [fault["status"] for fault in faults] == ["error"]
 
 
-def test_gradients_too_large_to_take_numerically_need_a_backend(audit, tmp_path):
+def test_half_types_have_faults_of_their_own_and_a_smallest_error(audit):
+    done, faults = audit(changed(ROWS, "{x: [65, 129], shift: [65, 129]}", SPEC), dtype="bfloat16")
+    assert done.status == 0, done.text
+    for check, tensor in (("output", "out"), ("grad", "x")):
+        kinds = ("lost row", "row off by a tenth", "truncation", "small scale")
+        assert {(check, kind, tensor) for kind in kinds} <= having("killed", faults)
+    smallest = [fault["smallest"] for fault in faults if fault["fault"] == "small scale"]
+    assert len(smallest) == 2
+    assert all(2**-8 < error < 0.02 for error in smallest)
+    assert f"{smallest[1] * 100:.2g}%" in done.text.partition("blend dx")[2]
+
+
+def test_large_gradients_of_a_reference_that_cannot_be_followed_need_a_backend(audit, tmp_path):
     spec = changed(ROWS, "{x: [33, 65], shift: [33, 65]}", SPEC)
-    done, _ = audit(spec)
+    opaque = f"np.frombuffer(({RETURNS}).tobytes()).reshape(x.shape)"
+    done, _ = audit(spec, returns=opaque)
     assert done.status == 2
     assert "grad: not audited" in done.text
-    done, faults = audit(spec, "--backend", write(tmp_path / "mine.py", BACKEND.format(RETURNS, 2)))
+    done, faults = audit(
+        spec, "--backend", write(tmp_path / "mine.py", BACKEND.format(RETURNS, 2)), returns=opaque
+    )
     assert done.status == 0, done.text
     assert ("grad", "small scale", "x") in having("killed", faults)
 

@@ -81,11 +81,13 @@ def test_show_lists_ids_that_it_can_explain():
 
 def test_the_terms_that_show_prints_add_up_to_the_budget(tmp_path):
     path = write_spec(tmp_path, SPEC + "accuracy: {terms: 900, floor: 3}", "np.sin(9 * alpha * x)")
-    text = optest_command("show", path, "--case", "scale/rows/float32").text
+    text = optest_command("show", path, "--case", "scale/rows/float32").text.partition("the gradient")[0]
     term = {name: float(value) for name, value in re.findall(r"^    (\w+) += (\S+)", text, re.MULTILINE)}
-    assert (term["u"], term["a"], term["floor"]) == pytest.approx((2**-24, 30 * 2**-24, 3), rel=1e-3)
-    formula = 8 * ((term["u"] + term["a"]) * (abs(term["y"]) + term["s"] + term["floor"]) + term["tiny"])
-    assert term["s"] > 0
+    assert (term["u"], term["least"], term["stated"]) == pytest.approx(
+        (2**-24, 31 * 2**-24, 744 * 2**-24), rel=1e-3
+    )
+    formula = 8 * (max(term["sigma"], term["least"] * abs(term["y"])) + term["tiny"]) + term["stated"]
+    assert term["sigma"] > 0
     assert term["budget"] == pytest.approx(formula, rel=2e-3)
 
 

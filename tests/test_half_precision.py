@@ -207,6 +207,12 @@ def test_a_formula_allows_for_steps_that_the_reference_avoids(tmp_path):
     assert "gives another out than the reference does" in status("formula: ref.py:other")[1][0]
 
 
+def test_another_reference_does_not_inherit_a_formula(tmp_path):
+    spec = "op: mine\nextends: gelu\nreference: ref.py:mine"
+    assert Catalogue(write_spec(tmp_path, spec, "def mine(x): return x"))["mine"].formula is None
+    assert Catalogue(write_spec(tmp_path, "op: mine\nextends: gelu", ""))["mine"].formula
+
+
 @pytest.mark.parametrize(
     ("model", "case", "advice", "relaxed"),
     [

@@ -42,6 +42,13 @@ def test_format_1_opens_whole(sample):
     assert [optest_command(*command).status for command in commands] == [1, 0, 0]
 
 
+def test_markdown_and_junit_name_what_relaxed_a_check():
+    path = save("r.json", replace(PASS, relaxed=["accumulate=float16", "normwise=True"]))
+    assert optest_command("report", path, "--markdown", "r.md", "--junit", "r.xml").status == 0
+    for name in ("r.md", "r.xml"):
+        assert "relaxed by accumulate=float16, normwise=True" in Path(name).read_text()
+
+
 def test_the_samples_have_every_key():
     assert read(FULL).keys() == {field.name for field in fields(Record)}
     results = read(SAMPLE)["results"] + read(FULL)["results"]

@@ -202,6 +202,8 @@ def test_precision_and_waivers_apply(tmp_path):
     done, results = verify(folder, "--precision", "fp32=tf32", "--junit", tmp_path / "junit.xml")
     assert (done.status, results[0]["relaxed"]) == (0, ["precision=tf32"])
     assert "<testsuite" in (tmp_path / "junit.xml").read_text()
+    _, results = verify(folder, "--accumulate", "fp32=fp16", "--normwise")
+    assert results[0]["relaxed"] == ["accumulate=float16", "normwise=True"]
     done, results = verify(
         folder, "--waivers", write(tmp_path / "waivers.yaml", "- {op: glu, reason: known}")
     )

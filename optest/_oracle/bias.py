@@ -22,7 +22,7 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
     step = np.ldexp(record.unit, np.frexp(values)[1])
     errors = (got.reshape(-1)[chosen] - values) / step
     is_telling = (np.abs(errors) < _REACH) & (errors != 0) & (np.abs(values) >= record.smallest_normal)
-    if (is_telling & (np.abs(errors) > 0.5)).sum() < max(int(is_telling.sum()), FEWEST) / 3:
+    if (is_telling & (np.abs(errors) > 0.5)).sum() < max(int(is_telling.sum()), FEWEST) / 5:
         return None  # Truncation gives the other neighbour half of the time.
     telling = np.flatnonzero(is_telling)[np.unique(values[is_telling], return_index=True)[1]]
     if len(telling) < FEWEST:
@@ -31,8 +31,9 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
     values, step, errors = values[telling], step[telling], errors[telling]
     if np.unique(step, return_counts=True)[1].max() > 0.9 * len(step):  # In one binade, any shift looks so.
         return None
-    if len(np.unique(np.round(errors * 64))) < 16:  # A factor may round a few remainders all one way.
-        return None
+    remainders = np.unique(np.round(errors * 64, 3))
+    if len(np.unique(np.round(remainders))) < 16 and (remainders % 1).any():
+        return None  # A rounded factor may take a few remainders, such as thirds, all one way.
     for direction in (np.sign(values), np.ones_like(values)):
         terms = np.stack([direction, values / step * record.unit], 1)
         if abs(mean := (errors * direction).mean()) < _LEAST_BIAS or np.linalg.matrix_rank(terms) < 2:

@@ -54,6 +54,16 @@ def test_torch_takes_no_shortcut_that_is_not_declared(users_own):
     assert in_a_new_process("torch", program) == [[True, False, False, False], False, False, False, False]
 
 
+def test_torch_keeps_the_half_sums_that_are_declared():
+    program = """
+        TorchBackend("mine", ops="none", accumulate={"float16": "float16"}).setup()
+        matmul = torch.backends.cuda.matmul
+        halves = matmul.allow_fp16_reduced_precision_reduction, matmul.allow_bf16_reduced_precision_reduction
+        print(json.dumps(halves))
+    """
+    assert in_a_new_process("torch", program) == [True, False]
+
+
 def test_tf32_stays_only_if_every_kernel_declares_it():
     program = f"""
         found, mine = [], TorchBackend("mine", ops="none")

@@ -33,6 +33,7 @@ class Fault(NamedTuple):
     gap: str | None = None  # Why no case can show it.
     may_be_convention: bool = False  # A reference may allow it, with a mask or AnyOf.
     is_subtle: bool = False  # It matters although no element is off by more than a rounding.
+    needs_size: bool = False  # It is made only in large results, which a spec need not have.
 
 
 def small_scale(dtype: np.dtype) -> float:
@@ -41,7 +42,7 @@ def small_scale(dtype: np.dtype) -> float:
     return record.sharpness or record.unit**0.5
 
 
-def faults_of(spec: Spec, is_gradient: bool, recipes: Sequence[Recipe]) -> Iterator[Fault]:
+def faults_of(spec: Spec, dtype: str, is_gradient: bool, recipes: Sequence[Recipe]) -> Iterator[Fault]:
     """`recipes` are the cases that have this check."""
     is_drawn = spec.random and not spec.reference
     after = [n + AFTER for n, i in spec.inputs.items() if i.mutates and n not in spec.overwrites.values()]
@@ -52,10 +53,10 @@ def faults_of(spec: Spec, is_gradient: bool, recipes: Sequence[Recipe]) -> Itera
         yield Fault("constant", name, _on_result(name, _constant))
         yield Fault("shuffle", name, partial(_shuffled, name))
         yield Fault(SMALL_SCALE, name, _on_result(name, partial(_slightly_scaled, is_drawn)))
-        if not is_drawn:
-            yield Fault("lost row", name, _on_result(name, partial(_with_row_times, 0)))
-            yield Fault("row off by a tenth", name, _on_result(name, partial(_with_row_times, 1.1)))
-            yield Fault("truncation", name, partial(_truncated, name), is_subtle=True)
+        if dtype in NARROW_FLOATS and not is_drawn:
+            for kind, factor in (("lost row", 0), ("row off by a tenth", 1.1)):
+                yield Fault(kind, name, _on_result(name, partial(_with_row_times, factor)), needs_size=True)
+            yield Fault("truncation", name, partial(_truncated, name), is_subtle=True, needs_size=True)
         yield Fault("lost tail", name, _on_result(name, _without_tail))
     for name in [*spec.inputs, COTANGENT] if is_gradient else spec.inputs:
         if name not in given and name in spec.inputs:

@@ -81,7 +81,9 @@ class Audit:
         self.refusals: list[str] = []  # One for each case that none did.
 
     def run(self) -> list[Fate]:
-        for fault in faults_of(self.spec, self.is_gradient, [case.recipe for case in self.cases]):
+        for fault in faults_of(
+            self.spec, self.cases[0].dtype, self.is_gradient, [case.recipe for case in self.cases]
+        ):
             self.live.append(_Live(fault))
             if fault.gap:
                 self._settle(self.live[-1], "survived", message=fault.gap)
@@ -187,7 +189,7 @@ class Audit:
                 except (CheckEnded, SpecFault):
                     continue
                 for live, wrong in list(self._differing(source.kernel, call, right)):
-                    if _matters(wrong, right):
+                    if _matters(wrong, right) and not live.fault.needs_size:
                         message = f"no case shows it, but it changes the result {advice}{self._caveat}"
                         self._settle(live, "survived", message=message)
                 break
