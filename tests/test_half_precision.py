@@ -166,6 +166,14 @@ def test_a_cast_that_cannot_be_undone_is_refused_with_its_line(norm, cast, words
     assert any(words in problem.text for problem in lint(Catalogue(backend._specs)["mine"]))
 
 
+def test_a_reference_that_raises_under_noise_lets_nothing_more_pass(norm):
+    strict = f"({NORM}) * [1][int(np.abs(x * 1 - x).max() > 0)]"
+    for tensor in ("out", "x"):
+        backend = norm("bfloat16", spoiling(tensor, lambda values: values * 1.5), reference=strict)
+        case, check = MANY_ROWS.format("bfloat16"), "output" if tensor == "out" else "grad"
+        assert first_failure(backend, "mine", "bfloat16", cases=(case,), checks=(check,)).tensor == tensor
+
+
 def test_one_input_sweeps_its_own_dtype_and_the_cases(norm):
     mixed = "{grad: true, dtype: [float32, {like: x}]}"
     found = assert_passes(norm("bfloat16", weight=mixed), "mine", "bfloat16")

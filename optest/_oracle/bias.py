@@ -21,8 +21,9 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
     values = wanted.reshape(-1)[chosen]
     step = np.ldexp(record.unit, np.frexp(values)[1])
     errors = (got.reshape(-1)[chosen] - values) / step
+    is_misrounded = np.abs(errors - (np.rint(values / step) - values / step)) > 0.5
     is_telling = (np.abs(errors) < _REACH) & (errors != 0) & (np.abs(values) >= record.smallest_normal)
-    if (is_telling & (np.abs(errors) > 0.5)).sum() < max(int(is_telling.sum()), FEWEST) / 5:
+    if (is_telling & is_misrounded).sum() < max(int(is_telling.sum()), FEWEST) / 5:
         return None  # Truncation gives the other neighbour half of the time.
     telling = np.flatnonzero(is_telling)[np.unique(values[is_telling], return_index=True)[1]]
     if len(telling) < FEWEST:
@@ -47,7 +48,7 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
             continue
         is_outward = (direction == np.sign(values)).all()
         is_plain = (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() > 0.99
-        # Where other roundings blur it, only the usual truncation counts, and only if no shared error mimics it.
+        # Where other roundings blur it, only the usual truncation counts, if no shared error mimics it.
         is_blurred = is_outward and _BLURRED[0] < -mean < _BLURRED[1]
         if is_plain or (is_blurred and _chance(budget, positions, direction / step) < _BLURRED[0]):
             return Excess("outward bias" if is_outward else "upward bias", float(found), float(allowed))

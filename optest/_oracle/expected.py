@@ -17,7 +17,7 @@ from optest._oracle.scales import Excess, excesses
 
 _COMFORTABLE = 0.5
 _ROUNDED_ONCE = 0.25  # Of the budget with no samples. No row or tensor of such elements is past its limit.
-_SPREAD_VALUES = ("normal", "same_sign", "wide", "large", "midpoints")  # They lie all over their binades.
+_SPREAD_VALUES = ("normal", "same_sign", "wide", "large", "extreme", "midpoints")  # Within their binades.
 
 
 @dataclass
@@ -90,17 +90,15 @@ class Expected:
         got = got.astype(float, copy=False)
         for stage in budget.stages():
             comparison = self._compare(got, budget, stage)
-            is_first = budget.arithmetic.is_narrow and not stage.errors
-            if comparison.worst <= (_ROUNDED_ONCE if is_first else _COMFORTABLE) or len(stage.errors) >= most:
+            enough = _ROUNDED_ONCE if budget.arithmetic.is_narrow and not stage.errors else _COMFORTABLE
+            if (
+                comparison.worst <= enough
+                or len(stage.errors) >= most
+                or self._is_hopeless(comparison, stage)
+            ):
                 break
-            if self._is_hopeless(comparison, stage):
-                break
-        if (
-            may_be_biased
-            and self._may_show_bias(budget)
-            and (found := bias(got, self._specified(self.values), budget))
-        ):
-            comparison.wider.append(found)
+        if may_be_biased and self._may_show_bias(budget):
+            comparison.wider += filter(None, [bias(got, self._specified(self.values), budget)])
         return comparison
 
     def _compare(self, got: np.ndarray, budget: Budget, stage: Stage) -> Comparison:
@@ -109,9 +107,7 @@ class Expected:
         for values in self.alternatives:
             own = 0 if budget.is_all_exact else SAFETY * arithmetic.unit * np.abs(values)
             share = np.minimum(share, share_of_budget(got, values, np.fmax(allowed, own), arithmetic.largest))
-        if (
-            arithmetic.has_narrow_sums
-        ):  # Terms that large overflow such a sum, in either direction or in both.
+        if arithmetic.has_narrow_sums:  # Terms that large overflow such a sum, one way or both.
             share = np.where(~np.isfinite(got) & (allowed > arithmetic.largest_sum / 2), 0.0, share)
         comparison = Comparison(got, self.values, allowed, self._specified(share))
         if stage.errors and (comparison.worst_element <= 1 or len(stage.errors) >= SAMPLE_STAGES[-2]):
@@ -132,11 +128,10 @@ class Expected:
     def _may_show_bias(self, budget: Budget) -> bool:
         """A wide dtype's last bit is up to a library's functions, and a declaration allows for truncation."""
         arithmetic = budget.arithmetic
-        is_declared = arithmetic.is_lowered or arithmetic.has_narrow_sums or budget.precision.normwise
-        has_rule = (budget.is_all_exact and not arithmetic.is_lowered) or (
-            arithmetic.is_narrow and not is_declared
-        )
-        return has_rule and self.values.size >= FEWEST and self.case.values in _SPREAD_VALUES
+        is_declared = arithmetic.has_narrow_sums or budget.precision.normwise
+        if arithmetic.is_lowered or not (budget.is_all_exact or (arithmetic.is_narrow and not is_declared)):
+            return False
+        return self.values.size >= FEWEST and self.case.values in _SPREAD_VALUES
 
     def why_blind(self, comparison: Comparison, budget: Budget | None) -> str | None:
         """Why a pass would say nothing about the kernel, if it would not."""

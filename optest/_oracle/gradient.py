@@ -21,6 +21,7 @@ class GradientJudge:
     def __init__(self, objective: Objective, precision: Precision) -> None:
         self.objective, self.case, self.precision = objective, objective.case, precision
         self.witness = witness_of(objective)
+        self._blind: set[str] = set()  # The gradients whose samples would let all zeros pass.
         dtypes = frozenset(array.dtype for array in self.case.arrays.values() if is_float(array.dtype))
         self._leeway = Leeway(coarsest(dtypes, self.case.dtype, precision), cache(partial(_floor, objective)))
 
@@ -60,7 +61,11 @@ class GradientJudge:
         witness = self.witness
         if not witness.is_confirmed(label) or (is_open := witness.is_open(label) | ~np.isfinite(got)).all():
             return [], True
-        comparison = witness.expected(label, is_open).compare(got, witness.budget(label, self.precision))
+        expected, budget = witness.expected(label, is_open), witness.budget(label, self.precision)
+        comparison = expected.compare(got, budget)
+        if comparison.worst <= 1 and expected.why_blind(comparison, budget):
+            self._blind.add(label)
+            return [], True
         if comparison.worst > 1:
             share = comparison.share.reshape(-1)
             worst = np.argsort(-share)[: np.clip(np.count_nonzero(share > 1), 1, _MOST_PROBED)]
@@ -71,7 +76,10 @@ class GradientJudge:
     def _by_differences(self, run: Callable[[Differences], Iterator[SlopeTest]]) -> list[SlopeTest]:
         """Samples of a sound kernel's errors are drawn only if it takes them to pass."""
         tests = list(run(Differences(self.objective, self._leeway)))
-        return list(run(self._sampled_differences())) if _any_fails(tests) and self.witness.clean else tests
+        if not (_any_fails(tests) and self.witness.clean):
+            return tests
+        sampled = run(self._sampled_differences())
+        return [test for test in sampled if test.comparison.worst > 1 or test.label not in self._blind]
 
     def _sampled_differences(self) -> Differences:
         @cache

@@ -14,6 +14,7 @@ from optest._cases.recipe import COTANGENT
 from optest._oracle.expected import Expected
 from optest._oracle.facts import magnitude
 from optest._oracle.oracle import Oracle
+from optest._oracle.trace.noise import WIDE_ROUNDINGS
 
 
 def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> Any:
@@ -96,7 +97,7 @@ class Objective:
             if not is_float(tensor.dtype):
                 return np.zeros(tensor.shape)
             first, second = (self.oracle.spread.error(tensor.label, index, None).values for index in (0, 1))
-            return np.nan_to_num(np.fmax(np.abs(first), np.abs(second)), posinf=0)
+            return np.nan_to_num(np.fmax(np.abs(first), np.abs(second)), posinf=0) / WIDE_ROUNDINGS
 
         return self.plain_noise + self._kept(_flat(map(largest, self.expected)))
 

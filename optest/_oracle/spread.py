@@ -42,7 +42,7 @@ class Spread(ABC):
         """The tensors without noise."""
 
     @abstractmethod
-    def _noisy(self, noise: Noise, attrs: Mapping[str, Any]) -> Mapping[str, Sample]: ...
+    def _noisy(self, noise: Noise, attrs: Mapping[str, Any]) -> dict[str, Sample]: ...
 
     def error(self, label: str, index: int, precision: Precision | None) -> Sample:
         """Not finite where this sample says nothing. With no precision, it is the reference's own."""
@@ -62,8 +62,7 @@ class Spread(ABC):
         for label, dtype in self.stored.items():
             clean, own = self.clean[label].astype(float, copy=False), frozenset([dtype])
             if label not in noisy or noisy[label].values.shape != clean.shape:
-                errors[label] = Sample(np.full(clean.shape, np.nan), own)
-                continue
+                noisy[label] = Sample(clean, own)  # A run that fails earns no allowance.
             values, dtypes = noisy[label]
             error = (noise.at(own).rounded(values.astype(float, copy=False)) - clean) / noise.gain
             if precision and precision.normwise:

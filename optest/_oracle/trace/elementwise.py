@@ -18,6 +18,7 @@ _ORDERINGS = {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np
 _SIGNED = {np.absolute, np.fabs, np.sign}
 _STEPS = {np.floor, np.ceil, np.trunc, np.rint, np.remainder, np.fmod}
 _UNROUNDED = {np.negative, np.positive, np.conjugate, np.copysign, *_EXTREMES, *_SIGNED, *_STEPS}
+_PRODUCT_ROUNDINGS = 2**0.5  # Of a slope, and of its product with the cotangent.
 
 
 def _call(
@@ -43,10 +44,10 @@ def _call(
     else:
         numbers = [one if isinstance(one, int | float) else None for one in inputs]
         result = _elementwise(trace, ufunc, operands, numbers)
-    return result if out is None else stored(trace, result, out[0], where)
+    return result if out is None else _stored(trace, result, out[0], where)
 
 
-def stored(trace: Trace, result: Any, out: Any, where: Any = True) -> Any:
+def _stored(trace: Trace, result: Any, out: Any, where: Any = True) -> Any:
     if not isinstance(out, Traced):  # The caller may go on with what is returned, as after `plain += traced`.
         if out.dtype != float:
             np.copyto(out, result, "unsafe", bare(where))
@@ -121,14 +122,11 @@ def _as_kernels_have_it(
     numbers: list[Any],
 ) -> Any:
     """Where noise on the operands alone would say too much or too little."""
-    if (
-        ufunc is np.subtract and operands[1].role == "peak"
-    ):  # Rounding keeps their order, or exp would overflow.
+    if ufunc is np.subtract and operands[1].role == "peak":  # Rounding keeps their order.
         return np.abs(result) * np.sign(operands[0].values - operands[1].values)
     if ufunc in _POWERS and numbers[1] is None:  # Noise makes a fraction of a whole exponent.
-        return np.float_power(np.abs(given[0]), given[1]) * ufunc(
-            np.copysign(1, given[0]), operands[1].values
-        )
+        sign = ufunc(np.copysign(1, given[0]), operands[1].values)
+        return sign * np.float_power(np.abs(given[0]), given[1])
     if ufunc.__name__ == "expit":
         return 1 / rounding.as_reciprocal(1 / result)
     if ufunc is np.logaddexp and numbers == [None, None]:  # It ends in the logarithm of a sum with 1.
@@ -180,5 +178,4 @@ def _outer(trace: Trace, ufunc: np.ufunc, first: Any, second: Any) -> Any:
     return ufunc(np.reshape(trace.lift(first), np.shape(first) + (1,) * np.ndim(second)), second)
 
 
-_PRODUCT_ROUNDINGS = 2**0.5  # Of a slope, and of its product with the cotangent.
 UFUNC_RULES.update({"__call__": _call, "outer": _outer})

@@ -142,7 +142,7 @@ class Rounding(Exact):
     def by_logarithm(self, total: Any, peak: Any, recomputed: float = 0) -> Any:
         """A sum of exp(x - peak) that is recovered from a rounded log-sum-exp, which is at least the peak.
 
-        If x is `recomputed` from sums of so many products, it may not be the x that the logarithm was taken of.
+        If x is `recomputed` from sums of so many products, it may differ from the x behind the logarithm.
         """
         logarithm = np.log(total)
         if np.size(peak) != np.size(total):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from optest._backend.gradient import GRADIENT
-from optest._base.dtypes import is_float
+from optest._base.dtypes import float_of, is_float
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of
 from optest._base.result import FAILURES, CheckEnded, Outcome, Result
@@ -169,7 +169,7 @@ class Audit:
                 self._settle(live, "killed", call.case.id)
             elif live.fault.may_be_convention and _is_within_open(call, wrong, right):
                 live.is_allowed = True
-            elif _matters(wrong, right) or (live.fault.is_subtle and _is_mostly_changed(wrong, right)):
+            elif _matters(live.fault, wrong, right):
                 live.passed.append(result)
         return None
 
@@ -189,7 +189,7 @@ class Audit:
                 except (CheckEnded, SpecFault):
                     continue
                 for live, wrong in list(self._differing(source.kernel, call, right)):
-                    if _matters(wrong, right) and not live.fault.needs_size:
+                    if _matters(live.fault, wrong, right) and not live.fault.needs_size:
                         message = f"no case shows it, but it changes the result {advice}{self._caveat}"
                         self._settle(live, "survived", message=message)
                 break
@@ -245,23 +245,28 @@ def _is_same(got: np.ndarray | None, due: np.ndarray, allowed: float = 0) -> boo
     return bool(allowed and (is_equal | (np.abs(got.astype(float) - due.astype(float)) <= allowed)).all())
 
 
-def _matters(wrong: KernelAnswer | None, right: KernelAnswer) -> bool:
+def _matters(fault: Fault, wrong: KernelAnswer | None, right: KernelAnswer) -> bool:
     """Whether it differs by more than rounding could explain. The spec's own budget has no say in this."""
 
     def rounding(due: np.ndarray) -> float:
         if not (wrong and is_float(due.dtype)):
             return 0
         largest = np.abs(due.astype(float)).max(initial=0, where=np.isfinite(due))
-        return small_scale(due.dtype) / 2 * largest + wrong.noise + right.noise
+        least = small_scale(due.dtype) if fault.kind == SMALL_SCALE else float_of(due.dtype).unit ** 0.5
+        return least / 2 * largest + wrong.noise + right.noise
 
+    if wrong and fault.is_subtle:
+        return _is_telling(wrong, right)
     return not wrong or not all(_is_same(got, due, rounding(due)) for got, due in _pairs(wrong, right))
 
 
-def _is_mostly_changed(wrong: KernelAnswer, right: KernelAnswer) -> bool:
-    """Enough distinct values to tell a bias from chance."""
-    return any(
-        len(np.unique(due[got != due].astype(float))) > _FEWEST_CHANGED for got, due in _pairs(wrong, right)
-    )
+def _is_telling(wrong: KernelAnswer, right: KernelAnswer) -> bool:
+    """Whether enough distinct values change, of more than one size, to tell a bias from chance or a shift."""
+    for got, due in _pairs(wrong, right):
+        binades = np.unique(np.frexp(np.unique(due[got != due].astype(float)))[1], return_counts=True)[1]
+        if binades.sum() > _FEWEST_CHANGED and binades.max() < 0.8 * binades.sum():
+            return True
+    return False
 
 
 def _is_within_open(call: KernelCall, wrong: KernelAnswer, right: KernelAnswer) -> bool:
