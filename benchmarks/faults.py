@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 import numpy as np
-from corpus import FAULTS, MODELS, Fault, Kernel, by_twin, first_failures
+from corpus import CLASSES, FAULTS, MODELS, Fault, Kernel, by_twin, first_failures
 from peer_rules import Calls, paddle_passes, torch_passes
 
 import optest
@@ -57,9 +57,7 @@ def under_optest(group: Group, recipes: Sequence[Recipe], seed: int) -> Failures
 def under_peer(rule: Rule, group: Group, recipes: Sequence[Recipe], seed: int) -> Failures:
     """A fault's failure counts only on a case that its twin passes."""
     twin, dtype, faults = group
-    backends = {
-        kernel.__name__: kernel.backend(dtype) for kernel in (twin, *(fault.kernel for fault in faults))
-    }
+    backends = {kernel.__name__: kernel.backend() for kernel in (twin, *(fault.kernel for fault in faults))}
     takes = backends[twin.__name__]._registered[twin.op, "forward"].parameters.takes
     fixed = {name: attr.default for name, attr in CATALOGUE[twin.op].attrs.items() if not takes(name)}
     recipes = [recipe for recipe in recipes if fixed.items() <= recipe.attrs.items()]  # As optest does.
@@ -98,8 +96,9 @@ INPUTS = {"plain": plain_inputs, "optest": own_inputs}
 
 
 def is_comparable(fault: Fault) -> bool:
-    """The peers have no default rule for random draws, and the huge check builds inputs of its own."""
-    return not CATALOGUE[fault.kernel.op].random and fault.check != "huge"
+    """The peers have no rule for random draws or kernels without float64. `huge` builds its own inputs."""
+    is_half_alone = fault.fault_class == CLASSES["half"]
+    return not (CATALOGUE[fault.kernel.op].random or is_half_alone or fault.check == "huge")
 
 
 def row(
@@ -107,7 +106,7 @@ def row(
 ) -> tuple[str, list[str], list[str]]:
     """A row of the table, the faults missed and the twins rejected. With no `inputs`, optest plans them."""
     groups, missed, rejected = by_twin(faults), [], []
-    ops = {fault.kernel.op for fault in faults}
+    ops = set() if inputs else {fault.kernel.op for fault in faults}
     groups |= {
         (kernel, dtype): [] for kernel, dtype in MODELS if kernel.op in ops and (kernel, dtype) not in groups
     }

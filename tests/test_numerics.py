@@ -254,6 +254,16 @@ def test_a_shrunk_huge_failure_fails_again_when_named(user_op, monkeypatch):
             "attention/grouped_heads/float64/b=3,g=4,h=2,n=4,d=2,s=2,values=wide", 1, id="a steep step"
         ),
         pytest.param("add/scalar_y/float32/k=4,values=constant", 0, id="a tie with a scalar"),
+        pytest.param(
+            "swiglu/any_shape/float64/lead=4x,n=31,values=wide,x.layout=transposed",
+            1,
+            id="a witness that underflows",
+        ),
+        pytest.param(
+            "embedding_bag/bags/float32/n=2049,b=2,v=1,d=2,values=integers,x.dtype=int64",
+            0,
+            id="runs that cancel",
+        ),
     ],
 )
 def test_hard_cases_raise_no_alarm(case, seed):

@@ -44,11 +44,13 @@ class Kernel:
     options = {}
 
     @classmethod
-    def backend(cls, dtype):
-        """A new one, with none of the state that earlier calls left. It has no other dtype."""
+    def backend(cls, *dtypes):
+        """A new one, with none of the state that earlier calls left. With no dtypes, it has all."""
         kernel, backend = (
             cls(),
-            optest.Backend(cls.__name__, strided=cls.strided, out=cls.out, dtypes=[dtype], **cls.options),
+            optest.Backend(
+                cls.__name__, strided=cls.strided, out=cls.out, dtypes=dtypes or None, **cls.options
+            ),
         )
         backend.op(cls.op)(kernel.forward)
         if hasattr(kernel, "gradient"):

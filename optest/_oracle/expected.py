@@ -30,7 +30,7 @@ class Comparison:
     share: np.ndarray
     wider: list[Excess] = field(default_factory=list)
 
-    @cached_property
+    @property
     def worst_element(self) -> float:
         return float(self.share.max(initial=0))
 

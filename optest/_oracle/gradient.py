@@ -8,6 +8,7 @@ import numpy as np
 from optest._base.dtypes import is_float
 from optest._oracle.arithmetic import SAFETY, Precision, coarsest
 from optest._oracle.differences import Differences, SlopeTest
+from optest._oracle.expected import Comparison
 from optest._oracle.lines import floor_by_element
 from optest._oracle.objective import Objective
 from optest._oracle.slope_budget import Leeway
@@ -66,12 +67,18 @@ class GradientJudge:
         if comparison.worst <= 1 and expected.why_blind(comparison, budget):
             self._blind.add(label)
             return [], True
-        if comparison.worst > 1:
-            share = comparison.share.reshape(-1)
-            worst = np.argsort(-share)[: np.clip(np.count_nonzero(share > 1), 1, _MOST_PROBED)]
-            if not any(witness.is_borne_out(label, worst[[place]], got)[0] for place in range(len(worst))):
-                return [], True
+        if comparison.worst > 1 and not self._is_borne_out(label, got, comparison):
+            return [], True
         return [SlopeTest(label, comparison, np.arange(got.size))], bool(is_open.any())
+
+    def _is_borne_out(self, label: str, got: np.ndarray, comparison: Comparison) -> bool:
+        """An element at which differences do not side with the witness is struck from the comparison."""
+        share = comparison.share = np.array(comparison.share)
+        for element in np.argsort(-share, None)[: np.clip(np.count_nonzero(share > 1), 1, _MOST_PROBED)]:
+            if self.witness.is_borne_out(label, element, got):
+                return True
+            share.flat[element] = 0
+        return False
 
     def _by_differences(self, run: Callable[[Differences], Iterator[SlopeTest]]) -> list[SlopeTest]:
         """Samples of a sound kernel's errors are drawn only if it takes them to pass."""

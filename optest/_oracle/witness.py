@@ -90,17 +90,17 @@ class Witness(Spread):
             self._confirmed[label] = label in self.clean and self._agrees_along_a_direction(label)
         return self._confirmed[label]
 
-    def is_borne_out(self, label: str, elements: np.ndarray, got: np.ndarray) -> np.ndarray:
-        """For each flat position, whether differences can tell its value from `got`, and side with it."""
-        is_pointwise = self.case.spec.elementwise
+    def is_borne_out(self, label: str, element: int, got: np.ndarray) -> bool:
+        """Whether differences can tell its value from `got` at a flat position, and side with it."""
+        objective, at, own = self.objective, np.array([element]), self.clean[label].flat[element]
         lines = (
-            Pointwise(self.objective, label).only(elements)
-            if is_pointwise
-            else Probes(self.objective, label, elements)
+            Pointwise(objective, label).only(at)
+            if self.case.spec.elementwise
+            else Probes(objective, label, at)
         )
-        slopes, own = next(refinements(lines)), self.clean[label].flat[elements]
+        slopes = next(refinements(lines))
         doubt = np.abs(slopes.value - own) + SAFETY * slopes.error + slopes.kink
-        return doubt < np.abs(got.flat[elements] - own) / 2
+        return bool(doubt[0] < abs(got.flat[element] - own) / 2)
 
     def expected(self, label: str, is_open: np.ndarray) -> Expected:
         values = np.ma.array(self.clean[label], mask=is_open) if is_open.any() else self.clean[label]

@@ -14,7 +14,7 @@ from optest._oracle.arithmetic import Arithmetic
 GAIN = 3
 # Library functions and fast-math err by a few roundings of the accumulator, which a half type hides.
 WIDE_ROUNDINGS = 3
-_MOST_IN_EXPONENT = 30
+_MOST_IN_EXPONENT, _MOST_DIVISOR = 30, 1e307
 _UNIT_VARIANCE = math.sqrt(3)  # Times a draw from [-1, 1].
 
 Dtypes = frozenset[np.dtype]
@@ -164,6 +164,8 @@ class Rounding(Exact):
         if self.noise.index % 2 == 0:
             most = min(arithmetic.largest, 1 / arithmetic.flushable) * (1 - self.reach)
             divisor = np.where(np.abs(divisor) > most, divisor * np.inf, divisor)
+        else:  # Where the reference itself overflows, a kernel need not.
+            divisor = np.clip(divisor, -_MOST_DIVISOR, _MOST_DIVISOR)
         return 1 / self.underflowed(1 / divisor)
 
 

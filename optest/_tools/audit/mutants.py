@@ -181,7 +181,11 @@ class Audit:
             yield result
 
     def _run_probes(self) -> None:
-        for case, advice in probes(list(self.examples.values())[:_MOST_PROBED], not self.is_gradient):
+        # One element may lie near zero, and then any rounding looks like a change.
+        examples = [case for case in self.examples.values() if case.recipe and case.recipe.elements > 1]
+        for case, advice in probes(
+            (examples or list(self.examples.values()))[:_MOST_PROBED], not self.is_gradient
+        ):
             for source in self.sources if self.live else ():
                 try:
                     call = KernelCall.of(Oracle(case), self.check)
