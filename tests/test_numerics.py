@@ -154,6 +154,16 @@ def test_a_saturated_erf_may_round_its_exponent():
     assert_passes(backend, "erf", "bfloat16", cases=cases, checks=("grad",))
 
 
+def test_a_saturated_gradient_may_be_all_zeros():
+    def gradient(dout, x, *, outputs):
+        return {"x": (dout * (1 - outputs.astype(np.float32) ** 2)).astype(x.dtype)}
+
+    case = "tanh/any_shape/bfloat16/lead=2x,n=8193,values=offset"
+    assert_passes(
+        backend_of("tanh", lambda x: np.tanh(x), gradient), "tanh", "bfloat16", cases=(case,), seed=1
+    )
+
+
 def test_the_gradient_of_pow_may_flush_its_power():
     def power(x, y):
         out = x**y

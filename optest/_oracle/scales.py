@@ -60,6 +60,7 @@ def _factor(
     stage: Stage,
 ) -> Excess | None:
     """The least-squares slope of the error on the true value."""
+    values = np.where(np.abs(values) > SAFETY, values, 0.0)  # Rounding may take all the others to 0.
     weight = np.vdot(values, values)
     if not 0 < weight < np.inf:
         return None
