@@ -363,7 +363,7 @@ class HalfSumMatmul(TensorCoreMatmul):
         return (sums + part).astype(dtype)
 
 
-@fault("half", "bfloat16")
+@fault("half", "float16")
 class HalfSumMatmulDoesNotSaySo(HalfSumMatmul):
     options = {}
 
