@@ -363,9 +363,9 @@ class HalfSumMatmul(TensorCoreMatmul):
         return (sums + part).astype(dtype)
 
 
-@fault("half", "float16")
-class HalfSumMatmulDoesNotSaySo(HalfSumMatmul):
-    options = {}
+@fault("half", "bfloat16")
+class TensorCoreMatmulSumsInHalfAndDoesNotSaySo(TensorCoreMatmul):
+    add = HalfSumMatmul.add
 
 
 @model("float16")
