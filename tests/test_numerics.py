@@ -172,7 +172,7 @@ def test_the_gradient_of_pow_may_flush_its_power():
     def gradient(dout, x, y):
         return {"x": dout * y * power(x, y - 1), "y": dout * power(x, y) * np.log(x)}
 
-    x, y = np.float32([0.5]), np.float32([127.5])
+    x, y = np.float32([0.5, 1.5]), np.float32([127.5, 2])
     optest.check(backend_of("pow", power, gradient), "pow", x, y)
 
 
