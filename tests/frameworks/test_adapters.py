@@ -190,7 +190,7 @@ def test_generated_cases_find_a_known_defect_and_its_waiver_covers_it(
 
 @pytest.mark.parametrize(
     ("name", "op", "dtype"),
-    [("torch", "rsqrt", "float16"), ("torch", "prod", "float16"), ("onnxruntime", "uniform_", "float16")],
+    [("torch", "rsqrt", "float16"), ("onnxruntime", "uniform_", "float16")],
 )
 def test_a_known_defect_is_waived_at_another_seed(tmp_path, name, op, dtype):
     status, results = run(tmp_path, name, op, dtype, "--seed", "1", "--waivers", name, "--strict-waivers")

@@ -21,14 +21,7 @@ DISAGREEMENTS = {
     "reduce_max_empty_set_bool": "zero-size array",
     "reduce_min_empty_set": "zero-size array",
 }
-INCONCLUSIVE = {
-    "clip_min_greater_than_max": "the spec leaves the result unspecified",
-    **{
-        f"sce_small_loss_{dtype}_{reduction}": "all zeros would pass too"
-        for dtype in ("float16", "float32")
-        for reduction in ("none", "sum", "mean")
-    },
-}
+INCONCLUSIVE = {"clip_min_greater_than_max": "the spec leaves the result unspecified"}
 PAGE = Path(__file__).parents[2] / "docs" / "cross-checks.md"
 
 
@@ -87,6 +80,12 @@ def test_a_case_that_cannot_be_judged_is_no_agreement(name):
         judge(CALLS[name])
 
 
+def test_zeros_do_not_pass_for_a_loss_that_rounding_could_lose():
+    call = CALLS["sce_small_loss_float16_mean"]
+    with pytest.raises(AssertionError, match="all zeros would pass too"):
+        judge(call._replace(expected=np.zeros_like(call.expected)))
+
+
 @pytest.mark.parametrize("name", ["add", "softmax_axis_0", "conv_with_strides_padding", "attention_4d_gqa"])
 def test_an_answer_that_is_slightly_off_would_be_refused(name):
     with pytest.raises(AssertionError):
@@ -99,4 +98,4 @@ def test_the_page_gives_the_counts():
         pytest.skip("the page is about another version of ONNX")
     ops = {call.op for call in CALLS.values()}
     assert f"{len(AGREEMENTS)} of {len(CALLS)} cases agree, over {len(ops)} ops" in page
-    assert f"{len(INCONCLUSIVE)} are inconclusive" in page
+    assert f"{len(INCONCLUSIVE)} is inconclusive" in page
