@@ -81,14 +81,18 @@ class Adapter(optest.Backend):
             options = {key: value for key, value in ours.items() if key not in overridden}
             self.op(op, **options)(self._adapted(op, kernel, is_random=op in random_kernels))
 
+    def _declared(self) -> list[Any]:
+        """The options of each kernel, or the backend's own while it has none."""
+        return [kernel.options for kernel in self._registered.values()] or [self._options]
+
     def _may_shorten_float32(self) -> bool:
         """Whether every kernel's budget allows for TF32, since a library's switch holds for them all."""
-        declared = [kernel.options for kernel in self._registered.values()] or [self._options]
+        declared = self._declared()
         return all(one.precision.get("float32") not in (None, "float32", "float64") for one in declared)
 
     def _half_sums(self) -> list[str]:
         """The half types that every kernel's budget allows to be summed in themselves."""
-        declared = [kernel.options for kernel in self._registered.values()] or [self._options]
+        declared = self._declared()
         allowing = {"float16": ("float16", "bfloat16"), "bfloat16": ("bfloat16",)}
         return [
             half for half, own in allowing.items() if all(one.accumulate.get(half) in own for one in declared)

@@ -141,8 +141,6 @@ class Expected:
             return None
         if not self._specified(self.size > 4 * SAFETY * budget.arithmetic.tiny).any():
             return None  # Zero is the answer.
-        if any(excess.scale == "factor" and excess.allowed < 1 for excess in comparison.wider):
-            return None
         return "all zeros would pass too: the result is within its own budget of 0"
 
     def _specified(self, share: np.ndarray) -> np.ndarray:
