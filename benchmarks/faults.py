@@ -96,9 +96,14 @@ INPUTS = {"plain": plain_inputs, "optest": own_inputs}
 
 
 def is_comparable(fault: Fault) -> bool:
-    """The peers have no rule for random draws or kernels without float64. `huge` builds its own inputs."""
+    """The peers have no rule for random draws or without float64. Nor do they build views or vast inputs."""
     is_half_alone = fault.fault_class == CLASSES["half"]
-    return not (CATALOGUE[fault.kernel.op].random or is_half_alone or fault.check == "huge")
+    return not (
+        CATALOGUE[fault.kernel.op].random
+        or is_half_alone
+        or fault.check in ("huge", "big")
+        or fault.kernel.library is not optest.Backend
+    )
 
 
 def row(

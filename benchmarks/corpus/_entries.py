@@ -6,6 +6,7 @@ import optest
 
 # Stands in for 2^31, so that the huge check takes megabytes. No other case of standard effort is this large.
 OFFSET_LIMIT = 2**21
+BIG_BYTES = 2**23  # Likewise for the big check.
 
 CLASSES = {
     "strides": "strides ignored",
@@ -31,6 +32,16 @@ CLASSES = {
     "state": "races, stale state",
     "compiled": "compiled mode only",
     "half": "slightly wrong, in a half type alone",
+    "aligned": "fast path for whole tiles",
+    "equal": "equal extents confused",
+    "absent": "special data, with an optional input absent",
+    "later_input": "special values in a later input",
+    "permuted": "other permutations and slices",
+    "stand_in": "a view, in a library with no negative strides",
+    "frozen": "some gradients only, on special data",
+    "binades": "top and bottom binades",
+    "big": "large in every extent",
+    "lists": "32-bit offsets over a list",
 }
 HALVES = ("float16", "bfloat16")
 
@@ -42,15 +53,14 @@ class Kernel:
     strided = True
     out = False
     options = {}
+    library = optest.Backend
 
     @classmethod
     def backend(cls, *dtypes):
         """A new one, with none of the state that earlier calls left. With no dtypes, it has all."""
         kernel, backend = (
             cls(),
-            optest.Backend(
-                cls.__name__, strided=cls.strided, out=cls.out, dtypes=dtypes or None, **cls.options
-            ),
+            cls.library(cls.__name__, strided=cls.strided, out=cls.out, dtypes=dtypes or None, **cls.options),
         )
         backend.op(cls.op)(kernel.forward)
         if hasattr(kernel, "gradient"):

@@ -63,7 +63,7 @@ def unbroadcast(gradient, like, dtype=None):
 
 
 def welford(rows, lanes=128):
-    """Each row's mean and sum of squared distances: Welford's update in each lane, then a merge."""
+    """Each row's mean and sum of squared distances: Welford's update in each lane, then merges in pairs."""
     length = rows.shape[1]
     counts = np.zeros(min(lanes, length), rows.dtype)
     means, squares = np.zeros((2, len(rows), len(counts)), rows.dtype)
@@ -73,9 +73,18 @@ def welford(rows, lanes=128):
         step = values - means[:, used]
         means[:, used] += step / counts[used]
         squares[:, used] += step * (values - means[:, used])
-    pivot = means[:, :1] if length else np.nan
-    mean = pivot + total(counts * (means - pivot)) / length
-    return mean, total(squares + counts * (means - mean) ** 2)
+    if not length:
+        return np.full((len(rows), 1), np.nan, rows.dtype), total(rows)
+    counts, means, squares = (
+        np.pad(a, [(0, 0), (0, lanes - a.shape[1])]) for a in (counts[None], means, squares)
+    )
+    while counts.size > 1:
+        (left, right), (first, second) = np.split(counts, 2, 1), np.split(means, 2, 1)
+        counts, step = left + right, second - first
+        share = right / np.maximum(counts, 1)
+        means = np.where(right > 0, first + step * share, first)
+        squares = sum(np.split(squares, 2, 1)) + np.where(right > 0, step * step * left * share, 0)
+    return means, squares
 
 
 def one_pass_moments(rows):

@@ -4,12 +4,11 @@ from collections import defaultdict
 from unittest.mock import patch
 
 from optest._backend.driver import Driver
-from optest._checks import huge
-from optest._engine.evaluation import evaluate
+from optest._checks import _big_cases, huge
 from optest._engine.run import Run
 from optest._engine.settings import Settings
 
-from ._entries import OFFSET_LIMIT
+from ._entries import BIG_BYTES, OFFSET_LIMIT
 
 
 def by_twin(faults):
@@ -40,8 +39,12 @@ def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
         return None if is_wanted else planned
 
     executors = [Driver(kernel.backend(dtype)) for kernel in kernels]
-    with patch.object(huge, "ELEMENTS", OFFSET_LIMIT), Run(settings, executors=executors) as run:
-        for result in evaluate(run.cases(*run.units), run.targets, run.checks, preempt):
+    with (
+        patch.object(huge, "ELEMENTS", OFFSET_LIMIT),
+        patch.object(_big_cases, "MOST_BYTES", BIG_BYTES),
+        Run(settings, executors=executors) as run,
+    ):
+        for result in run.evaluate(*run.units, preempt):
             if result.status == "error":
                 raise RuntimeError(f"{result.case}: {result.message}")
             if result.status == "pass":

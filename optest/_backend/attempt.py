@@ -1,6 +1,6 @@
 """One pass through an op's kernels, and what it must leave untouched."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,12 +8,22 @@ import numpy as np
 
 from optest._backend.answers import named_outputs, snapshot
 from optest._backend.base import BackendBase, Kernel
-from optest._backend.buffers import Buffer
+from optest._backend.buffers import Buffer, writable_layout
 from optest._backend.crossings import CONVERSION, require_intact
 from optest._backend.messages import FORWARD, Call, Reply
+from optest._backend.options import OUTPUTS
 from optest._base.errors import Unsupported, describe_exception
 from optest._base.layouts import CONTIGUOUS
-from optest._base.operands import RowSparse, Saved, arrays_of, map_arrays, map_operands, packed, same_bits
+from optest._base.operands import (
+    RowSparse,
+    Saved,
+    arrays_of,
+    map_arrays,
+    map_operands,
+    operand_name,
+    packed,
+    same_bits,
+)
 from optest._base.result import CheckEnded, Outcome, failure
 
 
@@ -30,6 +40,7 @@ class Attempt:
         self.derivative_kernel = None  # There is none for a forward call, nor under autodiff.
         if call.role.derive:
             self.derivative_kernel = backend._registered.get((call.signature.derivative_op, call.role.name))
+        self.destroyed = {*call.destroyed.forward, *(call.destroyed.grad if call.role.derive else ())}
         self.reply = Reply()
         self._given: list[tuple[str, Buffer, bool]] = []  # With its label, and whether it may be written.
         self._results: list[tuple[dict[str, Any], dict[str, Any]]] = []  # On the device, and as first read.
@@ -38,7 +49,7 @@ class Attempt:
         call = self.call
         inputs = self.place(call.inputs, self.kernel)
         outputs, state = self.forward(inputs)
-        self._settle()
+        self._settle(call.destroyed.forward)
         self.reply.outputs = self._read(outputs)
         if self.kernel.options.in_place:
             self._check_identity(outputs, inputs)
@@ -46,8 +57,9 @@ class Attempt:
         if call.role.derive:
             self.reply.forwards.append(Reply(self.reply.outputs, self.reply.inputs_after))
             derivatives = call.role.derive(self, inputs, outputs, state)
-            self._settle()
-            self.reply.flaws += self.overwritten_results(f"the {call.role.name} kernel")
+            self._settle(self.destroyed)
+            overwritten = list(self.overwritten_results(f"the {call.role.name} kernel"))
+            self.reply.flaws += [] if OUTPUTS in call.destroyed.grad else overwritten
             self.reply.derivatives = self._read(derivatives)
         return self
 
@@ -96,9 +108,13 @@ class Attempt:
     def place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
         def placed(name: str, operand: Any) -> Any:
             layout = self.call.layouts.get(name, CONTIGUOUS) if kernel.options.strided else CONTIGUOUS
-            guarded = bool(kernel.options.out)
+
+            def buffer(array: np.ndarray) -> Buffer:
+                own = writable_layout(layout, array) if name in self.destroyed else layout
+                return Buffer(self.backend, array, own, bool(kernel.options.out), self.poison)
+
             with self._placing(name):
-                buffers = map_arrays(lambda a: Buffer(self.backend, a, layout, guarded, self.poison), operand)
+                buffers = map_arrays(buffer, operand)
             return self._watched({name: buffers}, is_writable=name in self.call.mutated)[name]
 
         return {name: placed(name, operand) for name, operand in operands.items()}
@@ -129,12 +145,12 @@ class Attempt:
         self._results.append((results, snapshot(self.backend, results)))
         return self._results[-1][1]
 
-    def _settle(self) -> None:
+    def _settle(self, destroyed: Collection[str]) -> None:
         self.backend.synchronize()
         for label, buffer, writable in self._given if self.guarded and not self.call.raises else ():
-            if buffer.was_view_refused:
-                self.reply.relaxed.append("a layout that view() refuses")
-            if damage := buffer.damage(writable):
+            if buffer.refusal:
+                self.reply.relaxed.append(buffer.refusal)
+            if damage := buffer.damage(writable or operand_name(label) in destroyed):
                 require_intact(self.backend, buffer.image)
             match damage:
                 case True, where:

@@ -8,7 +8,16 @@ import numpy as np
 from optest._backend.base import BackendBase
 from optest._backend.messages import Blank
 from optest._base.errors import Unsupported
-from optest._base.layouts import CONTIGUOUS, OWN, Geometry, applies, broadcast_axis, geometry, own_geometry
+from optest._base.layouts import (
+    CONTIGUOUS,
+    OWN,
+    STAND_INS,
+    Geometry,
+    applies,
+    broadcast_axis,
+    geometry,
+    own_geometry,
+)
 from optest._base.operands import same_bits
 from optest._base.text import counted
 
@@ -54,13 +63,16 @@ class Buffer:
     ) -> None:
         self.backend, self.shape = backend, array.shape
         self.geometry: Geometry | None = None
-        self.was_view_refused = False
-        if layout != CONTIGUOUS and can_take(layout, array):
+        self.refusal: str | None = None  # What became of a layout that the backend cannot express.
+        is_view = layout != CONTIGUOUS and can_take(layout, array)
+        for own in (one for one in (layout, *STAND_INS) if is_view and can_take(one, array)):
             try:
-                self._place_view(array, layout, poison)
-                return
+                self._place_view(array, own, poison)
             except Unsupported:  # As PyTorch has no negative strides: no caller could pass such a view.
-                self.geometry, self.was_view_refused = None, True
+                self.geometry, self.refusal = None, "a layout that view() refuses"
+            else:
+                self.refusal = self.refusal and f"{own} in place of a layout that view() refuses"
+                return
         if guarded:
             self._place_view(array, CONTIGUOUS, poison)
         else:
@@ -127,3 +139,9 @@ def can_take(layout: str, array: np.ndarray) -> bool:
     if layout != "broadcast":
         return True
     return not differing(array, array.take([0], broadcast_axis(array.shape))).any()
+
+
+def writable_layout(layout: str, array: np.ndarray) -> str:
+    """In a broadcast view, writing one element changes others."""
+    has_overlap = layout == "broadcast" or (layout == OWN and 0 in array.squeeze().strides)
+    return STAND_INS[0] if has_overlap else layout

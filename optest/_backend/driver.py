@@ -17,7 +17,7 @@ from optest._backend.messages import FORWARD, Call, Coverage, Fetch, KernelInfo,
 from optest._backend.sources import sources_of
 from optest._base.errors import Unsupported, UsageError, describe_exception
 from optest._base.operands import same_bits
-from optest._base.result import DECOY, CheckEnded, Outcome, failure, unsupported
+from optest._base.result import DECLINED, DECOY, CheckEnded, Outcome, failure
 
 DEVICE_ERROR = "device error"
 
@@ -118,7 +118,7 @@ class Driver:
         if isinstance(error, CheckEnded):
             return error
         if isinstance(error, Unsupported):
-            return unsupported(str(error) or "the kernel raised Unsupported")
+            return CheckEnded(Outcome("unsupported", DECLINED, str(error) or "the kernel raised Unsupported"))
         message = _raised(error)
         if call.raises:
             due = " or ".join(kind.__name__ for kind in self._refusals(call))

@@ -17,7 +17,7 @@ def _derive(attempt: Attempt, inputs: dict[str, Any], outputs: dict[str, Any], s
     if kernel is None:
         return _by_name(_by_autodiff(attempt, inputs), attempt)
     call = attempt.call
-    if kernel.options.strided != attempt.kernel.options.strided:
+    if kernel.options.strided != attempt.kernel.options.strided or attempt.destroyed & inputs.keys():
         inputs = attempt.place(call.inputs | attempt.reply.inputs_after, kernel)
     extras = dict(zip(FROM_FORWARD, (packed(outputs.values()), state, call.needs), strict=True))
     if kernel.options.out:
@@ -41,7 +41,8 @@ def _by_autodiff(attempt: Attempt, inputs: dict[str, Any]) -> Any:
             seen.append(found)
         return tuple(outputs[name] for name in call.signature.grad_outputs)
 
-    fresh = attempt.place(call.inputs, attempt.kernel) if call.mutated else inputs
+    is_spent = call.mutated or attempt.destroyed & inputs.keys()
+    fresh = attempt.place(call.inputs, attempt.kernel) if is_spent else inputs
     try:
         returned = attempt.backend.vjp(forward, fresh, _cotangents(attempt, attempt.kernel), call.needs)
         if isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[1], Mapping):

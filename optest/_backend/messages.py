@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from optest._backend.options import Options
+from optest._backend.options import Destroyed, Options
 from optest._backend.sources import Sources
 from optest._base.operands import same_operands
 from optest._base.parameters import Parameters
@@ -60,6 +60,7 @@ class Call:
     seed: int | None = None
     layouts: dict[str, str] = field(default_factory=dict)
     mutated: tuple[str, ...] = ()
+    destroyed: Destroyed = field(default_factory=Destroyed)  # What its kernels may overwrite besides.
     blanks: dict[str, Any] | None = None  # By output, for kernels that fill `out`.
     leading: dict[str, Any] = field(default_factory=dict)  # For a gradient, the cotangents by output.
     needs: tuple[str, ...] = ()

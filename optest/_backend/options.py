@@ -2,11 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, SHORTENED, dtype_name
 from optest._base.errors import UsageError, unknown
+from optest._cases.domain import Domain
 from optest._oracle.arithmetic import Precision
+from optest._spec.expressions import Expression
+from optest._spec.model import VALUE_CLASSES
+
+DOUT, OUTPUTS = "dout", "outputs"  # What a kernel may destroy besides inputs.
+
+
+class Destroyed(NamedTuple):
+    forward: tuple[str, ...] = ()
+    grad: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,14 @@ class Options:
     finite_only: bool = False
     deterministic: bool = True
     in_place: bool = True
+    where: str | None = None
+    values: frozenset[str] = frozenset(VALUE_CLASSES)
+    destroys: Destroyed = field(default_factory=Destroyed)
+    batch_invariant: bool = False
+
+    @property
+    def domain(self) -> Domain:
+        return Domain((self.where,) if self.where else (), self.values)
 
     @property
     def arithmetic(self) -> Precision:
@@ -55,6 +73,12 @@ def _checked(name: str, value: Any) -> Any:
             return kinds
         case "out" if value == "zeroed":
             return value
+        case "where":
+            return None if value is None else _condition(value)
+        case "values":
+            return _value_classes({} if value is None else value)
+        case "destroys":
+            return _destroyed(value or ())
     if name not in (names := [option.name for option in fields(Options)]):
         raise UsageError(unknown("backend option", name, names))
     if value not in (True, False):
@@ -65,6 +89,36 @@ def _checked(name: str, value: Any) -> Any:
 
 def _several(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple | set | frozenset) else (value,)
+
+
+def _condition(text: Any) -> str:
+    if not isinstance(text, str):
+        raise UsageError(f'where takes a condition in a string, such as "x.ndim == 2", not {text!r}')
+    try:
+        return " ".join(Expression(text).as_condition().text.split())
+    except ValueError as error:
+        raise UsageError(f"where: {error}") from None
+
+
+def _value_classes(chosen: Any) -> frozenset[str]:
+    if not isinstance(chosen, Mapping) or chosen.keys() - {"only", "without"}:
+        raise UsageError(f'values takes {{"without": [...]}} or {{"only": [...]}}, not {chosen!r}')
+    only, without = _several(chosen.get("only", VALUE_CLASSES)), _several(chosen.get("without", ()))
+    for name in (name for name in (*only, *without) if name not in VALUE_CLASSES):
+        raise UsageError(f"values: {unknown('value class', name, VALUE_CLASSES)}")
+    if not (kept := frozenset(only).difference(without)):
+        raise UsageError(f"values={chosen!r} leaves no value class")
+    return kept
+
+
+def _destroyed(value: Any) -> Destroyed:
+    by_direction = value if isinstance(value, Mapping) else dict.fromkeys(Destroyed._fields, value)
+    for direction, names in by_direction.items():
+        if direction not in Destroyed._fields:
+            raise UsageError(f"destroys: {unknown('direction', direction, Destroyed._fields)}")
+        if not all(isinstance(name, str) for name in _several(names)):
+            raise UsageError(f'destroys takes the names of inputs, "dout" or "outputs", not {names!r}')
+    return Destroyed(**{direction: _several(names) for direction, names in by_direction.items()})
 
 
 def _sums(name: Any) -> str:

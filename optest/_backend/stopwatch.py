@@ -77,7 +77,7 @@ class _TimedAttempt(Attempt):
         return returned
 
     def place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
-        if not operands.keys().isdisjoint(self.call.mutated):
+        if not operands.keys().isdisjoint({*self.call.mutated, *self.destroyed}):
             return super().place(operands, kernel)  # An op that changes its inputs needs them afresh.
         return self._once(super().place, operands, kernel)
 

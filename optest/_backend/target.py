@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from copy import copy
+from functools import reduce
 from typing import Any
 
 from optest._backend.messages import FORWARD, Blank, Call, Executor, Fetch, KernelInfo, Role, Signature
+from optest._backend.options import DOUT, OUTPUTS, Destroyed
 from optest._base.errors import UsageError, unknown
 from optest._base.layouts import CONTIGUOUS
 from optest._base.operands import map_operands, operand_name
 from optest._base.parameters import FROM_FORWARD, Parameters
 from optest._base.result import NO_KERNEL, unsupported
 from optest._cases.case import Case
+from optest._cases.domain import Domain
 from optest._cases.recipe import ABSENT
 from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
@@ -25,7 +28,7 @@ _ANY_PARAMETERS = Parameters()
 class Target:
     def __init__(self, executor: Executor, catalogue: Catalogue, source: str | None = None) -> None:
         """`source` is what the command line calls it."""
-        self.executor, self.coverage = executor, executor.coverage
+        self.executor, self.coverage, self._catalogue = executor, executor.coverage, catalogue
         self.name, self.source = self.coverage.name, source or self.coverage.name
         self._names = {op: [op] for op in catalogue.names}  # Under which each op's kernels may be registered.
         for name in dict.fromkeys(name for name, _ in self.coverage.kernels if name not in self._names):
@@ -81,7 +84,30 @@ class Target:
             if (kernel := self.kernel(spec.op, own)) and (mismatch := _mismatch(spec, own, kernel)):
                 subject = f"the {own.name} kernel for {spec.op}"
                 raise UsageError(f"backend {self.name}: {subject} cannot be called: {mismatch}")
+            if kernel and (mistake := kernel.options.domain.mistake(spec) or self._stranger(spec, kernel)):
+                raise UsageError(f"backend {self.name}: the {own.name} kernel for {spec.op}: {mistake}")
         self._callable.add((spec.op, role.name))
+
+    def _stranger(self, spec: Spec, kernel: KernelInfo) -> str | None:
+        """A name in `destroys` that means nothing. One that a whole backend states may be another op's."""
+        destroys, known = kernel.options.destroys, [*spec.input_names, DOUT, OUTPUTS]
+        sharing = [op for (op, _), one in self.coverage.kernels.items() if one.options.destroys == destroys]
+        for name in (*destroys.forward, *destroys.grad):
+            if name not in known and not any(name in self._catalogue[op].input_names for op in sharing):
+                return f"destroys has an {unknown('name', name, known)}"
+        return None
+
+    def domain(self, op: str, role: Role) -> Domain:
+        """The calls that all the kernels of a check take."""
+        return reduce(Domain.within, (kernel.options.domain for kernel in self.kernels(op, role)), Domain())
+
+    def destroyed(self, spec: Spec, role: Role) -> Destroyed:
+        """What the forward kernel says of the gradient holds too, since autodiff has no kernel to say it."""
+        stated = [kernel.options.destroys for kernel in self.kernels(spec.op, role)]
+        forward = [name for one in stated[:1] for name in one.forward if name in spec.input_names]
+        grad = [name for one in stated for name in one.grad] if role.derive else []
+        known = {DOUT: DOUT, OUTPUTS: OUTPUTS, **spec.input_names}
+        return Destroyed(*(tuple(known[name] for name in own if name in known) for own in (forward, grad)))
 
     def gap(self, spec: Spec, dtype: str, role: Role) -> str | None:
         """Why it covers no case of this op and dtype."""
@@ -96,6 +122,8 @@ class Target:
         self.check_signatures(case.spec, role)
         if gap := self.gap(case.spec, case.dtype, role):
             raise unsupported(gap)
+        if objection := self.domain(case.spec.op, role).objection(case):
+            raise unsupported(objection)
         for options, parameters, _ in self.kernels(case.spec.op, role):
             for name, attr in case.spec.attrs.items():
                 is_default = not attr.required and same_attr(attr.default, case.attrs[name])
@@ -130,6 +158,9 @@ class Target:
                 yield "in_place=False"
             if options.finite_only:
                 yield "finite_only=True"
+            yield from options.domain.relaxations()
+        for name in (name for names in self.destroyed(case.spec, role) for name in names):
+            yield f"destroys={name}"
 
     def submit(self, oracle: Oracle, **details: Any) -> Fetch:
         return self.executor.submit(self.call(oracle, **details))
@@ -143,7 +174,8 @@ class Target:
         signature = Signature(op, *outputs, spec.attr_aliases, derivative_op)
         if kernel and kernel.options.out and "blanks" not in details:
             details["blanks"] = _blanks(oracle)
-        details = {"inputs": case.inputs, "layouts": case.layouts} | details
+        destroyed = self.destroyed(spec, details.get("role", FORWARD))
+        details = {"inputs": case.inputs, "layouts": case.layouts, "destroyed": destroyed} | details
         return Call(signature, attrs=case.attrs, seed=case.kernel_seed, mutated=case.mutated, **details)
 
 

@@ -1,6 +1,7 @@
 """Running a small call many times over as one huge call, on the backend's side of the pipe."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,31 +9,50 @@ from optest._backend.attempt import Attempt
 from optest._backend.base import BackendBase
 from optest._backend.buffers import POISONS, differing
 from optest._backend.messages import Blank, Call, Reply
+from optest._base.operands import arrays_of, operand_name, with_arrays
 from optest._base.result import failure
 
 _COPIES_AT_ONCE = 1 << 12
 
 
-def run_tiled(names: tuple[str, ...], count: int, backend: BackendBase, call: Call) -> Reply:
-    """A procedure that repeats these inputs along their first axis.
+class Tiling(NamedTuple):
+    inputs: dict[str, int]  # By label, the axis along which it is repeated.
+    outputs: dict[str, int]
+    times: int
 
-    It answers with the outputs of the first copy, the last, and the one that is least like the first.
-    """
-    small = {name: call.inputs[name] for name in names}
-    inputs = {name: np.tile(array, (count, *[1] * (array.ndim - 1))) for name, array in small.items()}
-    blanks = call.blanks and {
-        n: Blank((count * b.shape[0], *b.shape[1:]), b.dtype) for n, b in call.blanks.items()
-    }
-    huge = replace(call, inputs=call.inputs | inputs, blanks=blanks)
-    copies = {}
-    for name, array in Attempt(backend, huge, POISONS[0], guarded=False).run().reply.outputs.items():
-        if not array.ndim or len(array) % count:
-            message = f"{name} has the shape {list(array.shape)} for {count:,} copies of the case"
-            raise failure("shape", message, name)
-        copies[name] = array.reshape(count, len(array) // count, *array.shape[1:])
-    chosen = [0, count - 1, max(map(_oddest, copies.values()))[1]]
-    first, *others = ({name: array[copy].copy() for name, array in copies.items()} for copy in chosen)
+    def shape(self, label: str, shape: tuple[int, ...], is_output: bool = False) -> tuple[int, ...]:
+        axis = (self.outputs if is_output else self.inputs).get(label)
+        return tuple(length * self.times if at == axis else length for at, length in enumerate(shape))
+
+
+def run_tiled(tiling: Tiling, backend: BackendBase, call: Call) -> Reply:
+    """A procedure that answers for the first copy, the last, and the one that is least like the first."""
+    arrays = [
+        np.tile(array, tiling.shape(label, (1,) * array.ndim))
+        for label, array in arrays_of(call.inputs).items()
+    ]
+    huge = replace(call, inputs=with_arrays(call.inputs, arrays))
+    if call.blanks:
+        blanks = [
+            Blank(tiling.shape(label, one.shape, True), one.dtype)
+            for label, one in arrays_of(call.blanks).items()
+        ]
+        huge.blanks = with_arrays(call.blanks, blanks)
+    outputs = Attempt(backend, huge, POISONS[0], guarded=False).run().reply.outputs
+    copies = [_copies(label, array, tiling) for label, array in arrays_of(outputs).items()]
+    chosen = [0, tiling.times - 1, max(map(_oddest, copies))[1]]
+    first, *others = (with_arrays(outputs, [own[copy].copy() for own in copies]) for copy in chosen)
     return Reply(first, more=list(map(Reply, others)))
+
+
+def _copies(label: str, array: np.ndarray, tiling: Tiling) -> np.ndarray:
+    """Stacked along a new first axis."""
+    axis, shape = tiling.outputs.get(label, array.ndim), array.shape
+    if axis >= array.ndim or shape[axis] % tiling.times:
+        message = f"{label} has the shape {list(shape)} for {tiling.times:,} copies of the case"
+        raise failure("shape", message, operand_name(label))
+    split = (*shape[:axis], tiling.times, shape[axis] // tiling.times, *shape[axis + 1 :])
+    return np.moveaxis(array.reshape(split), axis, 0)
 
 
 def _oddest(copies: np.ndarray) -> tuple[float, int]:

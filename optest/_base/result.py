@@ -16,6 +16,7 @@ FAULTS: tuple[Status, ...] = ("error", *FAILURES)  # Someone is wrong: the backe
 SEVERITY: tuple[Status, ...] = (*FAULTS, "not_run", "waived", "pass", "inconclusive", "unsupported")
 
 NO_KERNEL = "no kernel"
+DECLINED = "declined"  # The symptom of a case that was sent, and met with Unsupported.
 FORWARD_SYMPTOM = "forward "  # Before the symptom of an output that is wrong in a gradient's check.
 FROZEN_SYMPTOM = "frozen "  # Before that of a fault that shows when only some gradients are wanted.
 DECOY = "in a first call with other values of the same shapes"

@@ -13,8 +13,8 @@ from optest._base.layouts import applies, broadcast_axis
 from optest._base.operands import Ragged, arrays_of, map_arrays, map_operands
 from optest._cases import values
 from optest._cases.case import Case, generator
-from optest._cases.recipe import PLAIN_INDICES, PLAIN_VALUES, Recipe, Shape
-from optest._cases.space import outline
+from optest._cases.outlines import Shape, outline
+from optest._cases.recipe import PLAIN_INDICES, PLAIN_VALUES, Recipe
 from optest._spec.consistency import tensors_of
 from optest._spec.expressions import evaluate
 from optest._spec.model import LIKE, Count, Like, Tensor
@@ -50,6 +50,20 @@ def _has_gradient(recipe: Recipe) -> bool:
     spec = recipe.spec
     has_input = any(name in recipe.shapes or not spec.inputs[name].optional for name in spec.grad_inputs)
     return has_input and not recipe.is_error and recipe.values not in values.WITHOUT_GRADIENT
+
+
+def is_answered(recipe: Recipe) -> bool:
+    """Whether the reference takes a call that the spec did not foresee."""
+    spec = recipe.spec
+    if not spec.reference:
+        return False
+    try:
+        with np.errstate(all="ignore"):
+            case = GeneratedCase(recipe, (recipe.entry.dtypes or spec.dtypes)[0], 0).load()
+            spec.reference(list(map_operands(widen, case.inputs).values()), case.attrs, case.extras)
+    except (SpecFault, ValueError):
+        return False
+    return True
 
 
 def repeat_first(array: np.ndarray) -> np.ndarray:
@@ -120,7 +134,9 @@ class _Draw:
             data = rng.uniform(ends[0], ends[1], shape) if is_uniform else data
             data = values.into_range(rng, data, dtype, *ends)
         elif declared.special:
-            data = values.add_non_finite(rng, kind, data, self.is_first, self.spec.elementwise)
+            chosen = tensors_of(self.recipe.entry.inputs.get(self.recipe.planted_in))
+            is_chosen = name == self.recipe.planted_in and tensor is chosen[-1] if chosen else self.is_first
+            data = values.add_non_finite(rng, kind, data, is_chosen, self.spec.elementwise)
             self.is_first = False
         return values.rounded(data, dtype)
 

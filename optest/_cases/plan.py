@@ -1,4 +1,4 @@
-"""From a spec to few cases that meet all of its goals. The plan never depends on a backend."""
+"""From a spec, and the calls that a kernel takes, to few cases that meet all of its goals."""
 
 import itertools
 from collections.abc import Iterator
@@ -6,10 +6,15 @@ from functools import lru_cache
 from typing import Any
 
 from optest._base.dtypes import DTYPES
+from optest._base.errors import UsageError
+from optest._base.layouts import RANKS, applies
 from optest._base.yaml_files import FileErrors
+from optest._cases.domain import EVERYTHING, Domain
+from optest._cases.fitted import FittedSizer
 from optest._cases.generated import GeneratedCase
 from optest._cases.goals import Goal, goals
 from optest._cases.growth import quadratic_caps
+from optest._cases.outlines import call_scope
 from optest._cases.recipe import ABSENT, COTANGENT, Recipe
 from optest._cases.sizes import LONG, ONES, RANK, SIZE, SMALL, Size, Sizer
 from optest._cases.space import VALUES, Factor, Row, Space
@@ -22,33 +27,76 @@ _ROOM_FOR_VALUES = 31  # A few elements hold only some of a class's edge values,
 Key = frozenset[tuple[Factor, Any]]
 
 
-def plan(spec: Spec, dtype: str, effort: str, seed: int) -> list[GeneratedCase]:
+class NoSuchCall(UsageError):
+    """Nothing lies within a kernel's limits."""
+
+
+def plan(spec: Spec, dtype: str, effort: str, seed: int, domain: Domain = EVERYTHING) -> list[GeneratedCase]:
     """The cases of an op in one dtype, error cases last. Only at deep effort does the seed choose them."""
     names = frozenset(e.name for e in spec.cases + spec.errors if dtype in (e.dtypes or spec.dtypes))
-    recipes = _plan(spec, names, DTYPES[dtype].kind, effort, seed if effort == "deep" else 0)
+    recipes = _plan(spec, names, DTYPES[dtype].kind, effort, seed if effort == "deep" else 0, domain)
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
 
 
-def literal_cases(spec: Spec, entry: CaseSpec, dtype: str, seed: int = 0) -> list[GeneratedCase]:
+def literal_cases(
+    spec: Spec, entry: CaseSpec, dtype: str, seed: int = 0, domain: Domain = EVERYTHING
+) -> list[GeneratedCase]:
     """An entry as it is written, with its sweep and nothing more."""
-    sizer = _started(Space(spec, entry, DTYPES[dtype].kind))
-    recipes = _cover(sizer, list(goals(sizer, "quick", False, 0)), set())
+    sizers = sizers_of(spec, [entry], DTYPES[dtype].kind, domain)
+    recipes = [one for sizer in sizers for one in _cover(sizer, list(goals(sizer, "quick", False, 0)), set())]
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
 
 
-@lru_cache(maxsize=8)
-def _plan(spec: Spec, names: frozenset[str], kind: str, effort: str, seed: int) -> list[Recipe]:
-    sizers = [_started(Space(spec, entry, kind)) for entry in spec.cases + spec.errors if entry.name in names]
-    sizers.sort(key=_precedence)
+def sizers_of(spec: Spec, entries: list[CaseSpec], kind: str, domain: Domain) -> list[Sizer]:
+    """One for each entry that has a call in the domain, the most general first."""
+    sizers = sorted((_started(Space(spec, entry, kind)) for entry in entries), key=_precedence)
     if BUILTIN_FOLDER not in spec.place.file.parents:
         for sizer in sizers:
             sizer.space.caps = quadratic_caps(sizer)
+    return [narrowed for sizer in sizers if (narrowed := _narrowed(sizer, domain))]
+
+
+@lru_cache(maxsize=8)
+def _plan(
+    spec: Spec, names: frozenset[str], kind: str, effort: str, seed: int, domain: Domain
+) -> list[Recipe]:
+    entries = [entry for entry in spec.cases + spec.errors if entry.name in names]
+    sizers = sizers_of(spec, entries, kind, domain)
+    if domain != EVERYTHING and all(sizer.space.is_error for sizer in sizers):
+        raise NoSuchCall(_nothing_meets(spec, domain))
     met: set[Key] = set()
     recipes: dict[tuple[str, str], Recipe] = {}
     for sizer in sizers:
         for recipe in _cover(sizer, list(goals(sizer, effort, sizer is sizers[0], seed)), met):
             recipes.setdefault((recipe.entry.name, recipe.label), recipe)
     return list(recipes.values())
+
+
+def _narrowed(sizer: Sizer, domain: Domain) -> Sizer | None:
+    """An error case stays as it is written, and is reported as unsupported if it lies outside."""
+    space = sizer.space
+    if space.is_error:
+        return sizer
+    if space.is_drawn:
+        space.offered[VALUES] = [name for name in space.levels[VALUES] if name in domain.values]
+    if not (space.offered[VALUES] and domain.where):
+        return sizer if space.offered[VALUES] else None
+    fitted = FittedSizer(sizer, domain)
+    return fitted if fitted.start([{}, *itertools.islice(_option_rows(space), 12)]) else None
+
+
+def _nothing_meets(spec: Spec, domain: Domain) -> str:
+    text = f"no call of {spec.op} was found that meets {' and '.join(domain.relaxations())}"
+    recipes = [case.recipe for case in plan(spec, spec.dtypes[0], "quick", 0)]
+    scopes = [call_scope(spec, recipe.shapes, recipe.attrs) for recipe in recipes]
+    for clause in domain.condition.clauses:
+        if scopes and all(map(clause.fault, scopes)):
+            return f"{text}: {clause.fault(scopes[0])}"
+    bounds = spec.extents | {
+        name: own for entry in reversed(spec.cases) for name, own in entry.extents.items()
+    }
+    short = [f"{name} to {most}" for name, (_, most) in bounds.items() if most is not None]
+    return text + (f"; its spec limits {', '.join(short)}" if short and domain.where else "")
 
 
 def _precedence(sizer: Sizer) -> tuple[bool, int, int]:
@@ -92,7 +140,7 @@ def _cover(sizer: Sizer, wanted: list[Goal], met: set[Key]) -> Iterator[Recipe]:
             is_sweep = goal.alone and goal.per_entry and all(kind == "attr" for kind, _ in goal.choices)
             recipe = sizer.solve(row, patient=is_sweep and row is goal.choices and len(row) > 0)
             shown = _shown(row, recipe) if recipe else {}
-            if recipe and (goal.choices.items() <= shown.items() or len(goal.choices) > 2):
+            if recipe and (goal.choices.items() <= shown.items() or _is_many(goal)):
                 covered = {key, *_covered(shown)}
                 covered |= {_key(goal.choices) | {(("alone", ""), None)}} if goal.alone else set()
                 met |= covered
@@ -122,10 +170,10 @@ def _rows(sizer: Sizer, goal: Goal, pending: set[Key]) -> Iterator[Row]:
 
 def _filled(space: Space, goal: Goal, pending: set[Key]) -> Row:
     row = dict(goal.choices)
-    if row.get(SIZE, SMALL).length > LONG and "same_sign" in space.levels[VALUES][1:]:
+    if row.get(SIZE, SMALL).length > LONG and "same_sign" in space.offered[VALUES][1:]:
         row.setdefault(VALUES, "same_sign")
     hiding = _hiding(row)
-    for factor, levels in space.levels.items():
+    for factor, levels in space.offered.items():
         if factor in row or factor == VALUES or (goal.default_options and factor[0] == "attr"):
             continue
         partners = [choice for choice in row.items() if not hiding or choice[0] in hiding]
@@ -151,8 +199,8 @@ def _hiding(row: Row) -> set[Factor]:
 
 def _shown(row: Row, recipe: Recipe) -> Row:
     def is_shown(factor: Factor, level: Any) -> bool:
-        if factor == ("layout", COTANGENT) and level == "channels_last":
-            return any(len(shape) == 4 for shapes in recipe.shapes.values() for shape in shapes)
+        if factor == ("layout", COTANGENT) and level in RANKS:
+            return any(applies(level, shape) for shapes in recipe.shapes.values() for shape in shapes)
         return factor[0] != "layout" or factor[1] in recipe.layouts
 
     return {factor: level for factor, level in row.items() if is_shown(factor, level)}
@@ -164,6 +212,11 @@ def _covered(row: Row) -> Iterator[Key]:
         for choices in itertools.combinations(row.items(), count):
             if not hiding or any(factor in hiding for factor, _ in choices):
                 yield frozenset(choices)
+
+
+def _is_many(goal: Goal) -> bool:
+    """Such a goal is worth a case even if its shapes cannot show every layout in it."""
+    return len(goal.choices) > 2 or (goal.alone and sum(kind == "layout" for kind, _ in goal.choices) > 1)
 
 
 def _key(choices: Row) -> Key:

@@ -7,6 +7,7 @@ from typing import Any
 
 from optest._base.layouts import CONTIGUOUS
 from optest._base.result import Property
+from optest._cases.outlines import Shape
 from optest._spec.consistency import slug, tensors_of
 from optest._spec.expressions import Expression
 from optest._spec.model import LEADING, CaseSpec, ErrorSpec, Spec
@@ -14,9 +15,8 @@ from optest._spec.model import LEADING, CaseSpec, ErrorSpec, Spec
 ABSENT = "absent"
 COTANGENT = "dout"
 PLAIN_VALUES, PLAIN_INDICES = "normal", "random"
+PLANTED_IN = "values.in"
 _OWN_KEYS = ("case_name", "lead", "rank", "elements", "values", "indices")
-
-Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,10 @@ class Recipe:
     indices: str | None = None
     layouts: dict[str, str] = field(default_factory=dict)  # By input; ABSENT counts as one.
     input_dtypes: dict[str, str] = field(default_factory=dict)  # Those chosen from a list.
+    planted_in: str = ""  # The input that gets the NaN or infinity, if not the first that may.
+    resized: dict[int, int] = field(default_factory=dict)  # What stands for numbers in the entry's shapes.
+    is_drawn: bool = True  # Some input's data is of its value class.
+    is_beyond_spec: bool = False  # It has a number, in a shape or an attr, that the spec does not offer.
 
     def id(self, dtype: str) -> str:
         return "/".join(filter(None, [self.spec.op, slug(self.entry.name), dtype, self.label]))
@@ -44,7 +48,9 @@ class Recipe:
     @cached_property
     def label(self) -> str:
         parts = {extent_key(name): value for name, value in self.extents.items()}
+        parts |= {extent_key(number): length for number, length in sorted(self.resized.items())}
         parts |= {"values": self.values} if self.values != PLAIN_VALUES else {}
+        parts |= {PLANTED_IN: self.planted_in} if self.planted_in else {}
         parts |= {"indices": self.indices} if self.indices not in (None, PLAIN_INDICES) else {}
         parts |= {f"{name}.layout": layout for name, layout in self.layouts.items() if layout != CONTIGUOUS}
         parts |= {f"{name}.dtype": dtype for name, dtype in self.input_dtypes.items()}
@@ -68,6 +74,7 @@ class Recipe:
         for name, value in self.all_extents.items():
             found[extent_key(name)] = math.prod(value) if name == LEADING else value
         found["values"] = self.values
+        found |= {PLANTED_IN: self.planted_in} if self.planted_in else {}
         found |= {"indices": self.indices} if self.indices else {}
         for name, declared in self.spec.inputs.items():
             is_absent = declared.optional and name not in self.shapes
@@ -78,8 +85,10 @@ class Recipe:
         return found | {attr_key(name): _flat(value) for name, value in self.attrs.items()}
 
 
-def extent_key(name: str) -> str:
-    return "lead" if name == LEADING else f"extent.{name}" if name in _OWN_KEYS else name
+def extent_key(name: str | int) -> str:
+    if name == LEADING:
+        return "lead"
+    return f"extent.{name}" if isinstance(name, int) or name in _OWN_KEYS else name
 
 
 def attr_key(name: str) -> str:

@@ -2,27 +2,31 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from optest._base.dtypes import DTYPES
 from optest._base.errors import SpecFault
-from optest._base.layouts import CONTIGUOUS, LAYOUTS, applies
-from optest._cases.recipe import ABSENT, COTANGENT, PLAIN_INDICES, PLAIN_VALUES, Recipe, Shape
-from optest._cases.values import INDEX_CLASSES, value_classes
+from optest._base.layouts import CONTIGUOUS, LAYOUTS, RANKS, applies
+from optest._cases.outlines import Shape, outline
+from optest._cases.recipe import ABSENT, COTANGENT, PLAIN_INDICES, PLAIN_VALUES, Recipe
+from optest._cases.values import INDEX_CLASSES, PLANTED, value_classes
 from optest._spec.attrs import coerce_attr, same_attr
 from optest._spec.consistency import extent_names, tensors_of
-from optest._spec.expressions import evaluate, names_in
+from optest._spec.expressions import Expression, evaluate, names_in
 from optest._spec.limits import MAX_ELEMENTS
 from optest._spec.model import LEADING, CaseSpec, Count, ErrorSpec, Spec, Tensor
 
 Factor = tuple[str, str]  # A kind of choice, and the input or attr that it is for.
 Choice = tuple[Factor, Any]
 Row = dict[Factor, Any]  # The choices that are not the first of their factor's levels.
+Extents = dict[Any, Any]  # Lengths by name, a tuple of them for `...`, and by number for a resized literal.
 
 VALUES: Factor = ("values", "")
 INDICES: Factor = ("indices", "")
+HOST: Factor = ("host", "")  # Of a planted NaN or infinity.
 
 
 class Level:
@@ -45,18 +49,6 @@ class Invalid(Exception):
     """These choices make no valid case."""
 
 
-class Outline(NamedTuple):
-    """Stands for an input in expressions before there is data."""
-
-    shape: Shape
-    ndim: int
-    size: int
-
-    @property
-    def data(self) -> "Outline":
-        return self
-
-
 class Space:
     def __init__(self, spec: Spec, entry: CaseSpec, kind: str) -> None:
         """`kind` is that of the case's dtype: "float", "int" or "bool"."""
@@ -68,7 +60,8 @@ class Space:
         self.tensors = {
             name: tensors_of(entry.inputs[name]) for name in spec.inputs if entry.inputs.get(name)
         }
-        self.levels: dict[Factor, list[Any]] = {VALUES: self._value_classes(kind)}
+        self.is_drawn = any(self._draws(name, indices=False) for name in self.tensors)
+        self.levels: dict[Factor, list[Any]] = {VALUES: self._value_classes(kind), HOST: self._hosts()}
         if any(self._draws(name, indices=True) for name in self.tensors):
             self.levels[INDICES] = list(INDEX_CLASSES)
         for name, tensors in self.tensors.items():
@@ -77,37 +70,58 @@ class Space:
             if isinstance(dtypes, list) and len(dtypes) > 1:
                 self.levels["dtype", name] = dtypes
         if spec.grad_inputs and kind == "float":
-            has_images = any("channels_last" in levels for levels in self.levels.values())
-            self.levels["layout", COTANGENT] = [
-                one for one in LAYOUTS if has_images or one != "channels_last"
-            ]
+            shown = {level for (own, _), levels in self.levels.items() if own == "layout" for level in levels}
+            self.levels["layout", COTANGENT] = [one for one in LAYOUTS if one in shown or one not in RANKS]
         for name in spec.attrs:
             self.levels["attr", name] = list(dict.fromkeys(map(Level, self._attr_values(name))))
+        self.offered = dict(self.levels)  # Those that a plan uses. An id's meaning never depends on them.
 
-    def bounds(self, name: str) -> tuple[int, float]:
+    @cached_property
+    def literals(self) -> list[int]:
+        """The numbers in its shapes that another may stand for. 0 and 1 mean more than a length."""
+        tensors = [tensor for own in self.tensors.values() for tensor in own]
+        numbers = {
+            one for tensor in tensors for one in tensor.shape or () if isinstance(one, int) and one > 1
+        }
+        fixed = {one for tensor in tensors for one in np.shape(tensor.value)}
+        return [] if self.is_error else sorted(numbers - fixed)
+
+    def is_open(self, name: str) -> bool:
+        """Whether an attr may have a value that the spec does not list."""
+        return not (
+            self.spec.attrs[name].choices
+            or name in self.entry.attrs
+            or name in self.entry.sweep
+            or self.is_error
+        )
+
+    def bounds(self, name: Any) -> tuple[int, float]:
         """The least and most of an extent; for `...`, of the number of elements that it spans."""
         least, most = self._bounds.get(name, (0, None))
         return least, self.caps.get(name, math.inf) if most is None else most
 
     def choices(self, *kinds: str) -> list[Choice]:
-        """Every level but the first of each factor of these kinds."""
-        factors = [factor for factor in self.levels if factor[0] in kinds]
-        return [(factor, level) for factor in factors for level in self.levels[factor][1:]]
+        """Every level on offer but the first, of each factor of these kinds."""
+        factors = [factor for factor in self.offered if factor[0] in kinds]
+        return [(factor, level) for factor in factors for level in self.offered[factor][1:]]
 
     def level(self, row: Row, factor: Factor) -> Any:
         return row[factor] if factor in row else self.levels[factor][0]
 
-    def recipe(self, row: Row, extents: Mapping[str, Any]) -> Recipe:
+    def recipe(self, row: Row, extents: Extents) -> Recipe:
         """The case that these choices make. A layout that its shape cannot show is dropped."""
         for name, extent in extents.items():
             least, most = self.bounds(name)
             if not least <= (math.prod(extent) if name == LEADING else extent) <= most:
                 raise Invalid(f"{name} is out of its bounds")
         try:
-            attrs, shapes = self._resolve(row, dict(extents))
+            scope = dict(extents)
+            attrs, shapes = self.resolve(row, scope)
+            self._check(shapes, scope)
         except (SpecFault, ValueError) as error:
             raise Invalid(str(error)) from None
-        layouts, dtypes, varied = {}, {}, []
+        resized = {one: length for one, length in extents.items() if isinstance(one, int) and one != length}
+        layouts, dtypes, varied, is_beyond_spec = {}, {}, [], bool(resized)
         for (kind, name), levels in self.levels.items():
             level = row.get((kind, name), levels[0])
             if kind == "layout" and level != CONTIGUOUS:
@@ -115,17 +129,31 @@ class Space:
                     layouts[name] = level
             elif kind == "dtype" and name in shapes:
                 dtypes[name] = level
-            elif kind == "attr" and len(levels) > 1:
+            elif kind == "attr" and levels != [level]:
+                is_beyond_spec |= level not in levels
                 attr = self.spec.attrs[name]
                 is_default = not attr.required and same_attr(attr.default, attrs[name])
                 varied += [name] if name in self.entry.sweep or not is_default else []
         values = self.level(row, VALUES)
         indices = row.get(INDICES, PLAIN_INDICES) if INDICES in self.levels else None
         choices = tuple(varied), values, indices, layouts, dtypes
-        return Recipe(self.spec, self.entry, dict(extents), attrs, shapes, *choices)
+        host = row[HOST] if values in PLANTED and row.get(HOST) in shapes else ""
+        named = {name: extents[name] for name in self.extents}
+        return Recipe(
+            self.spec,
+            self.entry,
+            named,
+            attrs,
+            shapes,
+            *choices,
+            host,
+            resized,
+            self.is_drawn,
+            is_beyond_spec,
+        )
 
-    def _resolve(self, row: Row, scope: dict[str, Any]) -> tuple[dict[str, Any], dict[str, list[Shape]]]:
-        """Attrs may use extents, shapes may use attrs, and the remaining attrs may use shapes."""
+    def resolve(self, row: Row, scope: Extents) -> tuple[dict[str, Any], dict[str, list[Shape]]]:
+        """Into the scope. Attrs may use extents, shapes may use attrs, and the other attrs may use shapes."""
         spec, shapes = self.spec, {}
         written = {name: self.level(row, ("attr", name)) for name in spec.attrs}
         late = [name for name, level in written.items() if not spec.inputs.keys().isdisjoint(level.names)]
@@ -138,24 +166,26 @@ class Space:
                 scope[name] = outline(shapes[name], spec.inputs[name].is_list)
         for name in late:
             scope[name] = self._attr(name, written[name], scope)
-        for condition in (self.entry.where, self.is_error or spec.where):
+        return {name: scope[name] for name in spec.attrs}, shapes
+
+    def _check(self, shapes: dict[str, list[Shape]], scope: Extents) -> None:
+        for condition in (self.entry.where, self.is_error or self.spec.where):
             if not evaluate(condition, scope):
                 raise Invalid(f"nothing satisfies where: {condition}")
         for name in shapes:
             for tensor, shape in zip(self.tensors[name], shapes[name], strict=True):
                 self._check_contents(name, tensor, shape, scope)
-        return {name: scope[name] for name in spec.attrs}, shapes
 
     def _attr(self, name: str, level: Level, scope: Mapping[str, Any]) -> Any:
         attr = self.spec.attrs[name]
         return coerce_attr(attr, evaluate(level.value, scope)) if level.names else level.value
 
-    def _shape(self, tensor: Tensor, scope: Mapping[str, Any]) -> Shape:
+    def _shape(self, tensor: Tensor, scope: Extents) -> Shape:
         if tensor.shape is None:
             return np.shape(tensor.value)
         extents: list[Any] = []
         for pattern in tensor.shape:
-            extent = scope[LEADING] if pattern == LEADING else evaluate(pattern, scope)
+            extent = pattern(scope) if isinstance(pattern, Expression) else scope.get(pattern, pattern)
             extents += extent if isinstance(extent, tuple) else [extent]
         if not all(isinstance(extent, int | float) and extent >= 0 and extent % 1 == 0 for extent in extents):
             raise Invalid(f"the shape {tensor.shape} comes to {extents}")
@@ -187,15 +217,27 @@ class Space:
                 return True
         return False
 
+    def _may_be_special(self, name: str) -> bool:
+        declared = self.spec.inputs[name]
+        is_free = any(not (tensor.range or declared.range) for tensor in self.tensors[name])
+        return declared.special and is_free and self._draws(name, indices=False)
+
+    def _hosts(self) -> list[str]:
+        """The first is "", for the first array that may be special. A list stands for its last array."""
+
+        def is_floating(name: str) -> bool:
+            dtypes = self.tensors[name][0].dtype or self.spec.inputs[name].dtype
+            return not (
+                isinstance(dtypes, list) and dtypes[0] in DTYPES and DTYPES[dtypes[0]].kind != "float"
+            )
+
+        names = [name for name in self.tensors if self._may_be_special(name) and is_floating(name)]
+        return ["", *(name for name in names if name != names[0] or len(self.tensors[name]) > 1)]
+
     def _value_classes(self, kind: str) -> list[str]:
         chosen = self.entry.values or self.spec.values
-        drawn = [name for name in self.tensors if self._draws(name, indices=False)]
-        special = any(
-            self.spec.inputs[name].special and not (tensor.range or self.spec.inputs[name].range)
-            for name in drawn
-            for tensor in self.tensors[name]
-        )
-        classes = value_classes(kind, self.spec.elementwise, special) if drawn else []
+        special = any(map(self._may_be_special, self.tensors))
+        classes = value_classes(kind, self.spec.elementwise, special) if self.is_drawn else []
         kept = [name for name in classes if name in chosen.only and name not in chosen.without]
         return kept or [PLAIN_VALUES]
 
@@ -225,8 +267,3 @@ def _typical_shapes(tensor: Tensor) -> list[Shape]:
         return (3,) * rank if pattern == LEADING else (pattern if isinstance(pattern, int) else 3,)
 
     return [sum((typical(pattern, rank) for pattern in tensor.shape), ()) for rank in range(5)]
-
-
-def outline(shapes: list[Shape], is_list: bool) -> Any:
-    outlines = [Outline(shape, len(shape), math.prod(shape)) for shape in shapes]
-    return outlines if is_list else outlines[0]

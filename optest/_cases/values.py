@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from optest._base.dtypes import FLOATS, float_of, is_float
-from optest._cases.recipe import Shape
+from optest._cases.outlines import Shape
 
 Draw = Callable[[Generator, Shape, np.dtype], Any]
 
@@ -114,8 +114,8 @@ def _first_lines(data: np.ndarray) -> None:
         data[tuple(slice(None) if other == axis else 0 for other in range(data.ndim))] = -np.inf
 
 
-# Planted in the first input that allows them, so that one does not hide another.
-_PLANTED = {
+# Planted in one input, so that one does not hide another.
+PLANTED = {
     "nan_first": _plant(np.nan, _first),
     "nan_middle": _plant(np.nan, _middle),
     "nan_last": _plant(np.nan, _last),
@@ -123,7 +123,7 @@ _PLANTED = {
     "neg_inf_row": _first_lines,
     "neg_inf_block": _plant(-np.inf, lambda shape: tuple(slice(max(1, extent * 3 // 4)) for extent in shape)),
 }
-NON_FINITE = (*_PLANTED, "nonfinite")
+NON_FINITE = (*PLANTED, "nonfinite")
 # Beyond these, a correct gradient's intermediates may overflow, or there is no derivative to take.
 WITHOUT_GRADIENT = (*NON_FINITE, "extreme", "midpoints")
 
@@ -171,17 +171,17 @@ def draw_floats(rng: Generator, name: str, shape: Shape, dtype: np.dtype) -> np.
 
 
 def add_non_finite(
-    rng: Generator, name: str, data: np.ndarray, is_first: bool, elementwise: bool
+    rng: Generator, name: str, data: np.ndarray, is_chosen: bool, elementwise: bool
 ) -> np.ndarray:
-    if name in _PLANTED and is_first:
-        _PLANTED[name](data)
+    if name in PLANTED and is_chosen:
+        PLANTED[name](data)
     elif name == "nonfinite" and elementwise:
         data = _mixed(rng, data, [np.nan, np.inf, -np.inf, np.inf, -np.inf, 0, 1, -1], 0.7)
     elif name == "nonfinite":
         # A few, so that some results stay finite; two neighbours, so that inf meets -inf.
         flat, place = data.reshape(-1), rng.integers(data.size)
         flat[place] = rng.choice([np.nan, np.inf, -np.inf])
-        if is_first:
+        if is_chosen:
             flat[place - 1], flat[place] = np.inf, -np.inf
     return data
 

@@ -10,8 +10,13 @@ from optest._backend.messages import FORWARD, Fetch, Reply, Role
 from optest._backend.target import Target
 from optest._base.result import Outcome
 from optest._cases.case import CaseSource
+from optest._cases.domain import Domain
+from optest._cases.generated import GeneratedCase
 from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
+from optest._spec.model import Spec
+
+Planner = Callable[[Spec, str, int, Domain], list[GeneratedCase]] | None
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Check:
     judge: Callable[[Oracle, Reply, Precision], Outcome]  # The reply may have come from anywhere.
     role: Role = FORWARD  # Of the kernel that it is about.
     is_default: bool = True  # Otherwise it runs only when it is named.
+    # cases(spec, dtype, seed, domain), if it has its own in place of the plan's. They are then costly ones.
+    cases: Planner = None
 
 
 @cache

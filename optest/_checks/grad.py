@@ -15,6 +15,7 @@ from optest._cases.case import Case
 from optest._cases.recipe import ABSENT, PLAIN_VALUES
 from optest._checks import Check, output
 from optest._checks._advice import passes_sharply, with_advice
+from optest._checks._batches import submit_batches
 from optest._checks._mismatch import measured, wrong_values
 from optest._checks._outcomes import answer_of, combined, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
@@ -28,6 +29,8 @@ from optest._oracle.oracle import Oracle
 from optest._oracle.witness import witness_of
 
 _TITLE = "the gradient of {}"
+_SMALL = 1 << 14  # Elements.
+_MOST_WITH_EVERY_SUBSET = 4  # Inputs.
 
 
 def submit_gradient(oracle: Oracle, target: Target, **details: Any) -> Fetch:
@@ -45,12 +48,14 @@ def _ask(oracle: Oracle, target: Target) -> Fetch:
     needs = case.needs or case.differentiable
     if not needs:
         raise inconclusive("no input of this case is differentiable")
-    fetch_all = submit(needs=needs, decoy=oracle.decoy and _call(oracle.decoy, target), repeat=True)
+    call = _call(oracle, target, needs=needs, decoy=oracle.decoy and _call(oracle.decoy, target), repeat=True)
+    fetch_all, add_batch_faults = target.executor.submit(call), submit_batches(oracle, target, call)
     consult_twin = submit_twin(objective_of(oracle), target, needs)
     fetches = {some: submit(needs=some) for some in _subsets(case, target, needs)}
 
     def fetch() -> Reply:
         reply = fetch_all()
+        add_batch_faults(reply)
         consult_twin(reply)
         reply.further += [_for_subset(some, fetch_some, reply) for some, fetch_some in fetches.items()]
         _drop_judged_forwards(reply, output.judged_replies(oracle, target))
@@ -60,13 +65,16 @@ def _ask(oracle: Oracle, target: Target) -> Fetch:
 
 
 def _subsets(case: Case, target: Target, needs: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Each input alone, and all but each, where a kernel can tell that others are frozen."""
+    """Where a kernel can tell that inputs are frozen. A case that is costly or has views gets one of them."""
     kernel = target.kernel(case.spec.op, GRADIENT)
-    can_tell = kernel is not None and (kernel.is_autodiff or "needs" in kernel.parameters.by_keyword)
-    is_plain = case.values == PLAIN_VALUES and set(case.layouts.values()) <= {ABSENT}
-    if len(needs) == 1 or not (can_tell and (is_plain or case.is_alone)):
+    if not (kernel and (kernel.is_autodiff or "needs" in kernel.parameters.by_keyword)) or len(needs) == 1:
         return []
-    return [some for size in sorted({1, len(needs) - 1}) for some in combinations(needs, size)]
+    sizes = range(1, len(needs)) if len(needs) <= _MOST_WITH_EVERY_SUBSET else (1, len(needs) - 1)
+    subsets = [some for size in sizes for some in combinations(needs, size)]
+    is_cheap = case.values == PLAIN_VALUES or max(array.size for array in case.arrays.values()) <= _SMALL
+    if case.is_alone or (is_cheap and set(case.layouts.values()) <= {ABSENT}):
+        return subsets
+    return [subsets[case.rng("needs").integers(len(subsets))]]
 
 
 def _for_subset(needs: tuple[str, ...], fetch: Fetch, whole: Reply) -> Reply:

@@ -10,6 +10,7 @@ from optest._base.operands import arrays_of, map_arrays
 from optest._base.result import Outcome
 from optest._cases.case import CaseSource
 from optest._checks import Check
+from optest._checks._batches import submit_batches
 from optest._checks._laws import check_laws, seeds_wanted
 from optest._checks._outcomes import caught, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
@@ -49,10 +50,12 @@ def _applies(case: CaseSource) -> bool:
 def _ask(oracle: Oracle, target: Target) -> Fetch:
     oracle.expected  # noqa: B018 - a fault in the reference must not be blamed on the kernel
     decoy = oracle.decoy and target.call(oracle.decoy)
-    fetch_reply = target.submit(oracle, decoy=decoy, repeat=True, more_seeds=seeds_wanted(oracle)[1:])
+    call = target.call(oracle, decoy=decoy, repeat=True, more_seeds=seeds_wanted(oracle)[1:])
+    fetch_reply, add_batch_faults = target.executor.submit(call), submit_batches(oracle, target, call)
 
     def fetch() -> Reply:
         reply = fetch_reply()
+        add_batch_faults(reply)
         judged_replies(oracle, target).extend([reply, *reply.further])
         return reply
 

@@ -10,16 +10,17 @@ from typing import Any, NamedTuple, Self
 
 from optest._backend.driver import Driver
 from optest._backend.lookup import load_backend
-from optest._backend.messages import Executor, Role
+from optest._backend.messages import FORWARD, Executor, Role
 from optest._backend.supervisor import Supervisor
 from optest._backend.target import Target
 from optest._base.errors import UsageError
 from optest._base.result import FAULTS, Result
 from optest._base.text import repeated
+from optest._cases.domain import EVERYTHING, Domain
 from optest._cases.generated import GeneratedCase
 from optest._cases.ids import parse_id
-from optest._cases.plan import literal_cases, plan
-from optest._checks import all_checks
+from optest._cases.plan import NoSuchCall, literal_cases, plan
+from optest._checks import Planner, all_checks
 from optest._engine.evaluation import Preempt, evaluate
 from optest._engine.settings import Settings, chosen_checks
 from optest._results.record import describe_environment
@@ -98,11 +99,29 @@ class Run:
         for unit, target, check in product(units, self.targets, self.checks):
             for variant in target.variants(unit.op, check.role).values():
                 variant.check_signatures(self.catalogue[unit.op], check.role)
-        return [unit for unit in units if not self.settings.dtypes or unit.dtype in self.settings.dtypes]
+        units = [unit for unit in units if not self.settings.dtypes or unit.dtype in self.settings.dtypes]
+        for unit, target, check in product([] if self._named else units, self.targets, self.checks):
+            for domain in set(self._domains(target, unit, check.role)) - {EVERYTHING}:
+                try:
+                    plan(self.catalogue[unit.op], unit.dtype, "quick", 0, domain)
+                except NoSuchCall as error:
+                    raise UsageError(f"backend {target.name}, {unit.dtype}: {error}") from None
+        return units
 
-    def cases(self, unit: Unit) -> list[GeneratedCase]:
+    def cases(
+        self, unit: Unit, planner: Planner = None, domains: Iterable[Domain] = (EVERYTHING,)
+    ) -> list[GeneratedCase]:
+        """`planner` is a check's own. An op with a kernel under several names may have several domains."""
         spec, settings = self.catalogue[unit.op], self.settings
-        return self._named.get(unit) or plan(spec, unit.dtype, settings.effort, settings.seed)
+        if unit in self._named:
+            return self._named[unit]
+        plans = (
+            planner(spec, unit.dtype, settings.seed, domain)
+            if planner
+            else plan(spec, unit.dtype, settings.effort, settings.seed, domain)
+            for domain in domains
+        )
+        return list({case.id: case for cases in plans for case in cases}.values())
 
     def covers(self, target: Target, unit: Unit, role: Role) -> bool:
         variants = target.variants(unit.op, role).values()
@@ -111,12 +130,12 @@ class Run:
     def results(self, unit: Unit, earlier: Iterable[Result] = ()) -> Iterator[Result]:
         """All of a unit's, with waivers applied. What an earlier run finished is not run again."""
         known = {result.key: result for result in map(unwaived, earlier)}
-        results = self._evaluate(unit, lambda due: self.waivers.skipped(due) or known.get(due.key))
+        results = self.evaluate(unit, lambda due: self.waivers.skipped(due) or known.get(due.key))
         return (self.waivers.applied(self._with_command(result)) for result in results)
 
     def planned(self, unit: Unit) -> Iterator[Result]:
         """The same results, with nothing sent."""
-        return self._evaluate(unit, lambda planned: planned)
+        return self.evaluate(unit, lambda planned: planned)
 
     def again(self, result: Result, case: GeneratedCase) -> Result:
         """A result's backend and check on any case that has that check."""
@@ -137,7 +156,8 @@ class Run:
             named[Unit(case.spec.op, case.dtype)].append(case)
         return named
 
-    def _evaluate(self, unit: Unit, preempt: Preempt) -> Iterator[Result]:
+    def evaluate(self, unit: Unit, preempt: Preempt) -> Iterator[Result]:
+        """With no waivers applied."""
         spec, settings = self.catalogue[unit.op], self.settings
         # One result says that a backend lacks an op that nobody asked for. Planning it would only cost time.
         lacking = [t for t in self.targets if not (t.kernel(unit.op) or settings.ops or settings.cases)]
@@ -146,8 +166,26 @@ class Run:
             first = literal_cases(spec, entries[0], unit.dtype)[0]
             checks = [check for check in self.checks if check.applies(first)]
             yield from evaluate([first], lacking, checks[:1])
-        if targets := [target for target in self.targets if target not in lacking]:
-            yield from evaluate(self.cases(unit), targets, self.checks, preempt, self._is_waived)
+        sharing = defaultdict(list)  # Backends with the same limits share a plan, and all that is worked out.
+        for target in (target for target in self.targets if target not in lacking):
+            by_plan = defaultdict(list)
+            for check in self.checks:
+                key = (None, ()) if self._named else (check.cases, self._domains(target, unit, check.role))
+                by_plan[key].append(check)
+            for key, own in by_plan.items():
+                sharing[*key, tuple(own)].append(target)
+        for (planner, domains, own_checks), targets in sharing.items():
+            yield from evaluate(
+                self.cases(unit, planner, domains), targets, own_checks, preempt, self._is_waived
+            )
+
+    def _domains(self, target: Target, unit: Unit, role: Role) -> tuple[Domain, ...]:
+        """A check that a backend does not cover is reported as such on its forward kernel's cases."""
+        spec, variants = self.catalogue[unit.op], target.variants(unit.op, role).values()
+        domains = [one.domain(unit.op, role) for one in variants if not one.gap(spec, unit.dtype, role)]
+        if not domains and role is not FORWARD:
+            return self._domains(target, unit, FORWARD)
+        return tuple(dict.fromkeys(domains)) or (EVERYTHING,)
 
     def _is_waived(self, result: Result) -> bool:
         return self.waivers.applied(result).status == "waived"

@@ -71,7 +71,7 @@ def _has_check(run: Run, unit: Unit, name: str) -> bool:
     check = all_checks()[name]
     if check.is_default and not run.settings.cases:  # The quick plan has every entry, and costs far less.
         return any(map(check.applies, plan(run.catalogue[unit.op], unit.dtype, "quick", 0)))
-    return any(map(check.applies, run.cases(unit)))
+    return any(map(check.applies, run.cases(unit, check.cases)))
 
 
 def run_problems(run: Run, record: Record, elsewhere: list[Unit]) -> list[Problem]:

@@ -14,6 +14,8 @@ from optest._engine.run import Run
 from optest._spec.model import LEADING
 
 _TRIALS = {"fail": 60, "crash": 12}  # A crash costs a process, and a time-out is not worth repeating.
+_COSTLY_TRIALS = 6
+_FARTHEST = 256  # From a length to the next that a kernel takes.
 
 
 class Shrinker:
@@ -22,6 +24,9 @@ class Shrinker:
         self.trials: list[Result] = []  # Each is more evidence of what the failure needs.
         self.case = parse_id(run.catalogue, failure.case, run.settings.seed)
         self.space = Space(self.case.spec, self.recipe.entry, DTYPES[failure.dtype].kind)
+        self.check = all_checks()[failure.check]
+        variants = run.target(failure.backend).variants(failure.op, self.check.role).values()
+        self.domains = [variant.domain(failure.op, self.check.role) for variant in variants]
 
     @property
     def recipe(self) -> Recipe:
@@ -51,24 +56,43 @@ class Shrinker:
         whole = self.recipe.extents[name]
         low, high = 0, whole if position is None else whole[position]
         guesses = iter([1, 2, high - 1])
+
+        def with_length(length: int) -> dict[str, str]:
+            own = length if position is None else (*whole[:position], length, *whole[position + 1 :])
+            return self._parts() | {extent_key(name): spell(own)}
+
         while high - low > 1:
             middle = next((guess for guess in guesses if low < guess < high), (low + high) // 2)
-            length = middle if position is None else (*whole[:position], middle, *whole[position + 1 :])
-            if self._accepts(self._parts() | {extent_key(name): spell(length)}):
+            nearby = range(middle, min(high, middle + _FARTHEST))
+            taken = next((length for length in nearby if not self._is_outside(with_length(length))), None)
+            if taken is None or self._accepts(with_length(taken)):
                 high = middle
             else:
-                low = middle
+                low = taken
 
     def _parts(self) -> dict[str, str]:
         return dict(part.split("=", 1) for part in self.recipe.label.split(",") if part)
 
+    def _is_outside(self, parts: dict[str, str]) -> bool:
+        """Whether the spec has such a call, and the kernel does not take it."""
+        with suppress(Invalid):
+            if all(domain.where for domain in self.domains):
+                recipe = recipe_from(self.space, parts)
+                return not any(one.takes(recipe.spec, recipe.shapes, recipe.attrs) for one in self.domains)
+        return False
+
     def _accepts(self, parts: dict[str, str]) -> bool:
-        if len(self.trials) >= _TRIALS.get(self.best.status, 0):
+        most = _TRIALS.get(self.best.status, 0)
+        if len(self.trials) >= (min(most, _COSTLY_TRIALS) if self.check.cases else most) or self._is_outside(
+            parts
+        ):
             return False
         with suppress(Invalid):
             case = GeneratedCase(recipe_from(self.space, parts), self.case.dtype, self.case.seed)
-            if not all_checks()[self.best.check].applies(case):
+            if not self.check.applies(case):
                 return False  # Its rerun command would check nothing.
+            if case.recipe.is_beyond_spec and not self.recipe.is_beyond_spec:
+                return False  # An attr that followed an extent has been left behind.
             trial = self.run.again(self.best, case)
             self.trials.append(trial)
             if self.is_alike(trial) and (self.best.is_of_decoy or not trial.is_of_decoy):

@@ -45,6 +45,10 @@ class Arithmetic(NamedTuple):
     def has_narrow_sums(self) -> bool:
         return self.sum_unit > self.accumulator_unit
 
+    def underflow(self, size: Any) -> Any:
+        """What a value of this size may lose. Above the lowest binade of normal numbers, nothing."""
+        return np.where(size < 2 * self.smallest_normal + self.tiny, self.tiny, 0.0)
+
     def accumulation(self, terms: Any, is_zero_mean: bool) -> Any:
         """Relative error of a sum. Errors drift together, by terms/16, unless the data is random in sign."""
         unit = (

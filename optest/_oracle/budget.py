@@ -38,6 +38,7 @@ class Budget:
     floor: Any = 0  # As a spec may state it, and so the next two.
     underflow: Any = 0
     exact: Any = False  # True, False or a mask.
+    is_one_step: bool = False  # No sum hides terms that underflow.
 
     def __post_init__(self) -> None:
         self._stages: dict[int, Stage] = {}
@@ -46,6 +47,10 @@ class Budget:
     @cached_property
     def size(self) -> np.ndarray:
         return np.abs(self.values)
+
+    @cached_property
+    def tiny(self) -> Any:
+        return self.arithmetic.underflow(self.size) if self.is_one_step else self.arithmetic.tiny
 
     @property
     def drift(self) -> float:
@@ -85,7 +90,7 @@ class Budget:
             stage = Stage(
                 np.maximum(stage.allowed, SAFETY * deviation) + self.stated(unit), deviation, errors, unit
             )
-        allowed = stage.allowed + SAFETY * self.arithmetic.tiny
+        allowed = stage.allowed + SAFETY * self.tiny
         if isinstance(self.exact, np.ndarray) and self.exact.any():
             allowed = np.where(self.exact, self._rounding_once(), allowed)
         return stage._replace(allowed=allowed)
@@ -111,7 +116,7 @@ class Budget:
 
     def _rounding_once(self) -> np.ndarray:
         values, size, arithmetic = self.values, self.size, self.arithmetic
-        allowed = 2 * arithmetic.unit * size + arithmetic.tiny
+        allowed = 2 * arithmetic.unit * size + self.tiny
         if arithmetic.is_lowered:
             return allowed
         fits = values.astype(self.dtype).astype(float) == values

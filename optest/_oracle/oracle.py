@@ -121,7 +121,8 @@ class Oracle:
             rounding = arithmetic(expected.dtype, self.case.dtype, precision)
             terms = self.facts.terms(expected.label, rounding.has_narrow_sums)
             accumulation = rounding.accumulation(terms, self.facts.has_random_signs)
-            stated = (self._fact(name, expected) for name in ("floor", "underflow", "exact"))
+            floor, underflow, exact = (self._fact(name, expected) for name in ("floor", "underflow", "exact"))
+            stated = floor, underflow, exact, self.case.spec.elementwise
             tensor = expected.label, expected.values, expected.dtype
             self._budgets[key] = Budget(*tensor, self.spread, precision, rounding, accumulation, *stated)
         return self._budgets[key]

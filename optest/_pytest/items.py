@@ -12,7 +12,7 @@ from optest._engine.diagnosis import diagnosed
 from optest._engine.run import Run, Unit
 from optest._report.terminal import describe
 from optest._results.findings import find
-from optest._results.problems import has_checked
+from optest._results.problems import has_checked, little_accepted
 from optest._results.verdict import verdict_of
 
 RUN = pytest.StashKey[Run]()
@@ -57,6 +57,8 @@ class UnitItem(pytest.Item):
         for target in run.targets:
             own = [result for result in results if result.backend == target.name]
             self.has_checked[target.name] = has_checked(own)
+        for problem in little_accepted(results):
+            self.warn(pytest.PytestWarning(printable(problem.text)))
         verdict = verdict_of(results)
         reasons = printable("; ".join(verdict.reasons[:4])) or "no case"
         if verdict.exit_status:

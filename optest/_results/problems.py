@@ -1,19 +1,26 @@
 """What a record shows to be wrong beyond its failures: gaps in coverage, and stale waivers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Set
 from fnmatch import fnmatchcase
 
-from optest._base.result import Group, Result
-from optest._checks import error
+from optest._base.result import DECLINED, Group, Result
+from optest._checks import error, output
 from optest._results.record import Record
 from optest._results.verdict import FAILED, NO_VERDICT, WARNING, Problem
+
+_FEWEST_DECLINED = 4
 
 
 def problems_of(record: Record, promised: Set[Group] = frozenset()) -> list[Problem]:
     """`promised` is what other shards will check."""
     coverage = _Coverage(record, promised)
-    return [*_stale_waivers(record), *_unmet_requirements(record, coverage), *_idle(record, coverage)]
+    return [
+        *_stale_waivers(record),
+        *_unmet_requirements(record, coverage),
+        *_idle(record, coverage),
+        *little_accepted(record.results),
+    ]
 
 
 def has_checked(results: Iterable[Result]) -> bool:
@@ -23,6 +30,24 @@ def has_checked(results: Iterable[Result]) -> bool:
     empty = {result.case for result in results if result.empty}
     results = [result for result in results if result.case not in empty] or results
     return any(result.was_checked for result in results)
+
+
+def little_accepted(results: Iterable[Result]) -> Iterator[Problem]:
+    """Kernels that decline most of what they are sent. A dtype that one lacks does not count against it."""
+    tallies: dict[tuple[str, str], dict[str, Counter[bool]]] = defaultdict(lambda: defaultdict(Counter))
+    for result in results:
+        if result.check == output.CHECK.name and (
+            result.status != "unsupported" or result.symptom == DECLINED
+        ):
+            tallies[result.backend, result.op][result.dtype][result.symptom != DECLINED] += 1
+    shares = defaultdict(list)
+    for (backend, op), by_dtype in tallies.items():
+        counts = sum([one for one in by_dtype.values() if one[True]] or by_dtype.values(), Counter[bool]())
+        if counts[False] > max(counts[True], _FEWEST_DECLINED):
+            shares[backend].append(f"{op} took {counts[True]:,} of {counts.total():,} cases")
+    for backend, own in shares.items():
+        advice = "state the calls that a kernel takes with where=, and it gets a full set of them"
+        yield Problem(f"little was accepted on {backend}: {', '.join(own)}; {advice}", WARNING)
 
 
 def idle_backend(name: str) -> Problem:

@@ -95,10 +95,10 @@ class Expression:
         if len(text) > MAX_LENGTH:
             raise ValueError(f"the expression is longer than the limit of {MAX_LENGTH} characters")
         try:
-            self._tree = ast.parse(" ".join(text.split()), mode="eval").body
+            self.tree = ast.parse(" ".join(text.split()), mode="eval").body
         except (SyntaxError, ValueError):
             raise ValueError(f"{self.text!r} is not an expression such as 2 * n + 1") from None
-        nodes = list(ast.walk(self._tree))
+        nodes = list(ast.walk(self.tree))
         for node in nodes:
             self._admit(node)
         called = [node.func for node in nodes if isinstance(node, ast.Call)]
@@ -114,19 +114,19 @@ class Expression:
             if self.names == (self.text,):
                 return scope[self.text]
             _INTERPRETER.names = _CONSTANTS | {name: scope[name] for name in self.names if name in scope}
-            return _INTERPRETER.eval(self.text, previously_parsed=self._tree)
+            return _INTERPRETER.eval(self.text, previously_parsed=self.tree)
         except Exception as error:
             raise SpecFault(f"{self.place}: {self.text}: {type(error).__name__}: {error}") from None
 
     def single(self) -> Self:
         """Itself, unless a comma makes several values of it."""
-        if isinstance(self._tree, ast.Tuple | ast.List):
+        if isinstance(self.tree, ast.Tuple | ast.List):
             raise ValueError(f"{self.text!r} is several values, where one is due: take the comma out")
         return self
 
     def as_condition(self) -> Self:
         """Itself, unless a part of it would be true whatever its names stand for."""
-        for part in _tested_parts(self._tree):
+        for part in _tested_parts(self.tree):
             if isinstance(part, ast.Tuple | ast.List):
                 raise ValueError(
                     f"a comma makes {self.text!r} always true: join conditions with `and` or `or`"

@@ -404,6 +404,11 @@ class Spec(Located):
         return tuple(name for name, output in self.outputs.items() if has_cotangent(output))
 
     @cached_property
+    def input_names(self) -> dict[str, str]:
+        """The input that each name and alias stands for."""
+        return {word: name for name, declared in self.inputs.items() for word in (name, *declared.alias)}
+
+    @cached_property
     def attr_aliases(self) -> dict[str, list[str]]:
         return {name: attr.alias for name, attr in self.attrs.items() if attr.alias}
 

@@ -28,8 +28,11 @@ def attention(
 ) -> np.ndarray:
     scores = _scores(q, k, mask, causal, scale)
     out = softmax.shares(scores, 3) @ _for_each_query_head(v, q)
-    has_no_key = np.isneginf(softmax.peak(scores, 3))
-    return np.ma.array(out, mask=np.broadcast_to(has_no_key, out.shape)) if has_no_key.any() else out
+    is_open = np.isneginf(softmax.peak(scores, 3))
+    if (has_nan := np.isnan(k).any(3) | np.isnan(v).any(3)).any():
+        is_hidden = np.isneginf(_scores(np.zeros(q.shape), np.zeros(k.shape), mask, causal, scale))
+        is_open = is_open | (is_hidden & _for_each_query_head(has_nan, q)[:, :, None]).any(3, keepdims=True)
+    return np.ma.array(out, mask=np.broadcast_to(is_open, out.shape)) if is_open.any() else out
 
 
 def padded_mask(rng: Generator, inputs: dict[str, Any], attrs: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,8 @@ doc: >
   softmax(q . k * scale + mask) times v, on [batch, heads, length, width]. scale is 1 / sqrt(width) if absent.
   k and v may have fewer heads, each serving a run of q's. A boolean mask is True where a key takes part; a
   floating one is added. causal also hides the keys after each query, aligned top-left.
-  A row with no key is unspecified. So are an infinite q, k or v and a NaN in a hidden key, which kernels may skip.
+  A row with no key is unspecified. So are an infinite q, k or v, and a row that a key or value with NaN is hidden from,
+  since kernels may skip it.
 inputs:
   q: {grad: true, alias: query}
   k: {grad: true, alias: key}
@@ -21,7 +22,7 @@ values: {without: [pos_inf, neg_inf_row, neg_inf_block, nonfinite]}
 cases:
   - name: grouped_heads
     inputs: {q: [b, g * h, n, d], k: [b, h, s, d], v: [b, h, s, d]}
-    extents: {b: [0, 9], g: [1, 4], h: [1, 8], n: [0, 1025], s: [1, 4097], d: [1, 129]}
+    extents: {b: [0, 9], g: [1, 4], h: [1, 8], n: [0, 1025], s: [1, 4097], d: [1, 257]}
   - name: boolean_mask
     inputs: {q: [2, 2, 5, 4], k: &keys [2, 2, t, 4], v: *keys, mask: {shape: [2, 1, 5, t], dtype: bool}}
     extents: {t: [1, 1025]}
@@ -34,6 +35,10 @@ cases:
     inputs: {q: [1, 2, 150, 16], k: [1, 2, 133, 16], v: [1, 2, 133, 16]}
   - name: own_value_width
     inputs: {q: [2, 4, 6, 8], k: [2, 2, 6, 8], v: [2, 2, 6, 3], mask: [2, 4, 6, 6]}
+  - name: two_widths
+    inputs: {q: [1, 2, 16, f], k: [1, 2, 32, f], v: [1, 2, 32, e]}
+    extents: {f: [1, 257], e: [1, 257]}
+    values: {only: [normal, same_sign]}
   - name: rows_without_keys
     inputs: {q: &small [1, 2, 3, 4], k: *small, v: *small, mask: {value: [[0, 0, 0], [0, 1, 1], [1, 0, 1]], dtype: bool}}
   - name: nan_in_a_key

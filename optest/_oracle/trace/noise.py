@@ -85,7 +85,7 @@ class Rounding(Exact):
     def rounded(self, values: Any, times: Any = 1.0) -> Any:
         size, reach, tiny = np.abs(values), times * self.reach, self.noise.gain * self.arithmetic.tiny
         if not size.min(initial=np.inf) * self.reach >= tiny:  # Underflow loses up to the whole value.
-            reach = np.fmax(np.minimum(tiny / size, 1), reach)
+            reach = np.fmax(np.minimum(self.noise.gain * self.arithmetic.underflow(size) / size, 1), reach)
         factors = self.draws(values, reach)
         factors += 1
         return factors * values

@@ -1,0 +1,54 @@
+"""The calls that a kernel says it takes: its `where` and its `values`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from optest._base.errors import unknown
+from optest._cases.case import Case
+from optest._cases.outlines import Shape, call_scope, shapes_of
+from optest._cases.recipe import PLAIN_VALUES
+from optest._spec.conditions import Junction, all_of
+from optest._spec.model import VALUE_CLASSES, Spec
+
+
+class Domain(NamedTuple):
+    """It keys plans, so that kernels with the same limits share one."""
+
+    where: tuple[str, ...] = ()
+    values: frozenset[str] = frozenset(VALUE_CLASSES)
+
+    @property
+    def condition(self) -> Junction:
+        return all_of(self.where)
+
+    def within(self, other: "Domain") -> "Domain":
+        return Domain(tuple(dict.fromkeys(self.where + other.where)), self.values & other.values)
+
+    def takes(self, spec: Spec, shapes: Mapping[str, list[Shape]], attrs: Mapping[str, Any]) -> bool:
+        return not (self.where and self.condition.misses(call_scope(spec, shapes, attrs)))
+
+    def objection(self, case: Case) -> str | None:
+        """A caller's own data, and data that the spec gives in full, is of no class."""
+        if self.where and not self.takes(case.spec, shapes_of(case.inputs), case.attrs):
+            return f"the call is outside where={' and '.join(map(repr, self.where))}"
+        is_drawn = case.values != PLAIN_VALUES or (case.recipe and case.recipe.is_drawn)
+        return (
+            f"{case.values} is not among its values" if is_drawn and case.values not in self.values else None
+        )
+
+    def mistake(self, spec: Spec) -> str | None:
+        known = call_scope(spec, {}, dict.fromkeys(spec.attrs))
+        for name in (name for clause in self.condition.clauses for name in clause.test.names):
+            if name not in known:
+                return f"where has an {unknown('input or attr', name, known)}"
+        return None
+
+    def relaxations(self) -> Iterator[str]:
+        yield from (f'where="{text}"' for text in self.where)
+        kept = [name for name in VALUE_CLASSES if name in self.values]
+        if left_out := [name for name in VALUE_CLASSES if name not in self.values]:
+            word, names = ("only", kept) if len(kept) < len(left_out) else ("without", left_out)
+            yield f"values={word} {' '.join(names)}"
+
+
+EVERYTHING = Domain()
