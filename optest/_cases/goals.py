@@ -273,7 +273,9 @@ def _special(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
             yield from (Goal({SIZE: size, VALUES: "nan_last", HOST: host}, alone=True) for size in sizes)
     if (absent := _all_in(space, ABSENT)) and main and is_first:
         for name in _few_values(space):
-            yield Goal({SIZE: Size(main, _VAST), VALUES: name, **absent}, alone=True)
+            yield from (
+                Goal({SIZE: Size(main, one), VALUES: name, **absent}, alone=True) for one in (_LONG, _VAST)
+            )
             for choice in absent.items() if len(absent) > 1 else ():
                 yield Goal(dict([(SIZE, Size(main, 4097)), (VALUES, name), choice]), alone=True)
         yield from (

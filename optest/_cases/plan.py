@@ -73,10 +73,10 @@ def _plan(
 
 
 def _narrowed(sizer: Sizer, domain: Domain) -> Sizer | None:
-    """An error case stays as it is written, and is reported as unsupported if it lies outside."""
+    """An error case stays as it is written, or else is left out."""
     space = sizer.space
-    if space.is_error:
-        return sizer
+    if space.is_error and sizer.known:
+        return sizer if domain.takes(space.spec, sizer.known.shapes, sizer.known.attrs) else None
     if space.is_drawn:
         space.offered[VALUES] = [name for name in space.levels[VALUES] if name in domain.values]
     if not (space.offered[VALUES] and domain.where):

@@ -45,13 +45,17 @@ def submit_batches(oracle: Oracle, target: Target, call: Call) -> Callable[[Repl
             other = answer_of(fetch)
             faults = [*other.flaws, *_differences(reply, other, rows, chosen, call)]
             if faults and follows(case, rows, chosen):
-                label, axis = rows.inputs[0]
-                occasion = (
-                    f"with {counted(len(chosen), 'row')} on axis {axis} of {label} in place of {rows.length}"
-                )
-                reply.flaws += faults_in(combined(faults), occasion)
+                reply.flaws += faults_in(combined(faults), _occasion(rows, len(chosen)))
 
     return add_faults
+
+
+def _occasion(rows: Rows, count: int) -> str:
+    label, axis = rows.inputs[0]
+    change = (
+        "its rows reversed" if count == rows.length else f"{counted(count, 'row')} in place of {rows.length}"
+    )
+    return f"with {change} on axis {axis} of {label}"
 
 
 def _row_axes(oracle: Oracle) -> list[Rows]:

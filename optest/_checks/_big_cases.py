@@ -56,9 +56,13 @@ class _Growth:
         if not (small := self._oracle(self.small)):
             return
         found = independent_rows(small.case, _FEW_ROWS)
-        self.independent = {
-            name for name in self.names if any(self.small[name] == rows.length for rows in found)
-        }
+        places = {place for rows in found for place in rows.inputs}
+        axes = [
+            (label, *axis) for label, array in small.case.arrays.items() for axis in enumerate(array.shape)
+        ]
+        tied = {length for label, axis, length in axes if (label, axis) not in places}
+        lengths = {rows.length for rows in found} - tied
+        self.independent = {name for name in self.names if self.small[name] in lengths}
         self.outputs = _output_elements(small)
         doubled = {name: self._oracle(self.small | {name: 2 * self.small[name]}) for name in self.names}
         self.powers = {

@@ -96,7 +96,11 @@ def _split(node: ast.expr) -> Junction | Clause:
                 [_split(ast.UnaryOp(ast.Not(), part)) for part in parts], isinstance(operator, ast.Or)
             )
         case ast.Compare(left=left, ops=[_, _, *_] as operators, comparators=others):
-            links = zip([left, *others], operators, others, strict=False)
+            sides = [left, *others]
+            links = list(zip(sides, operators, others, strict=False))
+            if all(isinstance(one, ast.Eq) for one in operators):  # Each can then be mended by itself.
+                pivot, *rest = sorted(sides, key=lambda side: len(_expression(side).names))
+                links = [(side, ast.Eq(), pivot) for side in rest]
             return Junction(
                 [Clause(ast.Compare(a, [operator], [b])) for a, operator, b in links], needs_all=True
             )
