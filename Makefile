@@ -15,7 +15,7 @@ on_gpu = $(PYTHON) benchmarks/gpu.py --effort $(EFFORT) --venv "$(GPU_VENV)" \
 # Every run starts several Python processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint frameworks lowest cupy-mock cupy gpu
+.PHONY: run test lint frameworks triton lowest cupy-mock cupy gpu
 
 run: $(VENV)/.installed
 	$(BIN)/optest run --backend numpy --backend numba --effort $(EFFORT) -n auto
@@ -37,6 +37,13 @@ frameworks: $(FRAMEWORKS_VENV)/.installed
 		$(foreach name,torch paddle onnxruntime,$(call with_waivers,$(name)))
 	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(call with_waivers,jax) --dtype float32
 	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
+
+# Without a GPU, Triton's interpreter runs the kernels.
+triton: $(FRAMEWORKS_VENV)/.installed
+	$(FRAMEWORKS_VENV)/bin/pip install --quiet --requirement examples/triton/requirements.txt
+	TRITON_INTERPRET=1 OMP_NUM_THREADS=1 $(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto --dtype float16 \
+		--backend examples/triton/triton_backend.py --require attention --require matmul --require rms_norm/float16/grad
+	$(FRAMEWORKS_VENV)/bin/python examples/triton/compile_for_h100.py
 
 lowest: export OMP_NUM_THREADS = 1
 lowest: export CONDA_PREFIX = $(abspath $(LOWEST_VENV))

@@ -7,6 +7,7 @@ import pytest
 from planting import assert_passes, backend_of, first_failure, results, write_spec
 
 import optest
+from optest._base.layouts import LAYOUTS
 
 SPEC = """
     op: triple
@@ -97,7 +98,7 @@ def test_every_layout_catches_ignored_strides(planted):
 
     failed = [result for result in results(planted(dense, strided=True), "triple") if result.status == "fail"]
     layouts = {result.properties["x.layout"] for result in failed}
-    assert layouts == {"transposed", "stepped", "padded", "reversed", "broadcast", "channels_last"}
+    assert layouts == set(LAYOUTS) - {"contiguous", "offset"}
 
 
 def test_out_buffers_pass(planted):

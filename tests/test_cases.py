@@ -8,7 +8,7 @@ import pytest
 from planting import write_spec
 
 from optest._base.errors import UsageError
-from optest._base.layouts import LAYOUTS
+from optest._base.layouts import COMMON_LAYOUTS, LAYOUTS
 from optest._cases.generated import GeneratedCase
 from optest._cases.ids import parse_id
 from optest._cases.plan import plan
@@ -132,11 +132,13 @@ def test_pairs_are_covered_by_cases_that_can_show_them(recipes):
     assert len(values) == 21
     for length in (65, 8193):
         assert {(name, length) for name in values} <= pairs("values", "n", recipes)
-        assert {(layout, length) for layout in LAYOUTS} <= pairs("x.layout", "n", revealing)
+        assert {(layout, length) for layout in COMMON_LAYOUTS} <= pairs("x.layout", "n", revealing)
         assert {("absent", length)} <= pairs("weight.layout", "n", revealing)
-    assert pairs("x.layout", "flag", revealing) == set(itertools.product(LAYOUTS, [False, True]))
+    usual = set(COMMON_LAYOUTS) - {"reversed"}
+    assert pairs("x.layout", "flag", revealing) >= set(itertools.product(usual, [False, True]))
     assert pairs("values", "mode", recipes) == set(itertools.product(values, ["a b", "c,d"]))
-    assert len(pairs("x.layout", "dout.layout", revealing)) == len(LAYOUTS) ** 2
+    major = itertools.product(["contiguous", "transposed", "stepped", "broadcast", "channels_last"], repeat=2)
+    assert pairs("x.layout", "dout.layout", revealing) >= {*major, *zip(LAYOUTS, LAYOUTS, strict=True)}
     assert len(pairs("indices", "ids.dtype", revealing)) == 8
     assert {recipe.attrs["never"] for recipe in recipes} == {1e-5}
 
@@ -183,3 +185,27 @@ def test_indices_at_the_ends_reach_the_highest(shape):
 def test_large_integers_hold_both_ends_of_their_type(dtype):
     draws = [draw_whole(np.random.default_rng(seed), "large", (3,), np.dtype(dtype)) for seed in range(20)]
     assert {(draw.min(), draw.max()) for draw in draws} == {(np.iinfo(dtype).min, np.iinfo(dtype).max)}
+
+
+@pytest.mark.parametrize(
+    ("op", "wanted"),
+    [
+        ("matmul", [(128, 384), (384, 128)]),
+        ("attention", [(1, 2, 16, 128), (1, 2, 32, 128), (1, 2, 32, 96)]),
+        ("max_pool2d", [(8, 8, 8, 8)]),
+        ("conv2d", [(1, 8, 8, 8), (8, 8, 3, 3), (8,)]),
+        ("add", [(32, 96), (96,)]),
+    ],
+)
+def test_aligned_and_equal_lengths_are_those_of_the_axes(op, wanted):
+    assert wanted in [[own[0] for own in recipe.shapes.values()] for recipe in recipes_of(Catalogue()[op])]
+
+
+def test_a_planted_value_goes_in_the_array_that_the_id_names():
+    def with_nan(case_id):
+        arrays = parse_id(Catalogue(), case_id).load().arrays
+        return [label for label, array in arrays.items() if np.isnan(array).any()]
+
+    assert with_nan("linear/rows/float32/lead=2x,k=3,n=4,values=nan_last") == ["x"]
+    assert with_nan("linear/rows/float32/lead=2x,k=3,n=4,values=nan_last,values.in=bias") == ["bias"]
+    assert with_nan("concat/last_axis/float32/n=4,values=nan_last,values.in=xs") == ["xs[2]"]

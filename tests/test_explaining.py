@@ -40,7 +40,8 @@ def is_transposed(x):
 
 def test_two_properties_at_once(tmp_path):
     (report,) = reports(tmp_path, lambda x, flag: x.shape[1] > 1024 and is_transposed(x))
-    assert "fails only when x is transposed and n > 1024\n" in report
+    rule = report.partition("fails only when ")[2].partition("\n")[0]
+    assert sorted(rule.split(" and ")) == ["n > 1024", "x is transposed"]
     assert "double/rows/float32/m=2,n=1025,x.layout=transposed\n" in report
 
 

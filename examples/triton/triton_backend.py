@@ -6,6 +6,7 @@ With TRITON_INTERPRET=1 it runs on the CPU, and otherwise on a GPU.
 import os
 
 from kernels import MOST_COLUMNS, TILE, attention, matmul, rms_norm, rms_norm_backward
+
 from optest.backends.torch_backend import TorchBackend
 
 if os.environ.get("TRITON_INTERPRET") == "1":  # The interpreter's bfloat16 arithmetic is wrong.

@@ -6,10 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, SHORTENED, dtype_name
 from optest._base.errors import UsageError, unknown
-from optest._cases.domain import Domain
 from optest._oracle.arithmetic import Precision
-from optest._spec.expressions import Expression
-from optest._spec.model import VALUE_CLASSES
 
 DOUT, OUTPUTS = "dout", "outputs"  # What a kernel may destroy besides inputs.
 
@@ -33,13 +30,9 @@ class Options:
     deterministic: bool = True
     in_place: bool = True
     where: str | None = None
-    values: frozenset[str] = frozenset(VALUE_CLASSES)
+    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     destroys: Destroyed = field(default_factory=Destroyed)
     batch_invariant: bool = False
-
-    @property
-    def domain(self) -> Domain:
-        return Domain((self.where,) if self.where else (), self.values)
 
     @property
     def arithmetic(self) -> Precision:
@@ -94,21 +87,13 @@ def _several(value: Any) -> tuple[Any, ...]:
 def _condition(text: Any) -> str:
     if not isinstance(text, str):
         raise UsageError(f'where takes a condition in a string, such as "x.ndim == 2", not {text!r}')
-    try:
-        return " ".join(Expression(text).as_condition().text.split())
-    except ValueError as error:
-        raise UsageError(f"where: {error}") from None
+    return " ".join(text.split())
 
 
-def _value_classes(chosen: Any) -> frozenset[str]:
+def _value_classes(chosen: Any) -> dict[str, tuple[str, ...]]:
     if not isinstance(chosen, Mapping) or chosen.keys() - {"only", "without"}:
         raise UsageError(f'values takes {{"without": [...]}} or {{"only": [...]}}, not {chosen!r}')
-    only, without = _several(chosen.get("only", VALUE_CLASSES)), _several(chosen.get("without", ()))
-    for name in (name for name in (*only, *without) if name not in VALUE_CLASSES):
-        raise UsageError(f"values: {unknown('value class', name, VALUE_CLASSES)}")
-    if not (kept := frozenset(only).difference(without)):
-        raise UsageError(f"values={chosen!r} leaves no value class")
-    return kept
+    return {key: tuple(map(str, _several(names))) for key, names in chosen.items()}
 
 
 def _destroyed(value: Any) -> Destroyed:

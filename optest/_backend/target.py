@@ -13,7 +13,7 @@ from optest._base.operands import map_operands, operand_name
 from optest._base.parameters import FROM_FORWARD, Parameters
 from optest._base.result import NO_KERNEL, unsupported
 from optest._cases.case import Case
-from optest._cases.domain import Domain
+from optest._cases.domain import EVERYTHING, Domain, stated_domain
 from optest._cases.recipe import ABSENT
 from optest._oracle.arithmetic import Precision
 from optest._oracle.oracle import Oracle
@@ -37,6 +37,7 @@ class Target:
                 raise UsageError(f"backend {self.name} has a kernel for an {stranger}")
             self._names[spec.op].append(name)
         self._callable: set[tuple[str, str]] = set()  # The ops and roles whose signatures fit.
+        self._domains: dict[tuple[str, str], Domain] = {}
         self._views: dict[str, Target] = {}
 
     def variants(self, op: str, role: Role) -> dict[str, "Target"]:
@@ -56,7 +57,7 @@ class Target:
         if name not in self._views:
             view = self._views[name] = copy(self)
             forward = name if (name, FORWARD.name) in self.coverage.kernels else self._name(op, FORWARD)
-            view._names, view._callable = self._names | {op: [name, forward]}, set()
+            view._names, view._callable, view._domains = self._names | {op: [name, forward]}, set(), {}
         return self._views[name]
 
     def kernel(self, op: str, role: Role = FORWARD) -> KernelInfo | None:
@@ -84,8 +85,10 @@ class Target:
             if (kernel := self.kernel(spec.op, own)) and (mismatch := _mismatch(spec, own, kernel)):
                 subject = f"the {own.name} kernel for {spec.op}"
                 raise UsageError(f"backend {self.name}: {subject} cannot be called: {mismatch}")
-            if kernel and (mistake := kernel.options.domain.mistake(spec) or self._stranger(spec, kernel)):
-                raise UsageError(f"backend {self.name}: the {own.name} kernel for {spec.op}: {mistake}")
+        for kernel in self.kernels(spec.op, role):
+            if mistake := self._stranger(spec, kernel):
+                raise UsageError(f"backend {self.name}, {spec.op}: {mistake}")
+        self.domain(spec.op, role)
         self._callable.add((spec.op, role.name))
 
     def _stranger(self, spec: Spec, kernel: KernelInfo) -> str | None:
@@ -99,7 +102,14 @@ class Target:
 
     def domain(self, op: str, role: Role) -> Domain:
         """The calls that all the kernels of a check take."""
-        return reduce(Domain.within, (kernel.options.domain for kernel in self.kernels(op, role)), Domain())
+        if (op, role.name) not in self._domains:
+            stated = [kernel.options for kernel in self.kernels(op, role)]
+            try:
+                domains = [stated_domain(self._catalogue[op], one.where, one.values) for one in stated]
+            except ValueError as error:
+                raise UsageError(f"backend {self.name}, {op}: {error}") from None
+            self._domains[op, role.name] = reduce(Domain.within, domains, EVERYTHING)
+        return self._domains[op, role.name]
 
     def destroyed(self, spec: Spec, role: Role) -> Destroyed:
         """What the forward kernel says of the gradient holds too, since autodiff has no kernel to say it."""
@@ -158,7 +168,7 @@ class Target:
                 yield "in_place=False"
             if options.finite_only:
                 yield "finite_only=True"
-            yield from options.domain.relaxations()
+        yield from self.domain(case.spec.op, role).relaxations()
         for name in (name for names in self.destroyed(case.spec, role) for name in names):
             yield f"destroys={name}"
 

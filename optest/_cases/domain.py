@@ -8,6 +8,7 @@ from optest._cases.case import Case
 from optest._cases.outlines import Shape, call_scope, shapes_of
 from optest._cases.recipe import PLAIN_VALUES
 from optest._spec.conditions import Junction, all_of
+from optest._spec.expressions import Expression
 from optest._spec.model import VALUE_CLASSES, Spec
 
 
@@ -36,13 +37,6 @@ class Domain(NamedTuple):
             f"{case.values} is not among its values" if is_drawn and case.values not in self.values else None
         )
 
-    def mistake(self, spec: Spec) -> str | None:
-        known = call_scope(spec, {}, dict.fromkeys(spec.attrs))
-        for name in (name for clause in self.condition.clauses for name in clause.test.names):
-            if name not in known:
-                return f"where has an {unknown('input or attr', name, known)}"
-        return None
-
     def relaxations(self) -> Iterator[str]:
         yield from (f'where="{text}"' for text in self.where)
         kept = [name for name in VALUE_CLASSES if name in self.values]
@@ -52,3 +46,17 @@ class Domain(NamedTuple):
 
 
 EVERYTHING = Domain()
+
+
+def stated_domain(spec: Spec, where: str | None, values: Mapping[str, tuple[str, ...]]) -> Domain:
+    """From a kernel's options. Raises ValueError if they mean nothing for this op."""
+    for name in (name for names in values.values() for name in names if name not in VALUE_CLASSES):
+        raise ValueError(f"values has an {unknown('value class', name, VALUE_CLASSES)}")
+    if not (kept := frozenset(values.get("only", VALUE_CLASSES)).difference(values.get("without", ()))):
+        raise ValueError("values leaves no value class")
+    if where is None:
+        return Domain((), kept)
+    known = call_scope(spec, {}, dict.fromkeys(spec.attrs))
+    for name in (name for name in Expression(where).as_condition().names if name not in known):
+        raise ValueError(f"where has an {unknown('input or attr', name, known)}")
+    return Domain((where,), kept)

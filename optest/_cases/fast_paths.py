@@ -62,7 +62,7 @@ def tiles(space: Space, wanted: tuple[int, ...], most: int, work: int) -> Dims:
         lengths[max(reversed(lengths), key=lengths.__getitem__)] //= 2
     for name in (name for name in others if others[name] == 1 and space.bounds(name)[1] > 1):
         others[name] = 2 if _fits(space, lengths | others | {name: 2}, most, work) else 1
-    return dims(lengths | others)
+    return dims(lengths | others, rank=int(LEADING in lengths))  # A tiled kernel may take no stacks.
 
 
 def scaled_literals(space: Space, most: int) -> Iterator[Dims]:

@@ -168,7 +168,7 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     own_kernels = [one for one in layouts if one[0] == first_layout and one[1] in _OWN_KERNEL_LAYOUTS]
     pairs = itertools.chain(
         itertools.product([(SIZE, size) for size in degenerate], options),
-        itertools.product(values, options + own_kernels[:1]),
+        itertools.product(values, options + (own_kernels[:1] if LEADING in space.extents else own_kernels)),
         itertools.product(few_values, own_kernels),
         itertools.combinations(options, 2),
         itertools.product(
@@ -214,6 +214,9 @@ def _aligned(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Go
         )
     if not is_first:
         return
+    if LEADING in space.extents and LEADING not in names:
+        stacked = fast_paths.dims(dict(crossed.lengths) | {LEADING: 3})
+        yield Goal({SIZE: stacked}, alone=True)
     for name in names:
         own = _WHOLE_TILES if name == main else () if is_flat else _SOME_TILES
         yield from (Goal({SIZE: fast_paths.dims({name: length})}, alone=True) for length in own)

@@ -32,6 +32,7 @@ class Condition(NamedTuple):
     words: str
     members: int
     cost: float
+    is_far_fetched: bool = False  # It often fits by chance, so it must leave few passes.
 
 
 def meeting(rule: Iterable[Condition], members: int) -> int:
@@ -83,8 +84,11 @@ class Evidence:
             # A condition must pay for itself by shutting out about a fifth of the cases that are left.
             return math.log(count + self._passes(rule)) + 0.2 * sum(condition.cost for condition in rule)
 
+        def is_credible(rule: Sequence[Condition]) -> bool:
+            return 3 * self._passes(rule) <= count or not any(condition.is_far_fetched for condition in rule)
+
         rules = (rule for size in range(_MOST_CONDITIONS + 1) for rule in combinations(candidates, size))
-        best = min(rules, key=awkwardness)
+        best = min(filter(is_credible, rules), key=awkwardness)
         # Where most cases fail, one condition that all the passes break is still worth saying.
         decisive = [condition for condition in candidates if not self._passes([condition])]
         return list(best) or sorted(decisive, key=lambda condition: condition.cost)[:1]
@@ -129,7 +133,7 @@ def _thresholds(key: str, column: Members, seen: list[int], cost: float) -> Iter
             yield Condition(f"{key} < {above[0]}", _union(column, values[: -len(above)]), cost + 1)
     for width in (2, 4, 8, 16, 32, 64, 128, 256):
         ragged = [value for value in values if value % width]
-        yield Condition(f"{key} is no multiple of {width}", _union(column, ragged), cost + 0.1)
+        yield Condition(f"{key} is no multiple of {width}", _union(column, ragged), cost + 0.1, True)
 
 
 def _equals(key: str, value: Any, negated: bool = False) -> str:
