@@ -1,6 +1,7 @@
 """A kernel that states which calls it takes gets a full set of them, and no other."""
 
 import itertools
+import json
 import textwrap
 
 import numpy as np
@@ -227,3 +228,11 @@ def test_reports_show_the_limits_and_compare_counts_narrowing_as_a_loss(tmp_path
         assert "x.size % 8 == 0" in text and "destroys=x" in text
     compared = optest_command("compare", "old.json", "new.json")
     assert compared.status == 1 and "Lost coverage" in compared.text
+
+
+def test_an_export_is_planned_inside_a_condition(tmp_path):
+    words = "export", tmp_path / "v", "--op", "glu", "--dtype", "float32", "--where"
+    assert "unknown input or attr 'n'" in optest_command(*words, "n % 64 == 0").text
+    assert optest_command(*words, "x.shape[-1] % 64 == 0").status == 0
+    cases = json.loads((tmp_path / "v" / "manifest.json").read_text())["cases"]
+    assert len(cases) > 10 and {case["inputs"]["x"]["shape"][-1] % 64 for case in cases} == {0}

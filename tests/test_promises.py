@@ -69,6 +69,18 @@ def test_under_autodiff_the_forward_kernel_speaks_for_the_gradient():
     assert "its input dout" in first_failure(backend, "negative", effort="quick").message
 
 
+def test_under_autodiff_too_an_output_is_overwritten_only_by_leave():
+    class Autodiff(optest.Backend):
+        def vjp(self, forward, inputs, cotangents, needs):
+            return into_outputs(cotangents[0], None, outputs=forward(*inputs.values())[0])
+
+    backend = Autodiff("planted")
+    backend.op("negative")(negate)
+    assert first_failure(backend, "negative", effort="quick").symptom == "result overwritten"
+    backend.op("negative", destroys=["outputs"])(negate)
+    assert_passes(backend, "negative", effort="quick")
+
+
 def test_destroying_excuses_neither_an_overrun_nor_a_reused_result():
     def overrun(x):
         np.lib.stride_tricks.as_strided(x, (x.size + 1,), (x.itemsize,))[-1] = 0

@@ -141,9 +141,12 @@ class Attempt:
         self._given += [(label, buffer, is_writable) for label, buffer in arrays_of(buffers).items()]
         return map_operands(lambda buffer: buffer.tensor, buffers)
 
+    def watch(self, results: dict[str, Any], first_read: dict[str, Any]) -> None:
+        self._results.append((results, first_read))
+
     def _read(self, results: dict[str, Any]) -> dict[str, Any]:
-        self._results.append((results, snapshot(self.backend, results)))
-        return self._results[-1][1]
+        self.watch(results, first_read := snapshot(self.backend, results))
+        return first_read
 
     def _settle(self, destroyed: Collection[str]) -> None:
         self.backend.synchronize()

@@ -39,6 +39,8 @@ def _by_autodiff(attempt: Attempt, inputs: dict[str, Any]) -> Any:
         outputs, _ = attempt.forward(given)
         if is_this_case and (found := _on_host(attempt, outputs)):
             seen.append(found)
+            if not attempt.destroyed & inputs.keys():  # Else an output may be such an input.
+                attempt.watch({name: outputs[name] for name in found}, found)
         return tuple(outputs[name] for name in call.signature.grad_outputs)
 
     is_spent = call.mutated or attempt.destroyed & inputs.keys()

@@ -69,15 +69,10 @@ class FittedSizer(Sizer):
                 Point(self.anchor.row | row, self._fixed(self.anchor.extents, size)), prized, 1
             )
         is_plain = row.keys() <= {SIZE, VALUES} and row[VALUES] in ("normal", "same_sign")
-        if recipe and recipe.elements > max(
-            _MOST_IF_PLAIN if is_plain else _MOST, 2 * least, 2 * usual.elements
-        ):
-            shorter = Size(size.extent, size.length // 2 + 1)
-            return (
-                self.solve(row | {SIZE: shorter})
-                if size.extent in self.space.extents and size.length > 2
-                else None
-            )
+        most = max(_MOST_IF_PLAIN if is_plain else _MOST, 2 * least, 2 * usual.elements)
+        if recipe and recipe.elements > most:
+            can_halve = size.extent in self.space.extents and size.length > 2
+            return self.solve(row | {SIZE: Size(size.extent, size.length // 2 + 1)}) if can_halve else None
         return recipe if recipe and self.is_sound(recipe) else None
 
     def limits(self) -> Iterator[Size]:

@@ -1,18 +1,17 @@
-"""What each effort must cover. A goal is one or two choices that some case must make together."""
+"""What each effort must cover."""
 
 import itertools
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from optest._base.errors import UsageError, unknown
 from optest._base.layouts import COMMON_LAYOUTS, RARER_LAYOUTS
-from optest._cases import fast_paths
+from optest._cases.fast_path_goals import aligned_goals, crossed_tiles, equal_goals
+from optest._cases.goal import QUICK_VALUES, Goal, all_in, layout_choices, telling_values
 from optest._cases.recipe import ABSENT
 from optest._cases.sizes import ONES, RANK, SIZE, Dims, Size, Sizer
-from optest._cases.space import HOST, VALUES, Choice, Row, Space
+from optest._cases.space import HOST, VALUES, Choice, Space
 from optest._cases.values import PLANTED
-from optest._spec.catalogue import BUILTIN_FOLDER
 from optest._spec.model import LEADING
 
 EFFORTS = ("quick", "standard", "deep")
@@ -23,38 +22,12 @@ _TAIL, _LONG, _VAST = 65, 8193, 70_001  # The lengths that are paired with other
 # Kernels switch algorithm past each of these. Long sums are of data that shows a narrow accumulator.
 _THRESHOLDS = {1025: "normal", 2049: "integers", 4097: "same_sign", 32_769: "normal"}
 _DEEP_LENGTHS = (131_073, 1_048_577)
-_VAST_VALUES = ("same_sign", "integers", "constant", "offset", "large", "nan_last", "neg_inf_block")
-_VAST_ELEMENTWISE_VALUES = ("large", "nonfinite")
-_QUICK_VALUES = ("large", "zero_one", "nan_last")
 _MODE_VALUES = ("ties", "zero_one", "negative", "nan_middle")
 _LONG_ELEMENTWISE_VALUES = ("same_sign", "large", "wide", "extreme", "midpoints", "nan_last", "nonfinite")
 _OWN_KERNEL_LAYOUTS = ("transposed", "channels_last")
 # These meet each other and every long extent. The rest meet only themselves, and the main extent.
 _MAJOR_LAYOUTS = ("transposed", "stepped", "broadcast", "channels_last")
-_ALIGNED_LAYOUTS = (
-    "transposed",
-    "padded",
-    "offset",
-    "broadcast",
-    "sliced",
-    "channels_last",
-    "swapped",
-    "cropped",
-)
-# One, two and three tiles of 16, 32, 64 and 128, and the powers of two that rows of a model have.
-_WHOLE_TILES, _SOME_TILES = (16, 32, 48, 64, 96, 192, 256, 384, 512, 1024, 4096), (64, 96, 256)
-_TOGETHER = ((16, 32, 48), (192, 64, 128), (128, 96, 32), (64, 192, 128), (128, 256, 128), (384, 128, 128))
-_CROSSED = (128, 64, 64)  # The aligned lengths that are paired with other choices.
-_MOST_CROSSED, _MOST_TOGETHER = 1 << 13, 1 << 16  # Elements.
-_MOST_CROSSED_WORK, _MOST_WORK = 1 << 19, 1 << 23
 _RANDOM_CASES = 100
-
-
-class Goal(NamedTuple):
-    choices: Row
-    alone: bool = False  # Every other choice keeps its default, so that nothing hides a fault.
-    default_options: bool = False  # Attrs keep theirs: another axis would make the long one a mere batch.
-    per_entry: bool = False  # Another entry's case does not meet it.
 
 
 def check_effort(effort: str) -> None:
@@ -79,10 +52,10 @@ def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal
     if space.extents:
         yield from _sizes(sizer, is_first)
     yield from _pairs(sizer, options, is_first)
-    singles = options + (space.choices("values") + _layouts(space) if space.extents or is_first else [])
+    singles = options + (space.choices("values") + layout_choices(space) if space.extents or is_first else [])
     yield from (Goal(dict([choice]), per_entry=True) for choice in singles)
-    yield from _aligned(sizer, options, is_first)
-    yield from _equal(sizer, options, is_first)
+    yield from aligned_goals(sizer, options, is_first)
+    yield from equal_goals(sizer, options, is_first)
     yield from _special(sizer, is_first)
     yield from _views(sizer, options, is_first)
     for size in sizer.limits():
@@ -101,29 +74,12 @@ def _quick(sizer: Sizer, options: list[Choice]) -> Iterator[Goal]:
     space = sizer.space
     if main := sizer.main_extent:
         yield from (_sized(space, main, length) for length in (0, 33, 1025))
-    yield from (Goal({VALUES: name}, alone=True) for name in _QUICK_VALUES if name in space.offered[VALUES])
+    yield from (Goal({VALUES: name}, alone=True) for name in QUICK_VALUES if name in space.offered[VALUES])
     for layout in ("transposed", "stepped"):
-        yield Goal(_all_in(space, layout), alone=True)
+        yield Goal(all_in(space, layout), alone=True)
     yield from (Goal(dict([choice])) for choice in options)
-    yield Goal({SIZE: _crossed(space)}, alone=True)
+    yield Goal({SIZE: crossed_tiles(space)}, alone=True)
     yield from (Goal({SIZE: size}, alone=True) for size in sizer.limits())
-
-
-def _layouts(space: Space, among: tuple[str, ...] = COMMON_LAYOUTS) -> list[Choice]:
-    return [choice for choice in space.choices("layout") if choice[1] in among]
-
-
-def _all_in(space: Space, layout: str) -> Row:
-    return dict(_layouts(space, (layout,)))
-
-
-def _crossed(space: Space) -> Dims:
-    return fast_paths.tiles(space, _CROSSED, _MOST_CROSSED, _MOST_CROSSED_WORK)
-
-
-def _few_values(space: Space) -> list[str]:
-    few = _VAST_ELEMENTWISE_VALUES if space.spec.elementwise else _VAST_VALUES
-    return [name for name in space.offered[VALUES][1:] if name in few]
 
 
 def _sizes(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
@@ -146,8 +102,8 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     space, main = sizer.space, sizer.main_extent
     if not (space.extents or is_first):
         return
-    values, layouts = space.choices("values"), _layouts(space)
-    few_values = [(VALUES, name) for name in _few_values(space)]
+    values, layouts = space.choices("values"), layout_choices(space)
+    few_values = [(VALUES, name) for name in telling_values(space)]
     yield from (Goal(dict([choice]), alone=True) for choice in values)
     # Rows that are costly come first, so that cheap pairs ride along in them.
     long_values = [one for one in values if not space.spec.elementwise or one[1] in _LONG_ELEMENTWISE_VALUES]
@@ -159,21 +115,20 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
         if not space.spec.elementwise or is_first:
             yield from (Goal({SIZE: size, VALUES: name}, alone=True) for _, name in classes)
             kinds = COMMON_LAYOUTS if size.extent == main and is_first else _MAJOR_LAYOUTS
-            views = _layouts(space, ("transposed", "stepped") if size.length == _VAST else kinds)
+            views = layout_choices(space, ("transposed", "stepped") if size.length == _VAST else kinds)
             yield from (Goal(dict([(SIZE, size), view]), default_options=True) for view in views)
             yield from (Goal(dict([(SIZE, size), option])) for option in options)
     degenerate = [ONES, *(Size(extent, 0) for extent in space.extents)] if space.extents else []
     degenerate += [Size(RANK, 0)] if LEADING in space.extents else []
     first_layout = next((factor for factor in space.offered if factor[0] == "layout"), None)
     own_kernels = [one for one in layouts if one[0] == first_layout and one[1] in _OWN_KERNEL_LAYOUTS]
+    usual_layouts = [one for one in layouts if one[1] != "reversed"]  # Few libraries have that one.
     pairs = itertools.chain(
         itertools.product([(SIZE, size) for size in degenerate], options),
         itertools.product(values, options + (own_kernels[:1] if LEADING in space.extents else own_kernels)),
         itertools.product(few_values, own_kernels),
         itertools.combinations(options, 2),
-        itertools.product(
-            options, [one for one in layouts if one[1] != "reversed"]
-        ),  # Few libraries have it.
+        itertools.product(options, usual_layouts),
         (pair for pair in itertools.combinations(layouts, 2) if _may_interact(pair[0][1], pair[1][1])),
     )
     yield from (Goal(dict(pair)) for pair in pairs if pair[0][0] != pair[1][0])
@@ -193,77 +148,6 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     yield from (Goal(dict([choice]), alone=True) for choice in options + layouts)
 
 
-def _aligned(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal]:
-    """Fast paths: whole tiles in one extent, in all at once, and then with every other choice."""
-    space, main = sizer.space, sizer.main_extent
-    if (
-        BUILTIN_FOLDER in space.entry.place.file.parents
-    ):  # In a user's spec, a number may be the only valid one.
-        yield from (
-            Goal({SIZE: one}, alone=True, per_entry=True)
-            for one in fast_paths.scaled_literals(space, _MOST_CROSSED)
-        )
-    if not (names := fast_paths.tileable(space)):
-        return
-    crossed = _crossed(space)
-    yield Goal({SIZE: crossed}, alone=True, per_entry=True)
-    is_flat = space.spec.elementwise or space.spec.random  # Its kernels see one long row.
-    for lengths in _TOGETHER[: 2 if is_flat else None] if len(names) > 1 else ():
-        yield Goal(
-            {SIZE: fast_paths.tiles(space, lengths, _MOST_TOGETHER, _MOST_WORK)}, alone=True, per_entry=True
-        )
-    if not is_first:
-        return
-    if LEADING in space.extents and LEADING not in names:
-        stacked = fast_paths.dims(dict(crossed.lengths) | {LEADING: 3})
-        yield Goal({SIZE: stacked}, alone=True)
-    for name in names:
-        own = _WHOLE_TILES if name == main else () if is_flat else _SOME_TILES
-        yield from (Goal({SIZE: fast_paths.dims({name: length})}, alone=True) for length in own)
-    yield from (Goal({SIZE: crossed, VALUES: name}, alone=True) for _, name in space.choices("values"))
-    for length, classes in ((1024, _few_values(space)), (192, _QUICK_VALUES)) if main else ():
-        size = fast_paths.dims({main: length})
-        yield from (
-            Goal({SIZE: size, VALUES: name}, alone=True) for name in classes if name in space.offered[VALUES]
-        )
-    # A fast path is often for contiguous tensors only, so no view may ride along with an option.
-    yield from (Goal(dict([(SIZE, crossed), option]), alone=True) for option in options)
-    views = _layouts(space, _ALIGNED_LAYOUTS)
-    yield from (Goal(dict([(SIZE, crossed), view]), default_options=True) for view in views)
-
-
-def _equal(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal]:
-    """Where extents are equal, an axis or a layout can pass for another."""
-    space = sizer.space
-    for number in space.literals[-1:] if space.extents else ():
-        yield Goal({SIZE: fast_paths.dims(dict.fromkeys(space.extents, number))}, alone=True, per_entry=True)
-    if len(space.extents) < 2 and LEADING not in space.extents:
-        return
-    square, cube = (
-        fast_paths.cube(space, 8, 2),
-        fast_paths.cube(space, 4 if LEADING in space.extents else 8, 4),
-    )
-    yield Goal({SIZE: square}, alone=True, per_entry=True)
-    if not is_first:
-        return
-    outermost = [*fast_paths.depths(space), *space.extents][len(fast_paths.depths(space)) - 1]
-    single = cube._replace(
-        lengths=tuple((name, _one(own) if name == outermost else own) for name, own in cube.lengths)
-    )
-    sizes = [cube] if space.spec.elementwise else [cube, single, fast_paths.cube(space, 5, 3)]
-    pairs = itertools.combinations(fast_paths.tileable(space), 2)
-    sizes += [fast_paths.dims(dict.fromkeys(pair, 7)) for pair in pairs] if len(space.extents) > 2 else []
-    yield from (Goal({SIZE: size}, alone=True) for size in sizes)
-    yield from (Goal(dict([(SIZE, cube), option]), alone=True) for option in options)
-    for size, layout in (square, "transposed"), (cube, "channels_last"):
-        yield from (Goal(dict([(SIZE, size), view]), alone=True) for view in _layouts(space, (layout,)))
-    yield Goal({SIZE: cube, **_all_in(space, "swapped")}, alone=True)
-
-
-def _one(length: int | tuple[int, ...]) -> int | tuple[int, ...]:
-    return (1, *length[1:]) if isinstance(length, tuple) else 1
-
-
 def _special(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
     """NaN and infinity in each input, and long special data with optional inputs left out."""
     space, main = sizer.space, sizer.main_extent
@@ -272,10 +156,10 @@ def _special(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
     for _, host in space.choices("host"):
         yield from (Goal({**tail, VALUES: name, HOST: host}, alone=True) for name in planted)
         if is_first and "nan_last" in planted and main:
-            sizes: list[Size | Dims] = [Size(main, _LONG), _crossed(space)]
+            sizes: list[Size | Dims] = [Size(main, _LONG), crossed_tiles(space)]
             yield from (Goal({SIZE: size, VALUES: "nan_last", HOST: host}, alone=True) for size in sizes)
-    if (absent := _all_in(space, ABSENT)) and main and is_first:
-        for name in _few_values(space):
+    if (absent := all_in(space, ABSENT)) and main and is_first:
+        for name in telling_values(space):
             yield from (
                 Goal({SIZE: Size(main, one), VALUES: name, **absent}, alone=True) for one in (_LONG, _VAST)
             )
@@ -290,7 +174,7 @@ def _special(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
 def _views(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal]:
     space = sizer.space
     if is_first:
-        yield from (Goal(_all_in(space, layout), alone=True) for layout in RARER_LAYOUTS)
+        yield from (Goal(all_in(space, layout), alone=True) for layout in RARER_LAYOUTS)
         factors = [factor for factor in space.offered if factor[0] == "layout"]
         for turn in range(len(RARER_LAYOUTS)) if len(space.tensors) > 1 else ():
             mixed = zip(factors, itertools.cycle(RARER_LAYOUTS[turn:] + RARER_LAYOUTS[:turn]))
@@ -298,7 +182,7 @@ def _views(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
                 {factor: layout for factor, layout in mixed if layout in space.offered[factor]}, alone=True
             )
     elif len(space.tensors) > 1:  # An entry may have a kernel of its own, as 1 x 1 weights do.
-        stepped = _all_in(space, "stepped")
+        stepped = all_in(space, "stepped")
         yield from (Goal(stepped | dict([option]), alone=True, per_entry=True) for option in options)
 
 

@@ -8,17 +8,15 @@ from typing import Any
 from optest._base.dtypes import DTYPES
 from optest._base.errors import UsageError
 from optest._base.layouts import RANKS, applies
-from optest._base.yaml_files import FileErrors
 from optest._cases.domain import EVERYTHING, Domain
-from optest._cases.fitted import FittedSizer
+from optest._cases.entries import option_rows, sizers_of
 from optest._cases.generated import GeneratedCase
-from optest._cases.goals import Goal, goals
-from optest._cases.growth import quadratic_caps
+from optest._cases.goal import Goal
+from optest._cases.goals import goals
 from optest._cases.outlines import call_scope
 from optest._cases.recipe import ABSENT, COTANGENT, Recipe
 from optest._cases.sizes import LONG, ONES, RANK, SIZE, SMALL, Size, Sizer
 from optest._cases.space import VALUES, Factor, Row, Space
-from optest._spec.catalogue import BUILTIN_FOLDER
 from optest._spec.model import CaseSpec, Spec
 
 _REVEALING_VALUES = ("normal", "same_sign")
@@ -47,15 +45,6 @@ def literal_cases(
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
 
 
-def sizers_of(spec: Spec, entries: list[CaseSpec], kind: str, domain: Domain) -> list[Sizer]:
-    """One for each entry that has a call in the domain, the most general first."""
-    sizers = sorted((_started(Space(spec, entry, kind)) for entry in entries), key=_precedence)
-    if BUILTIN_FOLDER not in spec.place.file.parents:
-        for sizer in sizers:
-            sizer.space.caps = quadratic_caps(sizer)
-    return [narrowed for sizer in sizers if (narrowed := _narrowed(sizer, domain))]
-
-
 @lru_cache(maxsize=8)
 def _plan(
     spec: Spec, names: frozenset[str], kind: str, effort: str, seed: int, domain: Domain
@@ -72,19 +61,6 @@ def _plan(
     return list(recipes.values())
 
 
-def _narrowed(sizer: Sizer, domain: Domain) -> Sizer | None:
-    """An error case stays as it is written, or else is left out."""
-    space = sizer.space
-    if space.is_error and sizer.known:
-        return sizer if domain.takes(space.spec, sizer.known.shapes, sizer.known.attrs) else None
-    if space.is_drawn:
-        space.offered[VALUES] = [name for name in space.levels[VALUES] if name in domain.values]
-    if not (space.offered[VALUES] and domain.where):
-        return sizer if space.offered[VALUES] else None
-    fitted = FittedSizer(sizer, domain)
-    return fitted if fitted.start([{}, *itertools.islice(_option_rows(space), 12)]) else None
-
-
 def _nothing_meets(spec: Spec, domain: Domain) -> str:
     text = f"no call of {spec.op} was found that meets {' and '.join(domain.relaxations())}"
     recipes = [case.recipe for case in plan(spec, spec.dtypes[0], "quick", 0)]
@@ -97,33 +73,6 @@ def _nothing_meets(spec: Spec, domain: Domain) -> str:
     }
     short = [f"{name} to {most}" for name, (_, most) in bounds.items() if most is not None]
     return text + (f"; its spec limits {', '.join(short)}" if short and domain.where else "")
-
-
-def _precedence(sizer: Sizer) -> tuple[bool, int, int]:
-    """Entries with free extents lead, as written; failing those, a literal one of handy size."""
-    assert sizer.known
-    if sizer.space.extents:
-        return sizer.space.is_error, 0, 0
-    is_bound = len(sizer.space.levels[VALUES]) == 1
-    return sizer.space.is_error, 2 if is_bound else 1, abs(sizer.known.elements.bit_length() - 8)
-
-
-def _started(space: Space) -> Sizer:
-    sizer = Sizer(space)
-    if sizer.solve({}, patient=True):
-        return sizer
-    objection = sizer.objection
-    if not any(sizer.solve(row) for row in itertools.islice(_option_rows(space), 200)):
-        place = getattr(space.entry.where, "place", None) or space.entry.place
-        raise FileErrors([(place, f"case {space.entry.name!r} cannot be made: {objection}")])
-    return sizer
-
-
-def _option_rows(space: Space) -> Iterator[Row]:
-    """Rows that move one option, then two, from the defaults."""
-    options = [choice for choice in space.choices("layout") if choice[1] == ABSENT] + space.choices("attr")
-    for count in (1, 2):
-        yield from map(dict, itertools.combinations(options, count))
 
 
 def _cover(sizer: Sizer, wanted: list[Goal], met: set[Key]) -> Iterator[Recipe]:
@@ -165,7 +114,7 @@ def _rows(sizer: Sizer, goal: Goal, pending: set[Key]) -> Iterator[Row]:
     if space.spec.where is not True or space.entry.where is not True:
         needs_help = not goal.choices or any(f[0] == "attr" or v == ABSENT for f, v in goal.choices.items())
         if needs_help and SIZE not in goal.choices:
-            yield from (row | goal.choices for row in itertools.islice(_option_rows(space), 12))
+            yield from (row | goal.choices for row in itertools.islice(option_rows(space), 12))
 
 
 def _filled(space: Space, goal: Goal, pending: set[Key]) -> Row:

@@ -10,8 +10,9 @@ from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of
 from optest._cases import fast_paths
 from optest._cases.domain import Domain
+from optest._cases.entries import sizers_of
 from optest._cases.generated import GeneratedCase
-from optest._cases.plan import literal_cases, sizers_of
+from optest._cases.plan import literal_cases
 from optest._cases.recipe import Recipe
 from optest._cases.sizes import SIZE, Sizer
 from optest._cases.space import Invalid
@@ -61,8 +62,8 @@ class _Growth:
             (label, *axis) for label, array in small.case.arrays.items() for axis in enumerate(array.shape)
         ]
         tied = {length for label, axis, length in axes if (label, axis) not in places}
-        lengths = {rows.length for rows in found} - tied
-        self.independent = {name for name in self.names if self.small[name] in lengths}
+        free = {rows.length for rows in found} - tied
+        self.independent = {name for name in self.names if self.small[name] in free}
         self.outputs = _output_elements(small)
         doubled = {name: self._oracle(self.small | {name: 2 * self.small[name]}) for name in self.names}
         self.powers = {

@@ -13,9 +13,9 @@ from optest._base.operands import operand_name, with_arrays
 from optest._base.result import Outcome, inconclusive, unsupported
 from optest._cases.case import CaseSource
 from optest._cases.domain import Domain
+from optest._cases.entries import sizers_of
 from optest._cases.generated import GeneratedCase
 from optest._cases.outlines import Outline, shapes_of
-from optest._cases.plan import sizers_of
 from optest._cases.sizes import SIZE, Size
 from optest._checks import Check, output
 from optest._checks._outcomes import combined, faults_in

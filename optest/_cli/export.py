@@ -10,11 +10,13 @@ from optest._base.errors import UsageError
 from optest._base.files import failing_as_usage
 from optest._base.text import counted, repeated
 from optest._base.version import __version__
+from optest._cases.domain import stated_domain
+from optest._cases.generated import GeneratedCase
 from optest._cases.ids import parse_id
 from optest._cases.manifest import Manifest
 from optest._cli import _options as options
 from optest._cli._options import what
-from optest._engine.run import Run
+from optest._engine.run import Run, Unit
 from optest._engine.settings import Settings
 from optest._tools.export import export
 
@@ -24,6 +26,7 @@ def command(
     op: Annotated[list[str], what("Export these ops.", "GLOB")] = [],
     case: Annotated[list[str], what("Export these cases, whatever their size.", "ID")] = [],
     dtype: options.Dtypes = [],
+    where: Annotated[str | None, what("Plan only calls that meet this condition.", "CONDITION")] = None,
     specs: options.Specs = [],
     seed: options.Seed = 0,
     effort: options.Effort = "quick",
@@ -40,7 +43,7 @@ def command(
             raise UsageError(f"{folder} is not empty: old outputs in it would be taken for new ones")
     with Run(Settings([], op, dtypes=dtype, specs=specs, seed=seed, effort=effort)) as run:
         named = [parse_id(run.catalogue, case_id, seed) for case_id in case]
-        planned = [one for unit in run.units for one in run.cases(unit)] if op else []
+        planned = [one for unit in run.units for one in _planned(run, unit, where)] if op else []
     planned = [one for one in planned if not one.recipe.is_error]  # A file cannot show a refusal.
     if refused := [one.id for one in named if one.recipe.is_error]:
         raise UsageError(f"{refused[0]} is an error case, and those are not exported")
@@ -55,3 +58,11 @@ def command(
         print(f"left out {left_out:,} with more than {max_elements:,} elements: see --max-elements")
     words = ["optest", "verify", str(folder), *repeated("--specs", specs)]
     print(f"after your program has run: {shlex.join(words)}")
+
+
+def _planned(run: Run, unit: Unit, where: str | None) -> list[GeneratedCase]:
+    try:
+        domain = stated_domain(run.catalogue[unit.op], where, {})
+    except ValueError as error:
+        raise UsageError(f"{unit.op}: {error}") from None
+    return run.cases(unit, domains=[domain])

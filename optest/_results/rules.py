@@ -16,7 +16,13 @@ ORDINARY = ("normal", "contiguous", "random")
 _MOST_CONDITIONS, _MOST_CANDIDATES = 3, 24
 # What the generator chose reads better than what follows from it.
 _COSTS = {"case_name": 1.5, "elements": 1.2, "rank": 1.1, "lead": 1.05}
-_SUBJECTS = {"case_name": "the case", "values": "the data", "indices": "the index data", "dtype": "the dtype"}
+_SUBJECTS = {
+    "case_name": "the case",
+    "values": "the data",
+    "indices": "the index data",
+    "dtype": "the dtype",
+    "values.in": "the input with NaN or infinity",
+}
 _FAMILIES = {
     "dtype": {"the dtype is a half type": set(NARROW_FLOATS)},
     "values": {
