@@ -43,6 +43,7 @@ def softmax(x, *, axis):
         ("attention", FLASH, lambda q, k, v, **_: q[3] == v[3] and q[3] in (32, 80, 128)),
         ("rms_norm", "x.shape[-1] % 128 == 0", lambda x, **_: x[-1] % 128 == 0),
         ("rms_norm", "16 <= input.shape[-1] <= 3000", lambda x, **_: 16 <= x[-1] <= 3000),
+        ("exp", "x.shape[-1] % 48 == 0 and x.shape[-1] > 1000", lambda x: x[-1] % 48 == 0 and x[-1] > 1000),
         ("softmax", "x.ndim == 3 and dim == -1", lambda x: len(x) == 3),
         ("add", "x.shape == y.shape and x.size % 8 == 0", lambda x, y: x == y and np.prod(x) % 8 == 0),
         ("glu", "not (x.shape[-1] % 16 or x.ndim != 2)", lambda x: len(x) == 2 and x[1] % 16 == 0),
@@ -80,6 +81,10 @@ def test_a_width_reaches_the_entries_that_have_a_number_for_it():
     ]
     assert {recipe.entry.name for recipe in masked} >= {"boolean_mask", "added_mask"}
     assert {shapes(recipe)["k"][3] for recipe in masked} == {64}
+
+
+def test_where_only_an_entry_of_numbers_is_left_they_vary():
+    assert len({shapes(recipe)["x"] for recipe in recipes("transpose", "x.ndim == 2")}) > 15
 
 
 def test_aligned_lengths_stay_unequal_and_past_each_threshold():

@@ -13,6 +13,7 @@ from optest._spec.model import LEADING
 # One, two and three tiles of 16, 32, 64 and 128, and the powers of two that a model's rows have.
 _WHOLE_TILES, _SOME_TILES = (16, 32, 48, 64, 96, 192, 256, 384, 512, 1024, 4096), (64, 96, 256)
 _TOGETHER = ((16, 32, 48), (192, 64, 128), (128, 96, 32), (64, 192, 128), (128, 256, 128), (384, 128, 128))
+_FOR_NUMBERS = (1, 7, 32, 33, 64, 65, 192, 256, 1025)
 _LAYOUTS = ("transposed", "padded", "offset", "broadcast", "sliced", "channels_last", "swapped", "cropped")
 _MOST_CROSSED, _MOST_TOGETHER = 1 << 13, 1 << 16  # Elements.
 _MOST_CROSSED_WORK, _MOST_WORK = 1 << 19, 1 << 23
@@ -36,6 +37,8 @@ def aligned_goals(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterat
         sizes += [
             tiles(space, own, _MOST_TOGETHER, _MOST_WORK) for own in _TOGETHER[: 2 if is_flat else None]
         ]
+    if is_builtin and is_first and not space.extents:  # A kernel's `where` has left only entries of numbers.
+        sizes += [dims({number: length}) for number in space.literals for length in _FOR_NUMBERS]
     yield from (Goal({SIZE: size}, alone=True, per_entry=True) for size in sizes)
     if not (is_first and names):
         return

@@ -48,21 +48,23 @@ class Repair:
 
         A short extent takes one of the `variety` shortest lengths that help, so that unequal ones stay so.
         """
-        moved: set[Any] = set()
+        spent: set[Any] = set()  # What has made a move that gained nothing. Each may do so once.
         rng = random.Random(repr(point))
         while failing := self.condition.failing(self.scope(point)):
-            now, chosen = self.condition.misses(self.scope(point)), None
-            for what, others in self._moves(point, failing, prized, moved):
+            now, detour = self.condition.misses(self.scope(point)), None
+            for what, others in self._moves(point, failing, prized):
                 is_short = what in self.axes(point) and point.length(what) < _SHORT
                 helpful, sideways = self._sorted_out(others, failing, now, variety if is_short else 1)
                 if helpful:
-                    chosen = what, _least_alike(helpful, rng)
+                    point = _least_alike(helpful, rng)
                     break
-                chosen = chosen or (sideways and (what, sideways))
-            if not chosen:
-                return None
-            moved.add(chosen[0])
-            point = chosen[1]
+                if sideways and not detour and what not in spent:
+                    detour = what, sideways
+            else:
+                if not detour:
+                    return None
+                spent.add(detour[0])
+                point = detour[1]
         return point
 
     def misses(self, point: Point) -> float:
@@ -147,16 +149,14 @@ class Repair:
         return helpful, sideways
 
     def _moves(
-        self, point: Point, failing: list[Clause], prized: Collection[Any], moved: set[Any]
+        self, point: Point, failing: list[Clause], prized: Collection[Any]
     ) -> Iterator[tuple[Any, Iterable[Point]]]:
-        """What has not moved yet, with the points that it may move to."""
-        leads = _ranks(point.extents[LEADING]) if LEADING in point.extents and LEADING not in moved else []
+        """What can move, with the points that it may move to."""
+        leads = _ranks(point.extents[LEADING]) if LEADING in point.extents else []
         ranks = [Point(point.row, point.extents | {LEADING: lead}) for lead in leads]
         if any(clause.is_about_rank for clause in failing):
             yield LEADING, ranks
-        for axis in sorted(
-            set(self.axes(point)) - moved, key=lambda one: (one[0] in prized, self.axes(point).index(one))
-        ):
+        for axis in sorted(self.axes(point), key=lambda one: one[0] in prized):
             lengths = {one for clause in failing for one in self._mending_lengths(point, axis, clause)}
             yield axis, (point.with_length(axis, one) for one in _by_nearness(lengths, point.length(axis)))
         yield LEADING, ranks
