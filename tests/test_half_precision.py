@@ -6,6 +6,7 @@ import pytest
 from corpus._parts import truncated
 from corpus.production import HalfSumMatmul, Tf32Matmul, Winograd
 from planting import assert_passes, backend_of, first_failure, results, write_spec
+from scipy import special
 
 import optest
 from optest._base.errors import UsageError
@@ -294,3 +295,12 @@ def test_close_has_a_budget_for_each_dtype(factorisation, dtype, spoil):
 def test_close_is_only_for_properties():
     with pytest.raises(UsageError, match="properties"):
         optest.close(np.ones(2, ml_dtypes.bfloat16), 1)
+
+
+def test_a_broadcast_cotangents_rounded_products_are_no_bias():
+    def gradient(dout, x):
+        return {"x": dout * np.float16(2 / np.sqrt(np.pi)) * np.exp(-(x * x))}
+
+    backend = backend_of("erf", lambda x: special.erf(x.astype(float)).astype(x.dtype), gradient)
+    case = "erf/any_shape/float16/lead=8193x,n=2,values=same_sign,x.layout=stepped,dout.layout=broadcast"
+    assert_passes(backend, "erf", "float16", cases=(case,))

@@ -296,3 +296,9 @@ def test_no_gradient_is_due_through_the_least_integer():
     flat = backend_of("cast", lambda x, *, dtype: x.astype(dtype), lambda dout, x, *, dtype: {"x": 0 * x})
     found = results(flat, "cast", cases=("cast/magnitudes/float32/values=wide,dtype=int8",), seed=1)
     assert {result.status for result in found} == {"pass"}
+
+
+def test_a_small_coefficient_may_take_a_value_through_the_subnormals():
+    small = np.float32(5e-3)
+    backend = backend_of("tanh", lambda x: np.where(abs(x) < 1e-9, x * small / small, np.tanh(x)))
+    assert_passes(backend, "tanh", cases=("tanh/any_shape/float32/lead=2x,n=8193,values=extreme",))

@@ -78,7 +78,7 @@
 - {<<: *cpu, op: [relu, max_pool2d, scatter_reduce, logcumsumexp], check: output, non_finite: true,
    properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
 - {<<: *cpu, op: [softmax, cross_entropy, attention], dtype: float32, check: output, symptom: values,
-   properties: {values: [nan_*, nonfinite]}, reason: "Defect: the vector loop loses NaN"}
+   properties: {values: [nan_*, pos_inf, nonfinite]}, reason: "Defect: the vector loop loses NaN"}
 - {<<: *cpu, op: [max_pool2d, logcumsumexp], check: output, non_finite: true, properties: {values: ["*_inf*", nonfinite]},
    reason: "Defect: infinity becomes a finite number"}
 - {<<: *cpu, op: [logsumexp, logaddexp, log_sigmoid, sqrt], check: output, non_finite: true,

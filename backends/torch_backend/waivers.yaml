@@ -44,7 +44,9 @@
 - {<<: *cpu, op: hardswish, check: output, non_finite: true,
    reason: "Accuracy: 6x overflows"}
 
-# Exceptions on valid calls
+# Crashes and exceptions on valid calls
+- {<<: *cpu, op: group_norm, check: grad, symptom: frozen SIGSEGV, properties: {x.layout: channels_last},
+   reason: "Defect: channels-last backward kills the process if only the bias needs a gradient"}
 - {<<: *cpu, op: group_norm, check: grad, symptom: RuntimeError, properties: {weight.layout: absent},
    reason: "Defect: backward raises if there is a bias and no weight"}
 - {<<: *cpu, op: dropout, symptom: [dtype, RuntimeError], properties: {elements: 0},
@@ -68,7 +70,9 @@
    properties: {reduction: mean, weight.layout: [contiguous, stepped, offset, reversed, broadcast]},
    reason: "Defect: a loss times its class weight overflows float16, before the mean divides the weight out"}
 - {<<: *cpu, op: embedding_bag, dtype: float16, check: output, symptom: values,
-   properties: {mode: mean, n: ">8192"}, reason: "Defect: a bag's sum or size overflows float16"}
+   properties: {mode: mean, n: ">8192"}, reason: &bag "Defect: a bag's sum or size overflows float16"}
+- {<<: *cpu, op: embedding_bag, dtype: float16, check: output, non_finite: true, properties: {mode: mean, values: large},
+   reason: *bag}
 - {<<: *cpu, op: avg_pool2d, dtype: float16, check: grad, symptom: values, properties: {elements: ">131008"},
    reason: "Defect: the window's size overflows float16"}
 - {<<: *cpu, op: conv_transpose2d, dtype: float16, check: output, non_finite: true,
@@ -79,8 +83,10 @@
    reason: "Accuracy: the gradient is summed in the half type"}
 - {<<: *cpu, op: [embedding, index_select, layer_norm], dtype: [float16, bfloat16], check: grad,
    symptom: values, properties: {elements: ">1024"}, reason: &summed "Accuracy: the gradient is summed in the half type"}
-- {<<: *cpu, op: [embedding, index_select], dtype: [float16, bfloat16], check: grad, symptom: values, max_budget: 10,
-   reason: *summed}
+- {<<: *cpu, op: [embedding, embedding_bag, index_select], dtype: [float16, bfloat16], check: grad, symptom: values,
+   max_budget: 10, reason: *summed}
+- {<<: *cpu, op: cross_entropy, dtype: bfloat16, symptom: values, properties: {n: ">1024"}, max_budget: 3,
+   reason: "Accuracy: partial sums of the losses and their weights are kept in bfloat16"}
 - {<<: *cpu, op: [batch_norm, group_norm], dtype: [float16, bfloat16], check: grad, symptom: values,
    tensor: weight, properties: {values: same_sign, elements: ">1024"}, reason: "Accuracy: the mean is saved in the half type"}
 - {<<: *cpu, op: prod, dtype: float16, symptom: values, properties: {elements: ">8192"},
@@ -102,7 +108,8 @@
 - {<<: *cpu, op: adamw_, dtype: float16, check: output, symptom: values, tensor: param,
    properties: {case_name: first_step}, reason: *eps}  # With no v yet, a small gradient is enough.
 - {<<: *cpu, op: attention, dtype: bfloat16, check: grad, symptom: values, properties: {values: *far},
-   reason: "Accuracy: backward rounds huge scores unlike forward, and their exponential overflows"}
+   reason: &huge "Accuracy: backward rounds huge scores unlike forward, and their exponential overflows"}
+- {<<: *cpu, op: attention, check: grad, non_finite: true, properties: {values: [wide, offset]}, reason: *huge}
 
 # Other limits of accuracy
 - {<<: *cpu, backend: torch-compile, op: remainder, check: output, symptom: values, reason: "Accuracy: it is x - y·floor(x / y)"}

@@ -8,6 +8,7 @@ import numpy as np
 from optest._base.dtypes import FLOATS, SHORTENED
 
 SAFETY = 8  # Standard deviations of sound rounding that one element may be off by.
+_SUBNORMAL_STEPS = 16  # Times SAFETY, it is half a step for a coefficient of 1/256.
 
 
 class Precision(NamedTuple):
@@ -46,8 +47,12 @@ class Arithmetic(NamedTuple):
         return self.sum_unit > self.accumulator_unit
 
     def underflow(self, size: Any) -> Any:
-        """What a value of this size may lose. Above the lowest binade of normal numbers, nothing."""
-        return np.where(size < 2 * self.smallest_normal + self.tiny, self.tiny, 0.0)
+        """What a value of this size may lose. Only the lowest binade of normal numbers may be flushed.
+
+        Above it, a polynomial's small coefficient may take the value through the subnormals and back.
+        """
+        subnormal = 2 * self.accumulator_unit * self.flushable
+        return np.where(size < 2 * self.smallest_normal + self.tiny, self.tiny, _SUBNORMAL_STEPS * subnormal)
 
     def accumulation(self, terms: Any, is_zero_mean: bool) -> Any:
         """Relative error of a sum. Errors drift together, by terms/16, unless the data is random in sign."""

@@ -49,7 +49,9 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
         is_outward = (direction == np.sign(values)).all()
         is_plain = (np.abs(errors * direction * np.sign(mean) - 0.5) <= 0.5).mean() > 0.99
         # Where other roundings blur it, only the usual truncation counts, if no shared error mimics it.
-        is_blurred = is_outward and _BLURRED[0] < -mean < _BLURRED[1]
+        # A broadcast view makes a few values, each with its own rounding, into factors of all the rest.
+        has_few_factors = "broadcast" in budget.spread.case.layouts.values()
+        is_blurred = is_outward and not has_few_factors and _BLURRED[0] < -mean < _BLURRED[1]
         if is_plain or (is_blurred and _chance(budget, positions, direction / step) < _BLURRED[0]):
             return Excess("outward bias" if is_outward else "upward bias", float(found), float(allowed))
     return None
