@@ -46,7 +46,7 @@
 
 # Crashes and exceptions on valid calls
 - {<<: *cpu, op: group_norm, check: grad, symptom: frozen SIGSEGV, properties: {x.layout: channels_last},
-   reason: "Defect: channels-last backward kills the process if only the bias needs a gradient"}
+   reason: "Defect: channels-last backward kills the process if x needs no gradient"}
 - {<<: *cpu, op: group_norm, check: grad, symptom: RuntimeError, properties: {weight.layout: absent},
    reason: "Defect: backward raises if there is a bias and no weight"}
 - {<<: *cpu, op: dropout, symptom: [dtype, RuntimeError], properties: {elements: 0},
