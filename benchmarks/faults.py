@@ -96,14 +96,11 @@ INPUTS = {"plain": plain_inputs, "optest": own_inputs}
 
 
 def is_comparable(fault: Fault) -> bool:
-    """The peers have no rule for random draws or without float64. Nor do they build views or vast inputs."""
-    is_half_alone = fault.fault_class == CLASSES["half"]
-    return not (
-        CATALOGUE[fault.kernel.op].random
-        or is_half_alone
-        or fault.check in ("huge", "big")
-        or fault.kernel.library is not optest.Backend
-    )
+    """The peers have no rule for random draws, frozen inputs or half types alone, and build no inputs."""
+    is_half_alone = fault.fault_class == CLASSES["half"] or fault.twin in dict(MODELS)
+    is_built = fault.check in ("huge", "big") or fault.kernel.library is not optest.Backend
+    is_frozen = fault.fault_class == CLASSES["frozen"]
+    return not (CATALOGUE[fault.kernel.op].random or is_half_alone or is_built or is_frozen)
 
 
 def row(
