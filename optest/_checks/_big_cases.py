@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from optest._base.dtypes import DTYPES
+from optest._base.dtypes import DTYPES, FLOATS
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of
 from optest._cases import fast_paths
@@ -23,7 +23,8 @@ from optest._spec.model import LEADING, Spec
 
 MOST_BYTES = 1 << 28  # In all of a call's inputs and outputs.
 MOST_JUDGED = 1 << 22  # Elements of the same, in the sample.
-_MOST_WORK, _MOST_JUDGED_WORK = 1 << 37, 1 << 26  # The product of all the extents.
+# The product of all the extents. For floats it is divided by their bytes; integers seldom have a BLAS.
+_MOST_WORK, _MOST_INTEGER_WORK, _MOST_JUDGED_WORK = 1 << 38, 1 << 30, 1 << 26
 _LONGEST, _LONG, _FEW_ROWS = 14_336, 4096, 8
 _UNEQUAL = (5, 7, 11, 13, 6, 9, 10)
 
@@ -48,6 +49,13 @@ class _Growth:
         self.rank = int(LEADING in fast_paths.tileable(self.space))
         order = [*fast_paths.tileable(self.space), *fast_paths.depths(self.space), *self.space.extents]
         self.names = [name for name in dict.fromkeys(order) if name != LEADING or self.rank]
+        size, has_windows = (
+            DTYPES[dtype].host.itemsize,
+            any(fast_paths.is_window(self.space, name) for name in self.names),
+        )
+        # Kernels unfold windows into copies, and widen narrow types.
+        self.most_elements = MOST_BYTES // max(size, 2) // (4 if has_windows else 1)
+        self.most_work = _MOST_WORK // size if dtype in FLOATS else _MOST_INTEGER_WORK
         self.small = {
             name: self._within(name, _UNEQUAL[at % len(_UNEQUAL)]) for at, name in enumerate(self.names)
         }
@@ -102,14 +110,14 @@ class _Growth:
     def _fits(self, lengths: dict[str, int]) -> bool:
         sample = lengths | {name: min(lengths[name], _FEW_ROWS) for name in self.independent}
         return (
-            self._elements(lengths) * DTYPES[self.dtype].host.itemsize <= MOST_BYTES
+            self._elements(lengths) <= self.most_elements
             and self._elements(sample) <= MOST_JUDGED
-            and math.prod(lengths.values()) <= _MOST_WORK
+            and math.prod(lengths.values()) <= self.most_work
             and math.prod(sample.values()) <= _MOST_JUDGED_WORK
         )
 
     def _elements(self, lengths: dict[str, int]) -> float:
-        if not (recipe := self._recipe(lengths)):
+        if not (recipe := self._recipe(lengths)) or recipe.elements > MOST_BYTES // 4:
             return math.inf
         outputs = self.outputs * math.prod(
             (lengths[name] / self.small[name]) ** power for name, power in self.powers.items()
