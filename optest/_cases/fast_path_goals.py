@@ -11,7 +11,7 @@ from optest._spec.catalogue import BUILTIN_FOLDER
 from optest._spec.model import LEADING
 
 # One, two and three tiles of 16, 32, 64 and 128, and the powers of two that a model's rows have.
-_WHOLE_TILES, _SOME_TILES = (16, 32, 48, 64, 96, 192, 256, 384, 512, 1024, 4096), (64, 96, 256)
+_WHOLE_TILES, _SOME_TILES = (16, 32, 64, 96, 192, 256, 384, 1024, 4096), (96, 256)
 _TOGETHER = ((16, 32, 48), (192, 64, 128), (128, 96, 32), (64, 192, 128), (128, 256, 128), (384, 128, 128))
 _FOR_NUMBERS = (1, 7, 32, 33, 64, 65, 192, 256, 1025)
 _LAYOUTS = ("transposed", "padded", "offset", "broadcast", "sliced", "channels_last", "swapped", "cropped")
@@ -47,6 +47,8 @@ def aligned_goals(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterat
     for name in names:
         lengths = _WHOLE_TILES if name == main else () if is_flat else _SOME_TILES
         yield from (Goal({SIZE: dims({name: length})}, alone=True) for length in lengths)
+    if space.spec.random:  # Each of its cases takes many calls.
+        return
     yield from (Goal({SIZE: crossed, VALUES: name}, alone=True) for _, name in space.choices("values"))
     for length, classes in ((1024, telling_values(space)), (192, QUICK_VALUES)) if main else ():
         for name in (name for name in classes if name in space.offered[VALUES]):

@@ -25,7 +25,7 @@ _DEEP_LENGTHS = (131_073, 1_048_577)
 _MODE_VALUES = ("ties", "zero_one", "negative", "nan_middle")
 _LONG_ELEMENTWISE_VALUES = ("same_sign", "large", "wide", "extreme", "midpoints", "nan_last", "nonfinite")
 _OWN_KERNEL_LAYOUTS = ("transposed", "channels_last")
-# These meet each other and every long extent. The rest meet only themselves, and the main extent.
+# These meet each other, and the rest only themselves.
 _MAJOR_LAYOUTS = ("transposed", "stepped", "broadcast", "channels_last")
 _RANDOM_CASES = 100
 
@@ -107,15 +107,19 @@ def _pairs(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     yield from (Goal(dict([choice]), alone=True) for choice in values)
     # Rows that are costly come first, so that cheap pairs ride along in them.
     long_values = [one for one in values if not space.spec.elementwise or one[1] in _LONG_ELEMENTWISE_VALUES]
-    anchors = [(Size(main, _VAST), few_values), (Size(main, _LONG), long_values)] if main and is_first else []
+    vast_values = [
+        one for one in few_values if one[1] != "offset"
+    ]  # So long a sum's budget hides its spread.
+    anchors = (
+        [(Size(main, _VAST), vast_values), (Size(main, _LONG), long_values)] if main and is_first else []
+    )
     others = [extent for extent in space.extents if extent != main or not is_first]
     anchors += [(Size(extent, _LONG), few_values) for extent in others]
     anchors += [(Size(main, _TAIL), values)] if main and is_first else []
     for size, classes in anchors:
         if not space.spec.elementwise or is_first:
             yield from (Goal({SIZE: size, VALUES: name}, alone=True) for _, name in classes)
-            kinds = COMMON_LAYOUTS if size.extent == main and is_first else _MAJOR_LAYOUTS
-            views = layout_choices(space, ("transposed", "stepped") if size.length == _VAST else kinds)
+            views = layout_choices(space, _layouts_at(space, size, size.extent == main and is_first))
             yield from (Goal(dict([(SIZE, size), view]), default_options=True) for view in views)
             yield from (Goal(dict([(SIZE, size), option])) for option in options)
     degenerate = [ONES, *(Size(extent, 0) for extent in space.extents)] if space.extents else []
@@ -165,10 +169,6 @@ def _special(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
             )
             for choice in absent.items() if len(absent) > 1 else ():
                 yield Goal(dict([(SIZE, Size(main, 4097)), (VALUES, name), choice]), alone=True)
-        yield from (
-            Goal({SIZE: Size(main, 1025), VALUES: name, **absent}, alone=True)
-            for name in space.offered[VALUES]
-        )
 
 
 def _views(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal]:
@@ -184,6 +184,17 @@ def _views(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     elif len(space.tensors) > 1:  # An entry may have a kernel of its own, as 1 x 1 weights do.
         stepped = all_in(space, "stepped")
         yield from (Goal(stepped | dict([option]), alone=True, per_entry=True) for option in options)
+
+
+def _layouts_at(space: Space, size: Size, is_main: bool) -> tuple[str, ...]:
+    """The longer, the fewer. What a long view adds is another order of summing, or another kernel."""
+    if size.length == _TAIL:
+        return COMMON_LAYOUTS
+    if space.spec.elementwise and (size.length == _VAST or not is_main):
+        return ()
+    if size.length == _VAST:
+        return ("transposed",)
+    return _MAJOR_LAYOUTS if is_main else ("transposed", "stepped", "channels_last")
 
 
 def _may_interact(first: str, second: str) -> bool:
