@@ -15,7 +15,7 @@ on_gpu = $(PYTHON) benchmarks/gpu.py --effort $(EFFORT) --venv "$(GPU_VENV)" \
 # Every run starts several Python processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint frameworks triton lowest cupy-mock cupy gpu
+.PHONY: run test models lint frameworks triton lowest cupy-mock cupy gpu
 
 run: $(VENV)/.installed
 	$(BIN)/optest run --backend numpy --backend numba --effort $(EFFORT) -n auto
@@ -23,6 +23,9 @@ run: $(VENV)/.installed
 
 test: $(VENV)/.installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+
+models: $(VENV)/.installed
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto tests/models
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

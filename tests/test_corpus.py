@@ -3,7 +3,6 @@
 import corpus
 import faults as benchmark
 import pytest
-from planting import assert_passes
 
 GROUPS = corpus.by_twin(corpus.FAULTS)
 BY_NAME = {fault.name: fault for fault in corpus.FAULTS}
@@ -21,11 +20,6 @@ def test_the_faults_fail_and_their_twin_passes_those_very_cases(twin, dtype):
     assert failures.keys() == {fault.name for fault in faults}
     cases = [result.case for result in failures.values()]
     assert corpus.first_failures(twin, dtype, [], cases=cases) == {}
-
-
-@pytest.mark.parametrize(("model", "dtype"), corpus.MODELS)
-def test_a_model_of_a_production_kernel_passes(model, dtype):
-    assert_passes(model.backend(dtype), model.op, dtype)
 
 
 def test_paddles_rule_catches_plain_faults_and_misses_those_that_need_other_data():

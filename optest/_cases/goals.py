@@ -10,7 +10,7 @@ from optest._cases.fast_path_goals import aligned_goals, crossed_tiles, equal_go
 from optest._cases.goal import QUICK_VALUES, Goal, all_in, layout_choices, telling_values
 from optest._cases.recipe import ABSENT
 from optest._cases.sizes import ONES, RANK, SIZE, Dims, Size, Sizer
-from optest._cases.space import HOST, VALUES, Choice, Space
+from optest._cases.space import HOST, INDICES, VALUES, Choice, Space
 from optest._cases.values import PLANTED
 from optest._spec.model import LEADING
 
@@ -92,6 +92,8 @@ def _sizes(sizer: Sizer, is_first: bool) -> Iterator[Goal]:
         yield _sized(space, extent, _LONG, "same_sign", per_entry=True)
         yield _sized(space, extent, _LONG)
         yield _sized(space, extent, _VAST, "same_sign")
+        if INDICES in space.offered:  # An index type that is too narrow shows only at the far end.
+            yield Goal({SIZE: Size(extent, _VAST), INDICES: "ends"}, alone=True)
         yield from (_sized(space, extent, length) for length in (_TAILS if extent == main else (257, 1025)))
     if main and is_first:
         for length, values in _THRESHOLDS.items():
@@ -190,7 +192,7 @@ def _layouts_at(space: Space, size: Size, is_main: bool) -> tuple[str, ...]:
     """The longer, the fewer. What a long view adds is another order of summing, or another kernel."""
     if size.length == _TAIL:
         return COMMON_LAYOUTS
-    if space.spec.elementwise and (size.length == _VAST or not is_main):
+    if space.spec.elementwise and not is_main:
         return ()
     if size.length == _VAST:
         return ("transposed",)
