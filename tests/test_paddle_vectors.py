@@ -9,7 +9,7 @@ import pytest
 import optest
 from optest._base.operands import arrays_of
 from optest._cases.given import given_case
-from optest._oracle.arithmetic import FULL
+from optest._trace.arithmetic import FULL
 from optest._oracle.defined import defined_gradients
 from optest._oracle.gradient import GradientJudge
 from optest._oracle.objective import Objective

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import special
 
-from optest._oracle.trace.array import Trace
-from optest._oracle.trace.run import follow
-from optest._oracle.trace.tape import Tape
+from optest._trace.array import Trace
+from optest._trace.run import follow
+from optest._trace.tape import Tape
 
 IDS = np.array([2, 0, 2, 1])
 

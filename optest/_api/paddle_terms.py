@@ -16,7 +16,7 @@ from optest._cases.given import given_case
 from optest._checks import Check, output
 from optest._checks._mismatch import wrong_values
 from optest._checks._tensors import check_form
-from optest._oracle.arithmetic import SAFETY, Precision, share_of_budget
+from optest._trace.arithmetic import SAFETY, Precision, share_of_budget
 from optest._oracle.expected import Comparison, Expected
 from optest._oracle.oracle import Oracle
 from optest._spec.arguments import bind, spellings

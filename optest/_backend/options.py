@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, SHORTENED, dtype_name
 from optest._base.errors import UsageError, unknown
-from optest._oracle.arithmetic import Precision
+from optest._trace.arithmetic import Precision
 
 DOUT, OUTPUTS = "dout", "outputs"  # What a kernel may destroy besides inputs.
 

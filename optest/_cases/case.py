@@ -13,6 +13,7 @@ from optest._base.operands import arrays_of
 from optest._base.result import Property
 from optest._cases.recipe import PLAIN_VALUES, Recipe
 from optest._spec.expressions import evaluate
+from optest._spec.functions import INPUT_DTYPES
 from optest._spec.model import Spec
 
 
@@ -86,7 +87,8 @@ class Case:
     @cached_property
     def extras(self) -> dict[str, Any]:
         """What a spec's functions get if they name it."""
-        return {"case_dtype": as_dtype(self.dtype)}
+        dtypes = [array.dtype for array in self.arrays.values()]
+        return {"case_dtype": as_dtype(self.dtype), INPUT_DTYPES: dtypes}
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ from optest._base.result import Outcome
 from optest._cases.case import CaseSource
 from optest._cases.domain import Domain
 from optest._cases.generated import GeneratedCase
-from optest._oracle.arithmetic import Precision
+from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._spec.model import Spec
 

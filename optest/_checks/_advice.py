@@ -7,7 +7,7 @@ import numpy as np
 from optest._base.dtypes import FLOATS, NARROW_FLOATS
 from optest._base.result import Outcome
 from optest._checks._mismatch import has_own_cause
-from optest._oracle.arithmetic import Precision
+from optest._trace.arithmetic import Precision
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
 

@@ -18,7 +18,7 @@ from optest._cases.case import Case
 from optest._checks._mismatch import wrong_values
 from optest._checks._outcomes import caught
 from optest._oracle import statistics
-from optest._oracle.arithmetic import Precision
+from optest._trace.arithmetic import Precision
 from optest._oracle.closeness import Equation, collecting, compared
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import output_dtype

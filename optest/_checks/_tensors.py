@@ -12,7 +12,7 @@ from optest._base.result import Outcome, failure
 from optest._checks._advice import passes_sharply, with_advice
 from optest._checks._mismatch import wrong_values
 from optest._checks._outcomes import caught
-from optest._oracle.arithmetic import Precision
+from optest._trace.arithmetic import Precision
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
 from optest._oracle.oracle import Oracle

@@ -20,7 +20,7 @@ from optest._checks._mismatch import measured, wrong_values
 from optest._checks._outcomes import answer_of, combined, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
 from optest._checks._twin import submit_twin
-from optest._oracle.arithmetic import Precision
+from optest._trace.arithmetic import Precision
 from optest._oracle.defined import defined_gradients
 from optest._oracle.differences import SlopeTest
 from optest._oracle.gradient import GradientJudge

@@ -42,19 +42,24 @@ class Run:
     """Use it in a `with` block: it owns the backends' processes."""
 
     def __init__(
-        self, settings: Settings, waivers: Waivers | None = None, executors: Sequence[Executor] = ()
+        self,
+        settings: Settings,
+        waivers: Waivers | None = None,
+        executors: Sequence[Executor] = (),
+        catalogue: Catalogue | None = None,
     ) -> None:
-        """`executors` stand in for the backends that the settings name."""
+        """`executors` and `catalogue` stand in for the backends and the specs that the settings name."""
         self.settings = settings
         self.worker_problems: list[Problem] = []  # What other processes of this run met as they ended.
         self.checks = chosen_checks(settings.checks, all_checks())
         with ExitStack() as stack:
             sources = [] if executors else list(dict.fromkeys(settings.backends))
             started = executors or [self._start(source, stack) for source in sources]
-            _read_ahead(settings.ops)
+            if sources:
+                _read_ahead(settings.ops)
             own_specs = [path for executor in started for path in executor.coverage.specs]
             wanted = [*settings.ops, *(case.strip().partition("/")[0] for case in settings.cases)]
-            self.catalogue = Catalogue([*settings.specs, *own_specs], wanted)
+            self.catalogue = catalogue or Catalogue([*settings.specs, *own_specs], wanted)
             named = zip_longest(started, sources)
             self.targets = [Target(executor, self.catalogue, source) for executor, source in named]
             for target in self.targets:

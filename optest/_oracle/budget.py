@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._oracle.arithmetic import SAFETY, Arithmetic, Precision, coarsest
+from optest._trace.arithmetic import SAFETY, Arithmetic, Precision, coarsest
 from optest._oracle.spread import Spread
-from optest._oracle.trace.noise import gain_of
+from optest._trace.noise import gain_of
 
 ONE_ROUNDING = 3**-0.5  # The standard deviation of one, in units of roundoff.
 SAMPLE_STAGES = (1, 2, 4, 8, 40)  # A result that uses little of one stage's budget never pays for the next.

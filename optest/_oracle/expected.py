@@ -10,7 +10,7 @@ from optest._base.dtypes import is_float
 from optest._base.errors import SpecFault
 from optest._base.operands import AnyOf
 from optest._cases.case import Case
-from optest._oracle.arithmetic import SAFETY, share_of_budget
+from optest._trace.arithmetic import SAFETY, share_of_budget
 from optest._oracle.bias import FEWEST, bias
 from optest._oracle.budget import SAMPLE_STAGES, Budget, Stage
 from optest._oracle.scales import Excess, excesses

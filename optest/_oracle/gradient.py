@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from optest._base.dtypes import is_float
-from optest._oracle.arithmetic import SAFETY, Precision, coarsest
+from optest._trace.arithmetic import SAFETY, Precision, coarsest
 from optest._oracle.differences import Differences, SlopeTest
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import floor_by_element

@@ -14,7 +14,7 @@ from optest._cases.recipe import COTANGENT
 from optest._oracle.expected import Expected
 from optest._oracle.facts import magnitude
 from optest._oracle.oracle import Oracle
-from optest._oracle.trace.noise import WIDE_ROUNDINGS
+from optest._trace.noise import WIDE_ROUNDINGS
 
 
 def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> Any:

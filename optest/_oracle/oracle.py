@@ -10,7 +10,7 @@ from optest._base.dtypes import is_float, widen
 from optest._base.operands import arrays_of, map_operands, operand_name, with_arrays
 from optest._cases.case import Case, CaseSource
 from optest._cases.generated import DECOY_DATA, GeneratedCase
-from optest._oracle.arithmetic import Precision, arithmetic
+from optest._trace.arithmetic import Precision, arithmetic
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
 from optest._oracle.facts import Facts, fitted, magnitude

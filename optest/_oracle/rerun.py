@@ -12,8 +12,8 @@ from optest._base.operands import AnyOf, arrays_of, map_operands, with_arrays
 from optest._cases.case import Case
 from optest._cases.recipe import PLAIN_VALUES
 from optest._oracle.reference import plain
-from optest._oracle.trace.array import Trace, Traced
-from optest._oracle.trace.run import Followed, OfOperands, follow
+from optest._trace.array import Trace, Traced
+from optest._trace.run import Followed, OfOperands, follow
 from optest._spec.catalogue import BUILTIN_FOLDER
 from optest._spec.functions import Function
 

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from optest._oracle.arithmetic import SAFETY
+from optest._trace.arithmetic import SAFETY
 from optest._oracle.budget import PAST_A_JUMP, Budget, Stage
-from optest._oracle.trace.noise import GAIN
+from optest._trace.noise import GAIN
 
 FEWEST = 4  # Elements, of a row or column that is judged as one.
 STEADY_LIMIT, CHANCE_LIMIT = 2.5, 3  # Of a root mean square: always, and for each unit by which samples vary.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._oracle.arithmetic import SAFETY, Arithmetic, share_of_budget
+from optest._trace.arithmetic import SAFETY, Arithmetic, share_of_budget
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import Lines, Pointwise
 from optest._oracle.scales import Excess

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from optest._base.dtypes import is_float
-from optest._oracle.arithmetic import SAFETY
+from optest._trace.arithmetic import SAFETY
 from optest._oracle.lines import Lines, Point, row_sums
 
 _STEP = 2.0**-17  # About the cube root of float64's roundoff, where truncation and rounding balance.

@@ -10,12 +10,12 @@ import numpy as np
 from optest._base.dtypes import is_float
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, with_arrays
-from optest._oracle.arithmetic import FULL, Precision, arithmetic, coarsest
+from optest._trace.arithmetic import FULL, Precision, arithmetic, coarsest
 from optest._oracle.facts import Facts
 from optest._oracle.rerun import Rerun
-from optest._oracle.trace.array import Trace
-from optest._oracle.trace.noise import WIDE_ROUNDINGS, Dtypes, Noise
-from optest._oracle.trace.run import follow
+from optest._trace.array import Trace
+from optest._trace.noise import WIDE_ROUNDINGS, Dtypes, Noise
+from optest._trace.run import follow
 
 _TILE = 9  # Around an element, for `normwise`.
 _NORMWISE_ROUNDINGS = 3

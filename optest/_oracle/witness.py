@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import arrays_of, with_arrays
-from optest._oracle.arithmetic import SAFETY, Precision, arithmetic
+from optest._trace.arithmetic import SAFETY, Precision, arithmetic
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
 from optest._oracle.lines import STRIDES, Pointwise, Probes, floor_by_element, root_mean_square
 from optest._oracle.objective import Objective
 from optest._oracle.slopes import refinements
 from optest._oracle.spread import Sample, Spread
-from optest._oracle.trace.array import Trace, dtypes_of
-from optest._oracle.trace.noise import Noise
-from optest._oracle.trace.run import Followed, follow
-from optest._oracle.trace.tape import Tape
+from optest._trace.array import Trace, dtypes_of
+from optest._trace.noise import Noise
+from optest._trace.run import Followed, follow
+from optest._trace.tape import Tape
 
 _STEPS = (2.0**-17, 2.0**-27)  # The shorter is for steep functions, and for points close to a kink.
 _AGREEMENT = 1e-4

@@ -57,6 +57,14 @@ class Catalogue:
         """The user's specs are built now, to show all mistakes at once: all, or those that the globs want."""
         self.own = _OwnSpecs(paths, wanted or ["*"])
 
+    @classmethod
+    def holding(cls, specs: Iterable[Spec]) -> "Catalogue":
+        """With specs that are in no file."""
+        catalogue = cls()
+        catalogue.own.specs = {spec.op: spec for spec in specs}
+        catalogue.own.ops = dict.fromkeys(catalogue.own.specs)
+        return catalogue
+
     @property
     def names(self) -> list[str]:
         return sorted({*_builtin_files(), *self.own})

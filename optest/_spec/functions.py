@@ -10,12 +10,18 @@ from optest._base.errors import SpecFault, describe_exception, unknown
 from optest._base.modules import import_file, import_module, keeping_asserts
 from optest._base.parameters import Parameters
 from optest._base.yaml_files import FileErrors, Place
+from optest._libraries.conventions import with_conventions
+from optest._libraries.trees import leaves
 
+INPUT_DTYPES = "input dtypes"  # Among a call's extras, under a name that no function can ask for.
 ADDRESS = re.compile(r"(.+\.py|[\w.]+):([\w.]+)")
 
 
 class Function:
     """`file.py:name`, relative to the file that says so, or `package.module:name`. Imported on first use."""
+
+    arrays = "numpy"  # The library whose arrays it takes.
+    is_formula = False  # It says what the op is as a kernel's author would, with no word on NaN or on ties.
 
     def __init__(self, text: str) -> None:
         match = ADDRESS.fullmatch(text.strip()) if isinstance(text, str) else None
@@ -25,8 +31,16 @@ class Function:
         self.place: Place = getattr(text, "place", Place(Path("spec"), 1))
         self.file = (self.place.file.parent / self.source).absolute() if self.source.endswith(".py") else None
 
+    @classmethod
+    def of(cls, target: Callable[..., Any], name: str, place: Place, arrays: str) -> "Function":
+        """A reference that is at hand, and in no spec's file."""
+        function = cls("_:_")
+        function.source, function.name, function.place = "", name, place
+        function.target, function.arrays, function.is_formula = target, arrays, True
+        return function
+
     def __repr__(self) -> str:
-        return f"{self.source}:{self.name}"
+        return f"{self.source}:{self.name}" if self.source else self.name
 
     @cached_property
     def target(self) -> Callable[..., Any]:
@@ -59,13 +73,38 @@ class Function:
         try:
             keywords = self.parameters.keywords(len(arguments), attrs, extras or {})
             with keeping_asserts():
-                returned = self.target(*arguments, **keywords)
+                returned = self._call(arguments, keywords, extras or {})
                 return list(returned) if isinstance(returned, Iterator) else returned
         except (Exception, SystemExit) as error:
             raise self.fault(f"raised {describe_exception(error)}") from error
+
+    @cached_property
+    def widened(self) -> Any:
+        """A formula in another library, as a function of NumPy's arrays."""
+        return import_module(f"optest._libraries.{self.arrays}_functions").Widened(self.target)
+
+    def _call(self, arguments: Sequence[Any], keywords: dict[str, Any], extras: Mapping[str, Any]) -> Any:
+        def call(given: Sequence[Any]) -> Any:
+            if self.arrays == "numpy":
+                return self.target(*given, **keywords)
+            return self.widened(given, keywords, _stored_dtypes(given, extras))
+
+        if self.is_formula:
+            return with_conventions(call, arguments)
+        if self.arrays == "numpy":
+            return call(arguments)
+        from optest._libraries.torch_functions import on_tensors
+
+        return on_tensors(self.target, arguments, keywords)
 
     def fault(self, words: str) -> SpecFault:
         return SpecFault(f"{self.place}: {self} {words}")
 
     def _mistake(self, message: str) -> FileErrors:
         return FileErrors([(self.place, message)])
+
+
+def _stored_dtypes(arguments: Sequence[Any], extras: Mapping[str, Any]) -> list[Any]:
+    """What each float64 array stands for. The inputs come last, after any cotangents."""
+    count, inputs = sum(one is not None for one in leaves(arguments)), extras[INPUT_DTYPES]
+    return [*[extras["case_dtype"]] * (count - len(inputs)), *inputs]

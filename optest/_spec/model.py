@@ -93,6 +93,10 @@ def _extent(value: Any) -> Any:
     return int(value)
 
 
+def _code(value: Any) -> Function:
+    return value if isinstance(value, Function) else Function(value)
+
+
 def _fact(value: Any) -> Any:
     return Function(value) if isinstance(value, str) and ADDRESS.fullmatch(value.strip()) else _number(value)
 
@@ -189,7 +193,7 @@ Number = Annotated[Any, *_typed(_quantity, "number", "string")]
 Condition = Annotated[Any, *_typed(_condition, "boolean", "string")]
 Extent = Annotated[Any, *_typed(_extent, "integer", "string")]
 Fact = Annotated[Any, *_typed(_fact, "boolean", "number", "string")]
-Code = Annotated[Any, *_typed(Function, "string")]
+Code = Annotated[Any, *_typed(_code, "string")]
 Range = Annotated[list[Number], BeforeValidator(_pair)]
 Bound = Annotated[int, Field(ge=0), BeforeValidator(_undotted)]
 Bounds = Annotated[
@@ -348,7 +352,10 @@ class Spec(Located):
     )
     elementwise: bool = Field(False, description="Each output element depends on one element of each input.")
     random: bool = Field(False, description="The op draws random numbers, and kernels may take a seed.")
-    reference: Code = Field(None, description="reference(*inputs, **attrs): the op in NumPy, in float64.")
+    arrays: Annotated[str, *_one_of("library", ("numpy", "torch"))] = Field(
+        "numpy", description="The library whose arrays this file's functions get and return."
+    )
+    reference: Code = Field(None, description="reference(*inputs, **attrs): the op. It is run in float64.")
     formula: Code = Field(
         None, description="The op in the steps that kernels take, if the reference's differ."
     )

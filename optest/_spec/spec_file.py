@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,12 @@ class SpecFile:
     path: Path
     document: Map
     mistakes: Found
+    inherited: dict[Path, str] = field(default_factory=dict)  # The `arrays` of each file that it extends.
+
+    @property
+    def arrays(self) -> dict[Path, str]:
+        """By file, since a reference in PyTorch may extend a spec whose other functions are in NumPy."""
+        return self.inherited | {self.path: self.text("arrays") or "numpy"}
 
     def text(self, key: str) -> str | None:
         return value.strip() if isinstance(value := self.document.get(key), str) else None
@@ -41,7 +47,7 @@ class SpecFile:
             merged.pop("alias", None)
         if "reference" in self.document and "formula" not in self.document:
             merged.pop("formula", None)  # It spells out the other reference.
-        return SpecFile(self.path, merged, self.mistakes + base.mistakes)
+        return SpecFile(self.path, merged, self.mistakes + base.mistakes, base.arrays)
 
     def given_up(self, key: str, message: str) -> FileErrors:
         """For a mistake that leaves the spec incomplete: it, and those that show key by key."""
@@ -100,16 +106,20 @@ def build_spec(source: SpecFile, with_code: bool = False) -> Spec:
             entry._place = spec.place_of(section, position)
     for where, message in islice(settle(spec), MAX_MISTAKES + 1):
         mistakes.append((spec.place_of(*where), message))
+    for function, _, _ in _functions(spec):
+        if function.source and source.arrays.get(function.place.file) == "torch":
+            function.arrays = "torch"
+            function.is_formula = function in (spec.reference, spec.formula, spec.grad_reference)
     mistakes += _code_mistakes(spec) if with_code else ()
     if mistakes or source.mistakes:
         raise FileErrors(mistakes + source.mistakes)
     return spec
 
 
-def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
-    """Import the functions that a spec names, and see that they take what they will be given."""
+def _functions(spec: Spec) -> list[tuple[Function, list[str], Any]]:
+    """Each that a spec names, with what it will be given by position and by keyword."""
     inputs, entries = list(spec.inputs), [*spec.cases, *spec.errors, *spec.bench]
-    calls = [
+    calls: list[Any] = [
         (spec.reference, inputs, spec.attrs),
         (spec.formula, inputs, spec.attrs),
         (spec.law, inputs, spec.attrs),
@@ -118,10 +128,13 @@ def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
         *((make, ["rng", "inputs", "attrs"], []) for make in [spec.make, *(e.make for e in entries)]),
         *((fact, inputs, spec.attrs) for _, fact in accuracy_facts(spec)),
     ]
+    return [call for call in calls if isinstance(call[0], Function)]
+
+
+def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
+    """Import the functions that a spec names, and see that they take what they will be given."""
     unloadable: dict[str, Place] = {}  # A file that fails to import is reported once.
-    for function, arguments, keywords in calls:
-        if not isinstance(function, Function):
-            continue
+    for function, arguments, keywords in _functions(spec):
         try:
             mismatch = function.parameters.mismatch(arguments, [*keywords, "case_dtype"])
         except FileErrors as error:

@@ -14,7 +14,7 @@ from optest._cases import tensor_files as tensors
 from optest._cases.stored import StoredCase
 from optest._cases.tensor_files import Tensors, gathered, read_tensors
 from optest._checks import Check, grad, output
-from optest._oracle.arithmetic import FULL
+from optest._trace.arithmetic import FULL
 from optest._oracle.expected import Expected
 from optest._oracle.oracle import Oracle
 from optest._tools.export import due_tensors

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import arrays_of
-from optest._oracle.arithmetic import FULL, SAFETY
+from optest._trace.arithmetic import FULL, SAFETY
 from optest._oracle.budget import Budget, Stage
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of

@@ -12,7 +12,7 @@ from optest._base.operands import arrays_of, map_operands
 from optest._cases.recipe import PLAIN_VALUES
 from optest._checks import output
 from optest._engine.evaluation import Recording, evaluate
-from optest._oracle.arithmetic import FULL
+from optest._trace.arithmetic import FULL
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of

@@ -17,7 +17,7 @@ from optest._checks.grad import submit_gradient
 from optest._engine.evaluation import evaluate
 from optest._engine.run import Run
 from optest._engine.settings import Settings
-from optest._oracle.arithmetic import Precision
+from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._spec.model import Spec
 from optest._tools.bench.measurement import Measurement, set_ratios

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from optest._oracle.trace.array import Trace, bare, holds_traced
-from optest._oracle.trace.functions import made
+from optest._trace.array import Trace, bare, holds_traced
+from optest._trace.functions import made
 
 _current: ContextVar[Trace | None] = ContextVar("trace", default=None)
 _one_at_a_time = threading.RLock()
@@ -82,3 +82,13 @@ def making_traced(trace: Trace) -> Iterator[None]:
             for module, name, original, _ in _SWAPS:
                 setattr(module, name, original)
             _current.reset(token)
+
+
+@contextmanager
+def making_plain() -> Iterator[None]:
+    """For a library's own code, inside a trace."""
+    token = _current.set(None)
+    try:
+        yield
+    finally:
+        _current.reset(token)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from optest._oracle.trace.array import FUNCTION_RULES, Trace
-from optest._oracle.trace.functions import unfollowed
+from optest._trace.array import FUNCTION_RULES, Trace
+from optest._trace.functions import unfollowed
 
 
 def _stands_for(*functions: Any) -> Callable[[Any], Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._oracle.trace.noise import Exact
+from optest._trace.noise import Exact
 
 Slope = Callable[..., Any]  # Of the rounding, the result and the operands.
 

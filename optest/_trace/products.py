@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from optest._oracle.trace.array import FUNCTION_RULES, Trace, Traced, Untraceable, dtypes_of
-from optest._oracle.trace.noise import Exact
-from optest._oracle.trace.tape import summed_to
+from optest._trace.array import FUNCTION_RULES, Trace, Traced, Untraceable, dtypes_of
+from optest._trace.noise import Exact
+from optest._trace.tape import summed_to
 
 
 def _contracted(

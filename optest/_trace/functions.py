@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from optest._oracle.trace.array import FUNCTION_RULES, Storage, Trace, Traced, bare, dtypes_of, placed
+from optest._trace.array import FUNCTION_RULES, Storage, Trace, Traced, bare, dtypes_of, placed
 
 # Each takes its data first.
 _MOVES = (
@@ -47,7 +47,7 @@ def _move(function: Any, trace: Trace, *arguments: Any, **keywords: Any) -> Any:
     return trace.lift(data).moved(lambda array: function(array, *others, **keywords))
 
 
-def _combine(trace: Trace, function: Callable[..., Any], data: Any) -> Any:
+def combined(trace: Trace, function: Callable[..., Any], data: Any) -> Any:
     """`function` takes several arrays, and makes one of their elements."""
     operands = [trace.lift(one) for one in data]
     cells = function(*(operand.cells for operand in operands)) if trace.is_taped(operands) else None
@@ -55,17 +55,17 @@ def _combine(trace: Trace, function: Callable[..., Any], data: Any) -> Any:
 
 
 def _join(function: Any, trace: Trace, data: Any, *rest: Any, **keywords: Any) -> Any:
-    return _combine(trace, lambda *arrays: function(arrays, *rest, **keywords), data)
+    return combined(trace, lambda *arrays: function(arrays, *rest, **keywords), data)
 
 
 def _where(trace: Trace, condition: Any, *choices: Any) -> Any:
     return (
-        _combine(trace, partial(np.where, bare(condition)), choices) if choices else np.where(bare(condition))
+        combined(trace, partial(np.where, bare(condition)), choices) if choices else np.where(bare(condition))
     )
 
 
 def _select(trace: Trace, conditions: Any, choices: Any, default: Any = 0) -> Any:
-    return _combine(trace, lambda last, *own: np.select(bare(conditions), own, last), [default, *choices])
+    return combined(trace, lambda last, *own: np.select(bare(conditions), own, last), [default, *choices])
 
 
 def _pad(trace: Trace, array: Any, pad_width: Any, mode: Any = "constant", **keywords: Any) -> Any:

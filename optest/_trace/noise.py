@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._oracle.arithmetic import Arithmetic
+from optest._trace.arithmetic import Arithmetic
 
 # Errors are drawn this much too large, and their effect is divided by it again. A jump that rounding
 # could just reach is then crossed in many samples.

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from optest._oracle.trace.array import FUNCTION_RULES, UFUNC_RULES, Role, Trace, Traced, Untraceable, bare
-from optest._oracle.trace.noise import Exact
-from optest._oracle.trace.tape import scaled
+from optest._trace.array import FUNCTION_RULES, UFUNC_RULES, Role, Trace, Traced, Untraceable, bare
+from optest._trace.noise import Exact
+from optest._trace.tape import scaled
 
 _IDENTITIES: dict[np.ufunc, float] = {np.add: 0.0, np.multiply: 1.0, np.logaddexp: -np.inf}
 _EXTREMES: dict[np.ufunc, float] = {

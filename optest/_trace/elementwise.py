@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from optest._oracle.trace.array import UFUNC_RULES, Role, Storage, Trace, Traced, bare, dtypes_of
-from optest._oracle.trace.functions import unfollowed
-from optest._oracle.trace.noise import WIDE_ROUNDINGS, Exact
-from optest._oracle.trace.products import PRODUCTS
-from optest._oracle.trace.slopes import slope_of
-from optest._oracle.trace.tape import Pull, scaled, summed_to
+from optest._trace.array import UFUNC_RULES, Role, Storage, Trace, Traced, bare, dtypes_of
+from optest._trace.functions import unfollowed
+from optest._trace.noise import WIDE_ROUNDINGS, Exact
+from optest._trace.products import PRODUCTS
+from optest._trace.slopes import slope_of
+from optest._trace.tape import Pull, scaled, summed_to
 
 _SUMS = {np.add, np.subtract}
 _POWERS = {np.power, np.float_power}

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from optest._base.dtypes import is_float
-from optest._oracle.trace.noise import EXACT, Dtypes, Exact, Noise
-from optest._oracle.trace.tape import Cells, Pull, Tape
+from optest._trace.noise import EXACT, Dtypes, Exact, Noise
+from optest._trace.tape import Cells, Pull, Tape
 
 MOST_STEPS = 20_000  # A loop over single elements would take minutes to follow.
 _WIDE = np.dtype(float)
@@ -75,6 +75,14 @@ class Trace:
             return dtype, _NO_DTYPES
         self.has_cast = True
         return _WIDE, frozenset([dtype])
+
+    def stored_as(self, values: Any, dtype: np.dtype) -> "Traced":
+        """Values that another library keeps in a floating dtype, and that are rounded so from here on."""
+        if not (isinstance(values, Traced) and values.is_floating):
+            return self.input(np.asarray(bare(values)).astype(float, copy=False), dtype, False)
+        if dtype not in values.storage.dtypes:
+            values.storage.dtypes |= {dtype}
+        return values
 
     def is_taped(self, operands: Sequence["Traced"]) -> bool:
         return self.tape is not None and any(operand.is_live for operand in operands)

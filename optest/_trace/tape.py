@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._oracle.trace.noise import Exact
+from optest._trace.noise import Exact
 
 Cells = int | np.ndarray  # The first of a run in C order, or each one.
 Pull = Callable[

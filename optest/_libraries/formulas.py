@@ -1,0 +1,64 @@
+"""Steps that both libraries have, in NumPy and as kernels take them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from optest._trace.array import Traced
+
+
+def logistic(x: Any) -> Any:
+    return special.expit(x)
+
+
+def gelu(x: Any, approximate: str = "none") -> Any:
+    if approximate == "none":
+        return 0.5 * x * (1 + special.erf(x * 0.5**0.5))
+    return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * x * (1 + 0.044715 * x * x)))
+
+
+def _shift(x: Any, axis: Any) -> Any:
+    peak = np.max(x, axis, keepdims=True, initial=-np.inf)
+    return np.where(np.isfinite(peak), peak, 0.0)
+
+
+def softmax(x: Any, axis: Any) -> Any:
+    terms = np.exp(x - _shift(x, axis))
+    return terms / terms.sum(axis, keepdims=True)
+
+
+def log_softmax(x: Any, axis: Any) -> Any:
+    shifted = x - _shift(x, axis)
+    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+
+
+def logsumexp(x: Any, axis: Any, keepdims: bool) -> Any:
+    shift = _shift(x, axis)
+    total = shift + np.log(np.exp(x - shift).sum(axis, keepdims=True))
+    return total if keepdims else np.squeeze(total, axis)
+
+
+def convolved(x: Any, weight: Any, strides: Any, pads: Any, dilations: Any, groups: int) -> Any:
+    """`x` is batch, channel and space. `pads` has a pair for each axis of space."""
+    rank, taps = len(strides), weight.shape[2:]
+    spans = [(count - 1) * gap + 1 for count, gap in zip(taps, dilations, strict=True)]
+    padded = np.pad(x, [(0, 0), (0, 0), *pads])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, spans, tuple(range(2, 2 + rank)))
+    windows = windows[..., *(slice(None, None, step) for step in (*strides, *dilations))]
+    space, depth = windows.shape[2 : 2 + rank], math.prod(weight.shape[1:])
+    columns = np.moveaxis(windows, range(2, 2 + rank), range(-rank, 0))
+    product = weight.reshape(groups, -1, depth) @ columns.reshape(len(x), groups, depth, math.prod(space))
+    return product.reshape(len(x), len(weight), *space)
+
+
+def ranked(x: Traced) -> np.ndarray:
+    """Values to sort by. With noise they may underflow, and equal ones come in any order."""
+    x.trace.has_tie = True
+    if not (noise := x.trace.noise):
+        return x.values
+    rounding = noise.at(x.storage.dtypes)
+    values = np.where(np.abs(x.values) < rounding.arithmetic.smallest_normal, 0, x.values)
+    jitter = np.random.default_rng(abs(noise.word())).uniform(-1, 1, values.shape)
+    return np.nan_to_num(values, nan=np.nan) * (1 + 2.0**-44 * jitter) + 1e-300 * jitter

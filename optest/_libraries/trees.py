@@ -1,0 +1,39 @@
+"""Arguments and results as people nest them: in tuples, lists and mappings."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from optest._base.operands import AnyOf, Ragged
+
+Path = tuple[Any, ...]
+
+
+def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
+    if isinstance(tree, list | tuple):
+        items = [mapped(function, item) for item in tree]
+        return items if type(tree) is list else getattr(type(tree), "_make", type(tree))(items)
+    if isinstance(tree, Mapping):
+        return {key: mapped(function, item) for key, item in tree.items()}
+    if isinstance(tree, Ragged):
+        return Ragged(function(tree.data), tree.lengths)
+    return AnyOf(*map(function, tree.answers)) if isinstance(tree, AnyOf) else function(tree)
+
+
+def leaves(tree: Any) -> list[Any]:
+    found: list[Any] = []
+    mapped(lambda leaf: found.append(leaf) or leaf, tree)  # type: ignore[func-returns-value]
+    return found
+
+
+def with_leaves(tree: Any, others: Iterable[Any]) -> Any:
+    supply = iter(others)
+    return mapped(lambda _: next(supply), tree)
+
+
+def by_path(tree: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Each leaf, with the keys and positions that lead to it."""
+    if isinstance(tree, list | tuple | Mapping):
+        for key, item in tree.items() if isinstance(tree, Mapping) else enumerate(tree):
+            yield from by_path(item, (*path, key))
+    else:
+        yield path, tree
