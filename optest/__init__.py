@@ -8,6 +8,7 @@ from optest._base.version import __version__ as __version__
 if TYPE_CHECKING:
     from optest import init as init
     from optest._api.check import check as check
+    from optest._api.matches import assert_matches as assert_matches
     from optest._api.op_test import OpTest as OpTest
     from optest._backend.api import Backend as Backend
     from optest._backend.lookup import load_backend as load_backend
@@ -27,6 +28,7 @@ _HOMES = {
     "RowSparse": "_base.operands",
     "Saved": "_base.operands",
     "Unsupported": "_base.errors",
+    "assert_matches": "_api.matches",
     "check": "_api.check",
     "close": "_oracle.closeness",
     "load_backend": "_backend.lookup",

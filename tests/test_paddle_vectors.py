@@ -9,7 +9,6 @@ import pytest
 import optest
 from optest._base.operands import arrays_of
 from optest._cases.given import given_case
-from optest._trace.arithmetic import FULL
 from optest._oracle.defined import defined_gradients
 from optest._oracle.gradient import GradientJudge
 from optest._oracle.objective import Objective
@@ -17,6 +16,7 @@ from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER
 from optest._spec.arguments import bind
 from optest._spec.catalogue import Catalogue
+from optest._trace.arithmetic import FULL
 
 VECTORS = json.loads((Path(__file__).parent / "data" / "paddle-vectors.json").read_text())
 # Paddle's values carry Paddle's own rounding.

@@ -1,6 +1,8 @@
 """PyTorch's switches that trade accuracy for speed. They hold for the whole process."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import torch
@@ -29,6 +31,24 @@ def turn_off_half_sums(declared: Collection[str]) -> None:
     for switch, dtype in _HALF_SUMS.items():
         if dtype not in declared:
             setattr(cuda.matmul, switch, False)
+
+
+@contextmanager
+def switches_kept() -> Iterator[None]:
+    """The older are put back first, since setting one sets some of the newer."""
+    places = [(cudnn, "allow_tf32"), *((cuda.matmul, switch) for switch in _HALF_SUMS)]
+    places += [(switch, "fp32_precision") for switch in _float32_switches()]
+    undo: list[Callable[[], None]] = []
+    with suppress(RuntimeError):
+        undo.append(partial(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision()))
+    for owner, name in places:
+        with suppress(RuntimeError):
+            undo.append(partial(setattr, owner, name, getattr(owner, name)))
+    try:
+        yield
+    finally:
+        for step in undo:
+            step()
 
 
 def shortcuts() -> dict[str, bool]:

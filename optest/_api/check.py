@@ -9,21 +9,30 @@ from optest._backend.direct import target_of
 from optest._cases.given import given_case
 from optest._checks import grad, output
 from optest._engine.evaluation import evaluate
-from optest._spec.arguments import bind
+from optest._oracle.oracle import Oracle
+from optest._results.summary import Summary
+from optest._spec.arguments import bind, spellings
 
 
-def check(backend: Backend | str, op: str, /, *inputs: Any, **attrs: Any) -> None:
+def check(backend: Backend | str, op: str, /, *inputs: Any, **attrs: Any) -> Summary:
     """Raise AssertionError unless the op's outputs, and its gradients if the backend has them, are right.
 
     The arrays are left as they are. An output that cannot be checked is an AssertionError too.
+    `grad=False` leaves the gradients out, unless the op has an argument of that name.
     """
     __tracebackhide__ = True
     target, catalogue = target_of(as_backend(backend))
     spec = catalogue[op]
-    case = given_case(spec, *bind(spec, inputs, attrs))
-    has_gradient = case.differentiable and target.kernel(spec.op, grad.CHECK.role)
-    for result in evaluate([case], [target], [output.CHECK, grad.CHECK] if has_gradient else [output.CHECK]):
+    wants_gradient = "grad" in spellings(spec) or attrs.pop("grad", True)
+    oracle, summary = Oracle(case := given_case(spec, *bind(spec, inputs, attrs))), Summary()
+    has_gradient = wants_gradient and case.differentiable and target.kernel(spec.op, grad.CHECK.role)
+    for result in evaluate(
+        [oracle], [target], [output.CHECK, grad.CHECK] if has_gradient else [output.CHECK]
+    ):
         if why_not := assert_not_wrong(result):
             if result.check == output.CHECK.name:
                 raise AssertionError(why_not)
             warnings.warn(why_not, stacklevel=2)
+        summary.add([result], oracle.shares)
+    oracle.release()
+    return summary

@@ -16,11 +16,11 @@ from optest._cases.given import given_case
 from optest._checks import Check, output
 from optest._checks._mismatch import wrong_values
 from optest._checks._tensors import check_form
-from optest._trace.arithmetic import SAFETY, Precision, share_of_budget
 from optest._oracle.expected import Comparison, Expected
 from optest._oracle.oracle import Oracle
 from optest._spec.arguments import bind, spellings
 from optest._spec.model import Spec
+from optest._trace.arithmetic import SAFETY, Precision, share_of_budget
 
 # The codes by which Paddle's tests give a dtype attr.
 _DTYPE_CODES = {0: "bool", 1: "int16", 2: "int32", 3: "int64", 4: "float16", 5: "float32", 6: "float64"}

@@ -15,12 +15,12 @@ from optest._base.result import NO_KERNEL, unsupported
 from optest._cases.case import Case
 from optest._cases.domain import EVERYTHING, Domain, stated_domain
 from optest._cases.recipe import ABSENT
-from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import output_dtype
 from optest._spec.attrs import same_attr
 from optest._spec.catalogue import Catalogue
 from optest._spec.model import Spec
+from optest._trace.arithmetic import Precision
 
 _ANY_PARAMETERS = Parameters()
 

@@ -80,6 +80,21 @@ class Seq(list[Any]):
         self.append(value)
 
 
+def placed(value: Any, place: Place) -> Any:
+    """Plain dicts and lists, as if all of them had been read at one place."""
+    if isinstance(value, dict):
+        mapping = Map()
+        for key, item in value.items():
+            mapping.put(key, placed(item, place), place)
+        return mapping
+    if isinstance(value, list):
+        sequence = Seq()
+        for item in value:
+            sequence.add(placed(item, place), place)
+        return sequence
+    return value
+
+
 class FileErrors(UsageError):
     """Every mistake found in a user's files, one `file:line: message` to a line."""
 

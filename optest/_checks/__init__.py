@@ -12,9 +12,9 @@ from optest._base.result import Outcome
 from optest._cases.case import CaseSource
 from optest._cases.domain import Domain
 from optest._cases.generated import GeneratedCase
-from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._spec.model import Spec
+from optest._trace.arithmetic import Precision
 
 Planner = Callable[[Spec, str, int, Domain], list[GeneratedCase]] | None
 

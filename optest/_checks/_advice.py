@@ -7,9 +7,9 @@ import numpy as np
 from optest._base.dtypes import FLOATS, NARROW_FLOATS
 from optest._base.result import Outcome
 from optest._checks._mismatch import has_own_cause
-from optest._trace.arithmetic import Precision
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
+from optest._trace.arithmetic import Precision
 
 _SAMPLES = 8  # Advice changes no verdict, so it is worth few.
 

@@ -18,10 +18,10 @@ from optest._cases.case import Case
 from optest._checks._mismatch import wrong_values
 from optest._checks._outcomes import caught
 from optest._oracle import statistics
-from optest._trace.arithmetic import Precision
 from optest._oracle.closeness import Equation, collecting, compared
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import output_dtype
+from optest._trace.arithmetic import Precision
 
 SAMPLES = 1 << 17  # Enough to show a standard deviation that is 3% off, with room to spare.
 _SURPRISE = 100  # Two seeds that agree on samples this unlikely did not do so by chance.

@@ -65,6 +65,9 @@ def faults_in(outcome: Outcome, occasion: str, symptom_prefix: str = "") -> list
 
 def judge_every(judge_one: Callable[[Oracle, Reply], list[Outcome]], oracle: Oracle, reply: Reply) -> Outcome:
     outcomes = [*reply.flaws, *judge_one(oracle, reply)]
+    for one in outcomes:
+        if one.status == "pass" and one.tensor and one.budget_used is not None:
+            oracle.shares[one.tensor] = max(one.budget_used, oracle.shares.get(one.tensor, 0))
     for other in reply.further:
         own = oracle.decoy if other.is_decoy else oracle
         assert own

@@ -12,11 +12,12 @@ from optest._base.result import Outcome, failure
 from optest._checks._advice import passes_sharply, with_advice
 from optest._checks._mismatch import wrong_values
 from optest._checks._outcomes import caught
-from optest._trace.arithmetic import Precision
 from optest._oracle.budget import Budget
+from optest._oracle.decisions import within_rounding
 from optest._oracle.expected import Expected
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import form_of
+from optest._trace.arithmetic import Precision
 
 
 def check_form(title: str, name: str, got: Any, due: Any, dtype_too: bool = True) -> None:
@@ -61,6 +62,8 @@ def check_values(
         tensor = tensors[label]
         budget = budget_of(tensor, precision)
         name = operand_name(label).partition(" ")[0]
+        if budget is None and oracle.facts.of_output("exact", label) is False:
+            tensor = within_rounding(tensor, array, oracle.spread, precision)
         if tensor.is_met_exactly(array, budget):
             outcomes.append(Outcome("pass", tensor=name, budget_used=0.0))
             why_blind.append(None)

@@ -18,10 +18,10 @@ from optest._checks import Check, output
 from optest._checks._big_cases import MOST_JUDGED, big_cases
 from optest._checks._outcomes import caught, combined, faults_in
 from optest._checks._tensors import check_form
-from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER
 from optest._oracle.rows import Rows, independent_rows, taken, with_rows
+from optest._trace.arithmetic import Precision
 
 _FEWEST_ROWS, _MOST_ROWS = 4, 256
 

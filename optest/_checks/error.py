@@ -5,9 +5,9 @@ from optest._backend.target import Target, blanks_like_input
 from optest._base.result import Outcome, failure, inconclusive, unsupported
 from optest._cases.case import CaseSource
 from optest._checks import Check
-from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._spec.model import ErrorSpec
+from optest._trace.arithmetic import Precision
 
 
 def _applies(case: CaseSource) -> bool:

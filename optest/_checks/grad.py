@@ -20,13 +20,13 @@ from optest._checks._mismatch import measured, wrong_values
 from optest._checks._outcomes import answer_of, combined, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
 from optest._checks._twin import submit_twin
-from optest._trace.arithmetic import Precision
 from optest._oracle.defined import defined_gradients
 from optest._oracle.differences import SlopeTest
 from optest._oracle.gradient import GradientJudge
 from optest._oracle.objective import Objective, objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.witness import witness_of
+from optest._trace.arithmetic import Precision
 
 _TITLE = "the gradient of {}"
 _SMALL = 1 << 14  # Elements.

@@ -19,10 +19,10 @@ from optest._cases.outlines import Outline, shapes_of
 from optest._cases.sizes import SIZE, Size
 from optest._checks import Check, output
 from optest._checks._outcomes import combined, faults_in
-from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.rows import Place, independent_rows
 from optest._spec.model import Spec
+from optest._trace.arithmetic import Precision
 
 ELEMENTS = 2**31
 _WIDTH = 65  # Odd, so that an offset that wraps lands on other values.

@@ -14,9 +14,9 @@ from optest._checks._batches import submit_batches
 from optest._checks._laws import check_laws, seeds_wanted
 from optest._checks._outcomes import caught, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
-from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER, output_dtype
+from optest._trace.arithmetic import Precision
 
 
 def judged_replies(oracle: Oracle, target: Target) -> list[Reply]:

@@ -17,8 +17,8 @@ from optest._base.result import CRASH_LIMIT, FAILURES, GIVEN_UP, OUTCOME_KEYS, C
 from optest._cases.case import CaseSource
 from optest._checks import Check
 from optest._checks._outcomes import combined, faults_in
-from optest._trace.arithmetic import FULL, Precision
 from optest._oracle.oracle import Oracle
+from optest._trace.arithmetic import FULL, Precision
 
 _BATCH_SECONDS = 0.02
 

@@ -12,7 +12,7 @@ from jax.extend.core import ClosedJaxpr, Literal, jaxprs_in_params
 from optest._base.dtypes import NARROW_FLOATS, is_float, widen
 from optest._libraries.jax_rules import RULES
 from optest._libraries.programs import Programs, trace_of
-from optest._libraries.trees import mapped, with_leaves
+from optest._libraries.trees import leaves, mapped, with_leaves
 from optest._trace.array import Trace, Traced, bare
 from optest._trace.creation import making_plain
 from optest._trace.functions import combined, unfollowed
@@ -39,18 +39,23 @@ class Widened:
 
     def __call__(self, arguments: Sequence[Any], keywords: Mapping[str, Any], dtypes: Sequence[Any]) -> Any:
         """The arguments are arrays, which stand for those of `dtypes`."""
+        arrays = leaves(arguments)
         with making_plain():
             program = self.program(arguments, keywords, dtypes)
             if program.jaxpr is None:
                 with jax.enable_x64():
-                    given = (jax.numpy.asarray(np.asarray(one)) for one in arguments)
+                    given = mapped(lambda one: jax.numpy.asarray(np.asarray(one)), arguments)
                     return mapped(widen, self.function(*given, **keywords))
-            found = _Interpreter(program.exact, trace_of(arguments)).run(program.jaxpr, arguments)
+            found = _Interpreter(program.exact, trace_of(arrays)).run(program.jaxpr, arrays)
         return with_leaves(program.returned, found)
 
-    def program(self, arguments: Sequence[Any], keywords: Mapping[str, Any], dtypes: Sequence[Any]) -> Program:
+    def program(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any], dtypes: Sequence[Any]
+    ) -> Program:
         def staged(own: Sequence[Any]) -> Any:
-            outlines = map(jax.ShapeDtypeStruct, map(np.shape, arguments), own)
+            outlines = with_leaves(
+                arguments, map(jax.ShapeDtypeStruct, map(np.shape, leaves(arguments)), own)
+            )
             return jax.make_jaxpr(partial(self.function, **keywords), return_shape=True)(*outlines)
 
         def record() -> Program:
@@ -105,7 +110,9 @@ class _Interpreter:
         dtype = np.dtype(name.aval.dtype)
         if not is_float(dtype):
             return np.asarray(bare(value)).astype(complex if dtype.kind == "c" else dtype, copy=False)
-        return self.trace.stored_as(value, dtype) if self.trace else np.asarray(value).astype(float, copy=False)
+        return (
+            self.trace.stored_as(value, dtype) if self.trace else np.asarray(value).astype(float, copy=False)
+        )
 
     def _take(self, step: Any, operands: list[Any]) -> Any:
         name, parameters = step.primitive.name, step.params
@@ -130,7 +137,9 @@ class _Interpreter:
 
         def move(*arrays: np.ndarray) -> Any:
             own = dict(zip(floats, arrays, strict=True))
-            return _by_jax(step, *(own.get(at, one) for at, one in enumerate(operands)), moves=arrays[0].dtype)
+            return _by_jax(
+                step, *(own.get(at, one) for at, one in enumerate(operands)), moves=arrays[0].dtype
+            )
 
         return combined(self.trace, move, [operands[at] for at in floats])
 

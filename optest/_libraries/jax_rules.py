@@ -12,7 +12,20 @@ from optest._libraries import formulas
 from optest._trace.array import Traced, bare
 
 _SAME_NAME = ("add", "exp", "exp2", "expm1", "log", "log1p", "sqrt", "square", "abs", "sign", "floor", "ceil")
-_SAME_NAME_TOO = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2", "asinh", "pow")
+_SAME_NAME_TOO = (
+    "sin",
+    "cos",
+    "tan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asin",
+    "acos",
+    "atan",
+    "atan2",
+    "asinh",
+    "pow",
+)
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in (*_SAME_NAME, *_SAME_NAME_TOO)},
     **{"sub": np.subtract, "mul": np.multiply, "neg": np.negative, "add_any": np.add, "rem": np.fmod},
@@ -119,4 +132,6 @@ def _top(x: Any, k: int, axis: int = -1) -> Any:
 @_rule("sort")
 def _sort(*operands: Any, dimension: int, num_keys: int, **_: Any) -> Any:
     order = np.argsort(operands[0], dimension, kind="stable")
-    return [np.take_along_axis(one, order, dimension) for one in operands] if num_keys == 1 else NotImplemented
+    return (
+        [np.take_along_axis(one, order, dimension) for one in operands] if num_keys == 1 else NotImplemented
+    )

@@ -27,7 +27,9 @@ class Programs(Generic[Program]):
         if any(isinstance(one, np.ndarray) for one in leaves(keywords)):
             return record()
         outlines = [[one.data, *one.lengths] if isinstance(one, Ragged) else one for one in arguments]
-        key = repr((mapped(lambda one: getattr(one, "shape", one), outlines), keywords, [d.str for d in dtypes]))
+        key = repr(
+            (mapped(lambda one: getattr(one, "shape", one), outlines), keywords, [d.str for d in dtypes])
+        )
         if key not in self._kept:
             program = record()
             if getattr(program, "depends_on_values", False):

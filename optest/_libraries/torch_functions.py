@@ -29,7 +29,9 @@ class Widened:
                     return follow(program, trace, arrays)
             return with_arrays(program.run(list(map(tensor_of, arrays))))
 
-    def program(self, arguments: Sequence[Any], keywords: Mapping[str, Any], dtypes: Sequence[Any]) -> Program:
+    def program(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any], dtypes: Sequence[Any]
+    ) -> Program:
         given = leaves(arguments)
         places = [at for at, one in enumerate(given) if isinstance(one, np.ndarray | Traced)]
 

@@ -30,7 +30,20 @@ MAKERS = {
 }
 
 _SAME_NAME = ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "reciprocal", "abs", "sign")
-_SAME_NAME_TOO = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2", "asinh", "pow")
+_SAME_NAME_TOO = (
+    "sin",
+    "cos",
+    "tan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asin",
+    "acos",
+    "atan",
+    "atan2",
+    "asinh",
+    "pow",
+)
 _EXACT = ("floor", "ceil", "trunc", "maximum", "minimum", "fmax", "fmin", "copysign", "remainder", "fmod")
 
 RULES: dict[str, Callable[..., Any]] = {
@@ -84,12 +97,16 @@ def _reduction(function: Any, x: Any, dim: Any = None, keepdim: bool = False, dt
     return function(x, _axes(x, dim), keepdims=keepdim)
 
 
-RULES.update({name: partial(_reduction, getattr(np, name)) for name in ("sum", "mean", "prod", "amax", "amin")})
+RULES.update(
+    {name: partial(_reduction, getattr(np, name)) for name in ("sum", "mean", "prod", "amax", "amin")}
+)
 
 
 def _extreme(name: str, x: Any, dim: Any = None, keepdim: bool = False) -> Any:
     found = _reduction(getattr(np, name), x, dim, keepdim)
-    return found if dim is None else (found, getattr(torch, name)(tensor_of(x.values), dim, keepdim)[1].numpy())
+    return (
+        found if dim is None else (found, getattr(torch, name)(tensor_of(x.values), dim, keepdim)[1].numpy())
+    )
 
 
 RULES.update({name: partial(_extreme, name) for name in ("max", "min")})
@@ -165,7 +182,9 @@ def _convolution(
 ) -> Any:
     if transposed:
         return NotImplemented
-    stride, padding, dilation = (np.broadcast_to(one, x.ndim - 2).tolist() for one in (stride, padding, dilation))
+    stride, padding, dilation = (
+        np.broadcast_to(one, x.ndim - 2).tolist() for one in (stride, padding, dilation)
+    )
     out = formulas.convolved(x, weight, stride, [(one, one) for one in padding], dilation, rest[-1])
     return out if bias is None else out + bias.reshape(-1, *[1] * (x.ndim - 2))
 

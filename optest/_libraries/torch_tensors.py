@@ -30,7 +30,9 @@ def torch_dtype(dtype: np.dtype) -> torch.dtype:
 def host_dtype(dtype: torch.dtype) -> np.dtype:
     """float64 for a type whose rounding optest does not know."""
     name = str(dtype).removeprefix("torch.")
-    return as_dtype(name if name in FLOATS or not (dtype.is_floating_point or dtype.is_complex) else "float64")
+    return as_dtype(
+        name if name in FLOATS or not (dtype.is_floating_point or dtype.is_complex) else "float64"
+    )
 
 
 def wide_dtype(dtype: torch.dtype) -> torch.dtype:

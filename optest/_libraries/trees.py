@@ -11,7 +11,11 @@ Path = tuple[Any, ...]
 def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
     if isinstance(tree, list | tuple):
         items = [mapped(function, item) for item in tree]
-        return items if type(tree) is list else getattr(type(tree), "_make", type(tree))(items)
+        if type(tree) is list:
+            return items
+        made = getattr(type(tree), "_make", type(tree))(items)
+        getattr(made, "__dict__", {}).update(getattr(tree, "__dict__", {}))
+        return made
     if isinstance(tree, Mapping):
         return {key: mapped(function, item) for key, item in tree.items()}
     if isinstance(tree, Ragged):
@@ -20,9 +24,13 @@ def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
 
 
 def leaves(tree: Any) -> list[Any]:
-    found: list[Any] = []
-    mapped(lambda leaf: found.append(leaf) or leaf, tree)  # type: ignore[func-returns-value]
-    return found
+    if isinstance(tree, list | tuple | Mapping):
+        return [
+            leaf for item in (tree.values() if isinstance(tree, Mapping) else tree) for leaf in leaves(item)
+        ]
+    return (
+        [tree.data] if isinstance(tree, Ragged) else list(tree.answers) if isinstance(tree, AnyOf) else [tree]
+    )
 
 
 def with_leaves(tree: Any, others: Iterable[Any]) -> Any:

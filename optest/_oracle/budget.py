@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._trace.arithmetic import SAFETY, Arithmetic, Precision, coarsest
 from optest._oracle.spread import Spread
+from optest._trace.arithmetic import SAFETY, Arithmetic, Precision, coarsest
 from optest._trace.noise import gain_of
 
 ONE_ROUNDING = 3**-0.5  # The standard deviation of one, in units of roundoff.

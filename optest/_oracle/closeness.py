@@ -12,12 +12,12 @@ import numpy as np
 from optest._base.dtypes import is_float
 from optest._base.errors import SpecFault, UsageError
 from optest._base.operands import arrays_of
-from optest._trace.arithmetic import Precision, arithmetic
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Comparison, Expected
 from optest._oracle.oracle import Oracle
 from optest._oracle.rerun import Rerun
 from optest._oracle.spread import ResultSpread
+from optest._trace.arithmetic import Precision, arithmetic
 
 
 class Equation(NamedTuple):

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from optest._base.dtypes import widen
 from optest._base.operands import arrays_of, map_operands, packed, with_arrays
-from optest._trace.arithmetic import Precision, arithmetic
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
 from optest._oracle.objective import Objective
 from optest._oracle.rerun import Rerun
 from optest._oracle.spread import ResultSpread
+from optest._trace.arithmetic import Precision, arithmetic
 
 
 class Defined(NamedTuple):

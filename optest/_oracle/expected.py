@@ -10,10 +10,10 @@ from optest._base.dtypes import is_float
 from optest._base.errors import SpecFault
 from optest._base.operands import AnyOf
 from optest._cases.case import Case
-from optest._trace.arithmetic import SAFETY, share_of_budget
 from optest._oracle.bias import FEWEST, bias
 from optest._oracle.budget import SAMPLE_STAGES, Budget, Stage
 from optest._oracle.scales import Excess, excesses
+from optest._trace.arithmetic import SAFETY, share_of_budget
 
 _COMFORTABLE = 0.5
 _ROUNDED_ONCE = 0.25  # Of the budget with no samples. No row or tensor of such elements is past its limit.

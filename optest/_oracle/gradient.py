@@ -6,13 +6,13 @@ from functools import cache, partial
 import numpy as np
 
 from optest._base.dtypes import is_float
-from optest._trace.arithmetic import SAFETY, Precision, coarsest
 from optest._oracle.differences import Differences, SlopeTest
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import floor_by_element
 from optest._oracle.objective import Objective
 from optest._oracle.slope_budget import Leeway
 from optest._oracle.witness import witness_of
+from optest._trace.arithmetic import SAFETY, Precision, coarsest
 
 _MOST_PROBED = 4  # Elements, of which differences must bear out one before the witness fails a gradient.
 _NO_SUSPECTS = np.empty(0, int)

@@ -10,7 +10,6 @@ from optest._base.dtypes import is_float, widen
 from optest._base.operands import arrays_of, map_operands, operand_name, with_arrays
 from optest._cases.case import Case, CaseSource
 from optest._cases.generated import DECOY_DATA, GeneratedCase
-from optest._trace.arithmetic import Precision, arithmetic
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
 from optest._oracle.facts import Facts, fitted, magnitude
@@ -18,6 +17,7 @@ from optest._oracle.reference import answers_of, output_dtype, plain
 from optest._oracle.rerun import Rerun
 from optest._oracle.spread import ResultSpread
 from optest._spec.functions import Function
+from optest._trace.arithmetic import Precision, arithmetic
 
 _DECOY_ELEMENTS = 4096
 
@@ -26,6 +26,9 @@ class Oracle:
     def __init__(self, source: CaseSource) -> None:
         self.source = source
         self.shared: dict[Any, Any] = {}  # For checks to keep their own work in.
+        self.shares: dict[
+            str, float
+        ] = {}  # By tensor, the most of its budget that an answer has passed with.
         self._budgets: dict[tuple[str, Precision], Budget] = {}
 
     def release(self) -> None:

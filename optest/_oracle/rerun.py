@@ -12,10 +12,10 @@ from optest._base.operands import AnyOf, arrays_of, map_operands, with_arrays
 from optest._cases.case import Case
 from optest._cases.recipe import PLAIN_VALUES
 from optest._oracle.reference import plain
-from optest._trace.array import Trace, Traced
-from optest._trace.run import Followed, OfOperands, follow
 from optest._spec.catalogue import BUILTIN_FOLDER
 from optest._spec.functions import Function
+from optest._trace.array import Trace, Traced
+from optest._trace.run import Followed, OfOperands, follow
 
 _KEEP_PRECISION = "cast with .astype(), which loses nothing here, or stay in float64"
 

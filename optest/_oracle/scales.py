@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from optest._trace.arithmetic import SAFETY
 from optest._oracle.budget import PAST_A_JUMP, Budget, Stage
+from optest._trace.arithmetic import SAFETY
 from optest._trace.noise import GAIN
 
 FEWEST = 4  # Elements, of a row or column that is judged as one.

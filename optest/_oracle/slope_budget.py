@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._trace.arithmetic import SAFETY, Arithmetic, share_of_budget
 from optest._oracle.expected import Comparison
 from optest._oracle.lines import Lines, Pointwise
 from optest._oracle.scales import Excess
 from optest._oracle.slopes import Slopes, refinements
+from optest._trace.arithmetic import SAFETY, Arithmetic, share_of_budget
 
 _COMFORTABLE = 0.5
 _UNSEEN_SHARED = 4  # Roundings that all of a gradient may share, where its steps are not known.

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from optest._base.dtypes import is_float
-from optest._trace.arithmetic import SAFETY
 from optest._oracle.lines import Lines, Point, row_sums
+from optest._trace.arithmetic import SAFETY
 
 _STEP = 2.0**-17  # About the cube root of float64's roundoff, where truncation and rounding balance.
 _LEAP = 128

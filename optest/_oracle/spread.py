@@ -10,9 +10,9 @@ import numpy as np
 from optest._base.dtypes import is_float
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, with_arrays
-from optest._trace.arithmetic import FULL, Precision, arithmetic, coarsest
 from optest._oracle.facts import Facts
 from optest._oracle.rerun import Rerun
+from optest._trace.arithmetic import FULL, Precision, arithmetic, coarsest
 from optest._trace.array import Trace
 from optest._trace.noise import WIDE_ROUNDINGS, Dtypes, Noise
 from optest._trace.run import follow
@@ -50,14 +50,22 @@ class Spread(ABC):
             self._errors[index, precision] = self._draw(index, precision)
         return self._errors[index, precision][label]
 
-    def _draw(self, index: int, precision: Precision | None) -> dict[str, Sample]:
+    def sample(self, label: str, index: int, precision: Precision) -> np.ndarray | None:
+        """A tensor of any dtype as one noisy run has it."""
+        noise = self._noise(index, precision)
+        found = self._noisy(noise, self._nudged_attrs(noise))
+        return found[label].values if label in found else None
+
+    def _noise(self, index: int, precision: Precision | None) -> Noise:
         case, facts = self.case, self.facts
         seed = f"{case.seed} {case.id}"
         if precision is None:
-            noise = Noise(seed, index, lambda _: arithmetic(np.dtype(float), "float64", FULL), True, False)
-        else:
-            arithmetic_of = partial(coarsest, case_dtype=case.dtype, precision=precision)
-            noise = Noise(seed, index, arithmetic_of, facts.has_random_signs, facts.has_exact_sums)
+            return Noise(seed, index, lambda _: arithmetic(np.dtype(float), "float64", FULL), True, False)
+        arithmetic_of = partial(coarsest, case_dtype=case.dtype, precision=precision)
+        return Noise(seed, index, arithmetic_of, facts.has_random_signs, facts.has_exact_sums)
+
+    def _draw(self, index: int, precision: Precision | None) -> dict[str, Sample]:
+        noise = self._noise(index, precision)
         noisy, errors = self._noisy(noise, self._nudged_attrs(noise)), {}
         for label, dtype in self.stored.items():
             clean, own = self.clean[label].astype(float, copy=False), frozenset([dtype])
@@ -116,6 +124,8 @@ class ResultSpread(Spread):
             label: Sample(
                 rounding.rounded(one.values * shared, rounding.unseen(trace.unseen)), dtypes | one.dtypes
             )
+            if label in self.stored or is_float(one.values.dtype)
+            else one
             for label, one in found.items()
         }
 

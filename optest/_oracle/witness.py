@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import arrays_of, with_arrays
-from optest._trace.arithmetic import SAFETY, Precision, arithmetic
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
 from optest._oracle.lines import STRIDES, Pointwise, Probes, floor_by_element, root_mean_square
 from optest._oracle.objective import Objective
 from optest._oracle.slopes import refinements
 from optest._oracle.spread import Sample, Spread
+from optest._trace.arithmetic import SAFETY, Precision, arithmetic
 from optest._trace.array import Trace, dtypes_of
 from optest._trace.noise import Noise
 from optest._trace.run import Followed, follow

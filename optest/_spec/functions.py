@@ -32,11 +32,13 @@ class Function:
         self.file = (self.place.file.parent / self.source).absolute() if self.source.endswith(".py") else None
 
     @classmethod
-    def of(cls, target: Callable[..., Any], name: str, place: Place, arrays: str) -> "Function":
-        """A reference that is at hand, and in no spec's file."""
+    def of(
+        cls, target: Callable[..., Any], name: str, place: Place, arrays: str, is_formula: bool = True
+    ) -> "Function":
+        """One that is at hand, and in no spec's file."""
         function = cls("_:_")
         function.source, function.name, function.place = "", name, place
-        function.target, function.arrays, function.is_formula = target, arrays, True
+        function.target, function.arrays, function.is_formula = target, arrays, is_formula
         return function
 
     def __repr__(self) -> str:

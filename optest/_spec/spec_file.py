@@ -9,7 +9,17 @@ from typing import Any
 
 from optest._base.documents import mistakes_in_part, salvage
 from optest._base.errors import UsageError
-from optest._base.yaml_files import MAX_MISTAKES, FileErrors, Found, Map, Place, Seq, locate, read_yaml
+from optest._base.yaml_files import (
+    MAX_MISTAKES,
+    FileErrors,
+    Found,
+    Map,
+    Place,
+    Seq,
+    locate,
+    placed,
+    read_yaml,
+)
 from optest._spec.consistency import accuracy_facts, settle
 from optest._spec.functions import Function
 from optest._spec.limits import ENTRY_LISTS, oversized
@@ -114,6 +124,11 @@ def build_spec(source: SpecFile, with_code: bool = False) -> Spec:
     if mistakes or source.mistakes:
         raise FileErrors(mistakes + source.mistakes)
     return spec
+
+
+def spec_of(document: dict[str, Any], place: Place) -> Spec:
+    """One that is in no file, and whose functions are at hand."""
+    return build_spec(SpecFile(place.file, placed(document, place), []))
 
 
 def _functions(spec: Spec) -> list[tuple[Function, list[str], Any]]:

@@ -15,11 +15,11 @@ from optest._cases.generated import GeneratedCase
 from optest._cases.manifest import Drawn, Entry, Form, Manifest, write_manifest
 from optest._cases.tensor_files import Tensors, flattened
 from optest._checks._laws import seeds_wanted
-from optest._trace.arithmetic import FULL
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER, output_dtype, trying_spec
+from optest._trace.arithmetic import FULL
 
 
 def export(folder: Path, cases: Iterable[GeneratedCase], manifest: Manifest, with_gradients: bool) -> None:

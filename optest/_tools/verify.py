@@ -14,10 +14,10 @@ from optest._cases import tensor_files as tensors
 from optest._cases.stored import StoredCase
 from optest._cases.tensor_files import Tensors, gathered, read_tensors
 from optest._checks import Check, grad, output
-from optest._trace.arithmetic import FULL
 from optest._oracle.expected import Expected
 from optest._oracle.oracle import Oracle
 from optest._tools.export import due_tensors
+from optest._trace.arithmetic import FULL
 
 CHECKS = {check.name: check for check in (output.CHECK, grad.CHECK)}  # Files can show no more.
 _ALL_PROBED = 256  # Elements of a half-type gradient. No float32 twin is here to show where to probe.

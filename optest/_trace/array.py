@@ -46,7 +46,7 @@ class Trace:
         self.lossy_line: str | None = None  # Where a value was narrowed out of reach.
         self.peak: Any = 0.0  # The maximum that was last subtracted.
         self.inner_extent = 0  # Of the last product of matrices.
-        self._steps = 0
+        self.steps = 0
 
     def at(self, dtypes: Dtypes) -> Exact:
         return self.noise.at(dtypes) if self.noise else EXACT
@@ -100,8 +100,8 @@ class Trace:
         return Traced(self, np.asarray(values), Storage(dtypes_of(operands)), start, role)
 
     def count_step(self) -> None:
-        self._steps += 1
-        if self._steps > MOST_STEPS and not self.has_cast:
+        self.steps += 1
+        if self.steps > MOST_STEPS and not self.has_cast:
             raise Untraceable
 
     def escaped(self, operand: "Traced") -> np.ndarray:

@@ -10,7 +10,6 @@ from optest._backend.messages import FORWARD, Reply
 from optest._backend.target import Target, blanks_like_input
 from optest._base.operands import RowSparse, arrays_of, densified, map_operands, with_arrays
 from optest._base.result import CheckEnded, failure, unsupported
-from optest._trace.arithmetic import FULL, SAFETY
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
 from optest._oracle.lines import Pointwise, Probes
@@ -20,6 +19,7 @@ from optest._oracle.reference import AFTER
 from optest._oracle.slopes import refinements
 from optest._oracle.witness import Witness
 from optest._tools.audit.calls import KernelAnswer, KernelCall
+from optest._trace.arithmetic import FULL, SAFETY
 
 MOST_NUMERIC = 1024  # Elements, each of which takes about ten calls of the reference.
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import arrays_of
-from optest._trace.arithmetic import FULL, SAFETY
 from optest._oracle.budget import Budget, Stage
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.scales import excesses
 from optest._oracle.witness import Witness, witness_of
+from optest._trace.arithmetic import FULL, SAFETY
 
 
 def budget_story(oracle: Oracle) -> Iterator[str]:

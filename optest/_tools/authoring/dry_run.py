@@ -12,12 +12,12 @@ from optest._base.operands import arrays_of, map_operands
 from optest._cases.recipe import PLAIN_VALUES
 from optest._checks import output
 from optest._engine.evaluation import Recording, evaluate
-from optest._trace.arithmetic import FULL
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import plain
+from optest._trace.arithmetic import FULL
 
 
 def try_case(oracle: Oracle) -> None:

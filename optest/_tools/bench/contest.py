@@ -17,10 +17,10 @@ from optest._checks.grad import submit_gradient
 from optest._engine.evaluation import evaluate
 from optest._engine.run import Run
 from optest._engine.settings import Settings
-from optest._trace.arithmetic import Precision
 from optest._oracle.oracle import Oracle
 from optest._spec.model import Spec
 from optest._tools.bench.measurement import Measurement, set_ratios
+from optest._trace.arithmetic import Precision
 
 SECONDS = 0.25  # Spent on timing each kernel.
 _USUAL_DTYPE = "float32"
