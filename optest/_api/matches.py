@@ -66,9 +66,7 @@ def _cautions(trial: Trial) -> list[str]:
     cautions = [note for note in trial.subject.notes if "checked" in note]
     if unrun := trial.summary.counts["not_run"]:
         cautions.append(f"the run is partial: {unrun:,} of {len(trial.results):,} checks were not run")
-    if others := set(trial.subject.stated.dtypes) - {one.array.dtype.name for one in trial.subject.inputs}:
-        if "dtypes" in trial.subject.options:
-            cautions.append(
-                f"only the example's dtypes are checked: make a call for {', '.join(sorted(others))}"
-            )
+    others = set(trial.subject.stated.dtypes) - {one.array.dtype.name for one in trial.subject.inputs}
+    if others and trial.subject.options.get("dtypes"):
+        cautions.append(f"only the example's dtypes are checked: make a call for {', '.join(sorted(others))}")
     return cautions + [problem.text for problem in little_accepted(trial.results)]

@@ -1,6 +1,7 @@
 """Errors, and the wording they share."""
 
 import difflib
+import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -28,9 +29,11 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}" + (f"; choose from {', '.join(names)}" if 0 < len(names) <= 25 else "")
 
 
-def describe_exception(error: BaseException) -> str:
-    """The exception's own line, then the frames that are the user's rather than the harness's."""
+def describe_exception(error: BaseException, library: str = "") -> str:
+    """The exception's own line, then the frames that are the user's: not the harness's, nor the library's."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not is_harness(frame.filename)]
+    if home := getattr(sys.modules.get(library), "__file__", None):
+        frames = [frame for frame in frames if Path(home).parent not in Path(frame.filename).parents]
     headline = f"{type(error).__name__}: {error}".removesuffix(": ")
     return "\n".join([headline, "".join(traceback.format_list(frames[:8]))]).rstrip()
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import AnyOf
-from optest._libraries.trees import leaves, mapped, with_leaves
+from optest._libraries.trees import by_path, leaves, mapped, with_leaves, with_whole_leaves
+from optest._trace.array import Trace, Traced, bare
 
 _STAND_INS = (-1e4, 0.25, 1e4)  # For a NaN. Past most clamps, and inside most domains.
 
@@ -15,14 +16,42 @@ def with_conventions(function: Callable[[Any], Any], arguments: Any) -> Any:
     """The function's answer, left open where sound kernels differ.
 
     A NaN is due only where the result depends on an input that is NaN. One that the formula makes itself, as
-    of 0/0 or 0·NaN, is not. Beside an infinite input, NaN may stand for an infinite result.
+    of 0/0 or 0·NaN, is not. Beside an infinite input, NaN may stand for an infinite result. A mask on
+    scores may be added or may select.
     """
+    if any(isinstance(one, Traced) for one in leaves(arguments)):
+        return function(arguments)
     if all(np.isfinite(one).all() for one in _floats(arguments)):
         return mapped(_open_where_nan, function(arguments))
     given = mapped(lambda one: one.copy() if _is_floating(one) else one, arguments)  # It may work in place.
     returned = function(arguments)
-    if not any(np.isnan(one).any() for one in _floats(given)):
-        return mapped(_beside_infinity, returned)
+    has_nan = any(np.isnan(one).any() for one in _floats(given))
+    returned = _for_nan(function, given, returned) if has_nan else mapped(_beside_infinity, returned)
+    return _or_with_added_masks(function, given, returned)
+
+
+def _or_with_added_masks(function: Callable[[Any], Any], given: Any, returned: Any) -> Any:
+    trace, answers = Trace(), [answer for _, answer in by_path(returned)]
+    trace.adds_masks = True
+    try:
+        traced = mapped(lambda one: trace.input(one, one.dtype, False) if _is_floating(one) else one, given)
+        others = [np.asarray(bare(other)) for _, other in by_path(function(traced))]
+    except Exception:  # It cannot be followed.
+        return returned
+
+    def either(answer: Any, other: np.ndarray) -> Any:
+        own = answer.answers if isinstance(answer, AnyOf) else (answer,)
+        is_alike = _is_floating(other) and np.shape(own[0]) == other.shape
+        if not (is_alike and (np.isnan(other) & ~np.isnan(np.asarray(own[0]))).any()):
+            return answer
+        return AnyOf(*own, np.where(np.isnan(other), np.nan, np.asarray(own[0])))
+
+    return (
+        with_whole_leaves(returned, map(either, answers, others)) if len(answers) == len(others) else returned
+    )
+
+
+def _for_nan(function: Callable[[Any], Any], given: Any, returned: Any) -> Any:
     others = []
     for number in _STAND_INS:
         try:

@@ -9,6 +9,13 @@ from scipy import special
 from optest._trace.array import Traced
 
 
+def cast(x: Traced) -> Traced:
+    """A copy, which costs a tape less than a move does."""
+    copy = np.positive(x)
+    copy.role = x.role
+    return copy
+
+
 def logistic(x: Any) -> Any:
     return special.expit(x)
 
@@ -53,12 +60,18 @@ def convolved(x: Any, weight: Any, strides: Any, pads: Any, dilations: Any, grou
     return product.reshape(len(x), len(weight), *space)
 
 
-def ranked(x: Traced) -> np.ndarray:
-    """Values to sort by. With noise they may underflow, and equal ones come in any order."""
+def ranked(x: Any, is_stable: bool) -> np.ndarray:
+    """Values to choose by. With noise they are rounded or flushed, and equal ones may come in any order."""
+    if not isinstance(x, Traced):
+        return x
     x.trace.has_tie = True
     if not (noise := x.trace.noise):
         return x.values
-    rounding = noise.at(x.storage.dtypes)
-    values = np.where(np.abs(x.values) < rounding.arithmetic.smallest_normal, 0, x.values)
+    rounding, values = noise.at(x.storage.dtypes), x.values
+    is_given = values.astype(np.float32) == values  # No step has put noise into it.
     jitter = np.random.default_rng(abs(noise.word())).uniform(-1, 1, values.shape)
-    return np.nan_to_num(values, nan=np.nan) * (1 + 2.0**-44 * jitter) + 1e-300 * jitter
+    values = np.where(is_given | (np.abs(values) >= rounding.arithmetic.smallest_normal), values, 0)
+    parting = 0 if is_stable else 2.0**-44
+    return np.asarray(
+        values * (1 + np.where(is_given, parting, rounding.reach) * jitter) + parting**20 * jitter
+    )

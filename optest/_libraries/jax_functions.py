@@ -122,13 +122,13 @@ class _Interpreter:
             return self.run(parameters["branches"][int(operands[0])], operands[1:])
         if name == "while":
             return self._loop(operands, **parameters)
-        if inner := next((parameters[key] for key in _INNER if key in parameters), None):
-            if not name.startswith("pallas"):
-                return self.run(inner, operands)
+        inner = next((parameters[key] for key in _INNER if key in parameters), None)
+        if inner is not None and not name.startswith("pallas"):
+            return self.run(inner, operands)
         is_complex = any(one.aval.dtype.kind == "c" for one in (*step.invars, *step.outvars))
-        if name in RULES and not (is_complex and self.trace):
-            if (found := RULES[name](*operands, **parameters)) is not NotImplemented:
-                return found
+        rule = None if is_complex and self.trace else RULES.get(name)
+        if rule and (found := rule(*operands, **parameters)) is not NotImplemented:
+            return found
         if not self.trace:
             return _by_jax(step, *operands)
         floats = [at for at, one in enumerate(operands) if isinstance(one, Traced)]

@@ -47,7 +47,7 @@ RULES: dict[str, Callable[..., Any]] = {
         f"reduce_{name}": partial(lambda rule, x, axes, **_: rule(x, tuple(axes)), rule)
         for name, rule in _REDUCTIONS.items()
     },
-    "integer_pow": lambda x, y: x**y,
+    "integer_pow": lambda x, y: np.square(x) if y == 2 else x**y,
     "reshape": lambda x, new_sizes, dimensions, **_: np.reshape(
         x if dimensions is None else np.transpose(x, dimensions), new_sizes
     ),
@@ -63,8 +63,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "select_n": lambda which, *cases: reduce(
         lambda chosen, at: np.where(which == at, cases[at], chosen), range(1, len(cases)), cases[0]
     ),
-    "argmax": lambda x, axes, index_dtype: np.argmax(x, axes[0]),
-    "argmin": lambda x, axes, index_dtype: np.argmin(x, axes[0]),
+    "argmax": lambda x, axes, index_dtype: np.argmax(formulas.ranked(x, True), axes[0]),
+    "argmin": lambda x, axes, index_dtype: np.argmin(formulas.ranked(x, True), axes[0]),
 }
 
 
@@ -82,7 +82,7 @@ RULES.update({f"cum{name}": partial(_scan, ufunc) for name, ufunc in _SCANS.item
 @_rule("convert_element_type")
 def _convert(x: Any, **_: Any) -> Any:
     """The result is cast afterwards, as every one is."""
-    return x.copy() if isinstance(x, Traced) else x
+    return formulas.cast(x) if isinstance(x, Traced) else x
 
 
 @_rule("round")
@@ -124,14 +124,14 @@ def _convolution(x: Any, weight: Any, dimension_numbers: Any, padding: Any, **gi
 
 @_rule("top_k")
 def _top(x: Any, k: int, axis: int = -1) -> Any:
-    keys = formulas.ranked(x) if isinstance(x, Traced) else x
+    keys = formulas.ranked(x, False)
     indices = np.argsort(-np.nan_to_num(keys, nan=np.inf), axis, kind="stable").take(range(k), axis)
     return np.take_along_axis(x, indices, axis), indices
 
 
 @_rule("sort")
 def _sort(*operands: Any, dimension: int, num_keys: int, **_: Any) -> Any:
-    order = np.argsort(operands[0], dimension, kind="stable")
+    order = np.argsort(formulas.ranked(operands[0], True), dimension, kind="stable")
     return (
         [np.take_along_axis(one, order, dimension) for one in operands] if num_keys == 1 else NotImplemented
     )

@@ -16,7 +16,6 @@ from optest._trace.array import Trace, Traced, bare
 from optest._trace.functions import combined, unfollowed
 
 _DEEPEST = 6  # Of ops that are broken down into others.
-_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
 def follow(program: Program, trace: Trace, inputs: Sequence[Any], depth: int = 0) -> Any:
@@ -59,7 +58,7 @@ class _Follower:
             return _Follower._unfollowed
         if name in MAKERS or not any(dtype.is_floating_point for dtype in operands):
             return _Follower._as_it_is
-        if not is_floating and (name not in _COMPARISONS or op._schema.is_mutable):
+        if not is_floating and (name not in RULES or name == "_to_copy"):
             return _Follower._choice
         if op.is_view or name in MOVES or torch.Tag.inplace_view in op.tags:
             return _Follower._moved

@@ -209,9 +209,9 @@ class _Reader(TorchFunctionMode):
                 recorder.program.has_escaped |= args[0].is_floating_point()
                 return function(recorder.values()[slot].clone(), *args[1:], **kwargs)
         returned = function(*args, **kwargs)
-        if function in (torch.tensor, torch.as_tensor) and returned.is_floating_point():
-            if args and isinstance(args[0], float | list | tuple | np.ndarray):
-                return torch.tensor(args[0], dtype=torch.float64).to(returned.dtype)
+        is_of_numbers = args and isinstance(args[0], float | list | tuple | np.ndarray)
+        if is_of_numbers and function in (torch.tensor, torch.as_tensor) and returned.is_floating_point():
+            return torch.tensor(args[0], dtype=torch.float64).to(returned.dtype)
         return returned
 
 

@@ -64,7 +64,10 @@ RULES: dict[str, Callable[..., Any]] = {
     "clamp_max": np.minimum,
     "where": np.where,
     "masked_fill": lambda x, mask, value: np.where(mask, value, x),
-    "_to_copy": lambda x, **_: x.copy(),
+    "_to_copy": lambda x, **_: formulas.cast(x),
+    "pow": lambda x, exponent: (
+        np.square(x) if type(exponent) is int and exponent == 2 else np.power(x, exponent)
+    ),
     "copy": lambda x, source, non_blocking=False: np.broadcast_to(source, x.shape).copy(),
     "fill": lambda x, value: np.broadcast_to(value, x.shape).copy(),
     "zero": lambda x: np.zeros(x.shape),
@@ -102,14 +105,17 @@ RULES.update(
 )
 
 
+def _position(name: str, x: Any, dim: Any = None, keepdim: bool = False) -> Any:
+    return getattr(torch, f"arg{name}")(tensor_of(formulas.ranked(x, True)), dim, keepdim).numpy()
+
+
 def _extreme(name: str, x: Any, dim: Any = None, keepdim: bool = False) -> Any:
     found = _reduction(getattr(np, name), x, dim, keepdim)
-    return (
-        found if dim is None else (found, getattr(torch, name)(tensor_of(x.values), dim, keepdim)[1].numpy())
-    )
+    return found if dim is None else (found, _position(name, x, dim, keepdim))
 
 
 RULES.update({name: partial(_extreme, name) for name in ("max", "min")})
+RULES.update({f"arg{name}": partial(_position, name) for name in ("max", "min")})
 
 
 @_rule("div")
@@ -198,15 +204,15 @@ def _pad(x: Any, pads: Any, value: float = 0) -> Any:
 
 @_rule("topk")
 def _top(x: Traced, k: int, dim: int = -1, largest: bool = True, is_sorted: bool = True) -> Any:
-    indices = tensor_of(formulas.ranked(x)).topk(k, dim, largest, is_sorted)[1].numpy()
+    indices = tensor_of(formulas.ranked(x, False)).topk(k, dim, largest, is_sorted)[1].numpy()
     return np.take_along_axis(x, indices, dim), indices
 
 
 @_rule("sort")
 def _sort(x: Traced, dim: int = -1, descending: bool = False, stable: bool | None = None) -> Any:
-    keys = formulas.ranked(x)
-    indices = tensor_of(x.values if stable else keys).sort(dim=dim, descending=descending, stable=stable)[1]
-    return np.take_along_axis(x, indices.numpy(), dim), indices.numpy()
+    keys = tensor_of(formulas.ranked(x, bool(stable)))
+    indices = keys.sort(dim=dim, descending=descending, stable=stable)[1].numpy()
+    return np.take_along_axis(x, indices, dim), indices
 
 
 def _put(x: Any, key: Any, source: Any, accumulate: bool) -> Any:

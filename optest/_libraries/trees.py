@@ -1,6 +1,7 @@
 """Arguments and results as people nest them: in tuples, lists and mappings."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from optest._base.operands import AnyOf, Ragged
@@ -8,7 +9,14 @@ from optest._base.operands import AnyOf, Ragged
 Path = tuple[Any, ...]
 
 
+@cache
+def _is_branch(kind: type) -> bool:
+    return issubclass(kind, list | tuple | Mapping | Ragged | AnyOf)
+
+
 def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
+    if not _is_branch(type(tree)):
+        return function(tree)
     if isinstance(tree, list | tuple):
         items = [mapped(function, item) for item in tree]
         if type(tree) is list:
@@ -20,17 +28,17 @@ def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
         return {key: mapped(function, item) for key, item in tree.items()}
     if isinstance(tree, Ragged):
         return Ragged(function(tree.data), tree.lengths)
-    return AnyOf(*map(function, tree.answers)) if isinstance(tree, AnyOf) else function(tree)
+    return AnyOf(*map(function, tree.answers))
 
 
 def leaves(tree: Any) -> list[Any]:
+    if not _is_branch(type(tree)):
+        return [tree]
     if isinstance(tree, list | tuple | Mapping):
         return [
             leaf for item in (tree.values() if isinstance(tree, Mapping) else tree) for leaf in leaves(item)
         ]
-    return (
-        [tree.data] if isinstance(tree, Ragged) else list(tree.answers) if isinstance(tree, AnyOf) else [tree]
-    )
+    return [tree.data] if isinstance(tree, Ragged) else list(tree.answers)
 
 
 def with_leaves(tree: Any, others: Iterable[Any]) -> Any:
@@ -45,3 +53,12 @@ def by_path(tree: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield from by_path(item, (*path, key))
     else:
         yield path, tree
+
+
+def with_whole_leaves(tree: Any, others: Iterator[Any]) -> Any:
+    """With the others in place of those that `by_path` gives, which may be ragged or an AnyOf."""
+    if isinstance(tree, Mapping):
+        return {key: with_whole_leaves(item, others) for key, item in tree.items()}
+    return (
+        [with_whole_leaves(item, others) for item in tree] if isinstance(tree, list | tuple) else next(others)
+    )

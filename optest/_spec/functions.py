@@ -78,7 +78,9 @@ class Function:
                 returned = self._call(arguments, keywords, extras or {})
                 return list(returned) if isinstance(returned, Iterator) else returned
         except (Exception, SystemExit) as error:
-            raise self.fault(f"raised {describe_exception(error)}") from error
+            raise self.fault(
+                f"raised {describe_exception(error, self.arrays if self.is_formula else '')}"
+            ) from error
 
     @cached_property
     def widened(self) -> Any:

@@ -43,6 +43,7 @@ class Trace:
         """`unseen` is the relative error of the sums in code that cannot be followed."""
         self.noise, self.tape, self.unseen = noise, tape, unseen
         self.has_cast = self.has_escaped = self.has_tie = False
+        self.adds_masks = False  # A mask that selects a very low score then lets NaN through, as a sum does.
         self.lossy_line: str | None = None  # Where a value was narrowed out of reach.
         self.peak: Any = 0.0  # The maximum that was last subtracted.
         self.inner_extent = 0  # Of the last product of matrices.

@@ -38,6 +38,7 @@ _MOVES = (
 )
 _JOINS = (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack, np.column_stack)
 _WRITES: dict[Any, int] = {np.put_along_axis: 2, np.put: 2, np.putmask: 2, np.copyto: 1, np.fill_diagonal: 1}
+_MASKING = -9984  # -1e4 in bfloat16.
 _CHOICES = (np.argmax, np.argmin, np.argsort, np.argpartition, np.searchsorted, np.digitize)
 
 
@@ -59,9 +60,13 @@ def _join(function: Any, trace: Trace, data: Any, *rest: Any, **keywords: Any) -
 
 
 def _where(trace: Trace, condition: Any, *choices: Any) -> Any:
-    return (
-        combined(trace, partial(np.where, bare(condition)), choices) if choices else np.where(bare(condition))
-    )
+    if not choices:
+        return np.where(bare(condition))
+    chosen = combined(trace, partial(np.where, bare(condition)), choices)
+    for fill, scores in (choices, choices[::-1]) if trace.adds_masks else ():
+        if np.all(np.asarray(bare(fill)) <= _MASKING):
+            chosen = chosen + np.where(np.asarray(bare(scores)) < np.inf, 0, np.nan)
+    return chosen
 
 
 def _select(trace: Trace, conditions: Any, choices: Any, default: Any = 0) -> Any:

@@ -64,7 +64,7 @@ class Reference:
     @np.errstate(all="ignore")
     def _answers(self, changes: dict[str, Any]) -> list[np.ndarray]:
         returned = self.function(self._arrays(changes), {}, self._extras)
-        return list(map(plain, returned if isinstance(returned, tuple) else [returned]))
+        return list(map(plain, returned if isinstance(returned, tuple | list) else [returned]))
 
     def _is_defined(self, changed: Input, values: np.ndarray) -> bool:
         def count_of_nan(changes: dict[str, Any]) -> int:

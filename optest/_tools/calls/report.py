@@ -26,12 +26,10 @@ def report(trial: Trial, scope: Mapping[str, Any]) -> str:
     of_example = [one for one in trial.of_example if one.status in FAULTS]
     tally = f"{len(failures):,} of {counted(len(trial.results), 'check')} failed"
     parts = [f"{subject}: {tally}, {'the example too' if of_example else 'though the example passes'}"]
-    findings = sorted(
-        find(trial.generated), key=lambda one: (one.example.check != "output", -len(one.results))
-    )
-    findings[:_MOST_DIAGNOSED] = [
-        diagnosed(trial.run, one, trial.generated) for one in findings[:_MOST_DIAGNOSED]
-    ]
+    # That an empty tensor passes says nothing of a cause.
+    generated = [one for one in trial.generated if not (one.empty and one.status == "pass")]
+    findings = sorted(find(generated), key=lambda one: (one.example.check != "output", -len(one.results)))
+    findings[:_MOST_DIAGNOSED] = [diagnosed(trial.run, one, generated) for one in findings[:_MOST_DIAGNOSED]]
     parts += [
         describe(replace(one, shrunk=replace(one.example, repro=None))).plain
         for one in findings[:_MOST_SHOWN]

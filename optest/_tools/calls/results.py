@@ -31,7 +31,9 @@ class Results:
         try:
             due = self._probe(example.reference)
         except Exception as error:
-            raise UsageError(f"the reference fails on the example: {describe_exception(error)}") from None
+            raise UsageError(
+                f"the reference fails on the example: {describe_exception(error, self.library.name)}"
+            ) from None
         try:
             got = self._probe(example.kernel)
         except Exception:  # The checks report it.

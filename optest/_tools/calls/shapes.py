@@ -67,7 +67,7 @@ class Shapes:
     def _readings(self) -> Iterator[tuple[str, str]]:
         """How to read a name off a shape. The plainest come last."""
         single = [found for found in self._extents() if len(names_in(found[3])) == 1]
-        for one, _, axis, extent in sorted(reversed(single), key=lambda found: found[3].text.isidentifier()):
+        for one, _, axis, extent in sorted(single[::-1], key=lambda found: found[3].text.isidentifier()):
             (name,), length = extent.names, f"{one.name}.shape[{axis}]"
             start, second, third = (_value(extent, {name: number}) for number in range(3))
             if None not in (start, second, third) and third - second == second - start >= 1:
