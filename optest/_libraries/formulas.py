@@ -75,3 +75,9 @@ def ranked(x: Any, is_stable: bool) -> np.ndarray:
     return np.asarray(
         values * (1 + np.where(is_given, parting, rounding.reach) * jitter) + parting**20 * jitter
     )
+
+
+def chosen(x: Any, indices: np.ndarray) -> np.ndarray:
+    if isinstance(x, Traced):
+        x.trace.choices.append(indices)
+    return indices

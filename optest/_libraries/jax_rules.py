@@ -63,8 +63,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "select_n": lambda which, *cases: reduce(
         lambda chosen, at: np.where(which == at, cases[at], chosen), range(1, len(cases)), cases[0]
     ),
-    "argmax": lambda x, axes, index_dtype: np.argmax(formulas.ranked(x, True), axes[0]),
-    "argmin": lambda x, axes, index_dtype: np.argmin(formulas.ranked(x, True), axes[0]),
+    "argmax": lambda x, axes, index_dtype: formulas.chosen(x, np.argmax(formulas.ranked(x, True), axes[0])),
+    "argmin": lambda x, axes, index_dtype: formulas.chosen(x, np.argmin(formulas.ranked(x, True), axes[0])),
 }
 
 
@@ -126,12 +126,13 @@ def _convolution(x: Any, weight: Any, dimension_numbers: Any, padding: Any, **gi
 def _top(x: Any, k: int, axis: int = -1) -> Any:
     keys = formulas.ranked(x, False)
     indices = np.argsort(-np.nan_to_num(keys, nan=np.inf), axis, kind="stable").take(range(k), axis)
-    return np.take_along_axis(x, indices, axis), indices
+    return np.take_along_axis(x, indices, axis), formulas.chosen(x, indices)
 
 
 @_rule("sort")
 def _sort(*operands: Any, dimension: int, num_keys: int, **_: Any) -> Any:
-    order = np.argsort(formulas.ranked(operands[0], True), dimension, kind="stable")
+    keys = formulas.ranked(operands[0], True)
+    order = formulas.chosen(operands[0], np.argsort(keys, dimension, kind="stable"))
     return (
         [np.take_along_axis(one, order, dimension) for one in operands] if num_keys == 1 else NotImplemented
     )

@@ -109,13 +109,17 @@ def _position(name: str, x: Any, dim: Any = None, keepdim: bool = False) -> Any:
     return getattr(torch, f"arg{name}")(tensor_of(formulas.ranked(x, True)), dim, keepdim).numpy()
 
 
+def _choice(name: str, x: Any, *arguments: Any, **keywords: Any) -> Any:
+    return formulas.chosen(x, _position(name, x, *arguments, **keywords))
+
+
 def _extreme(name: str, x: Any, dim: Any = None, keepdim: bool = False) -> Any:
     found = _reduction(getattr(np, name), x, dim, keepdim)
     return found if dim is None else (found, _position(name, x, dim, keepdim))
 
 
 RULES.update({name: partial(_extreme, name) for name in ("max", "min")})
-RULES.update({f"arg{name}": partial(_position, name) for name in ("max", "min")})
+RULES.update({f"arg{name}": partial(_choice, name) for name in ("max", "min")})
 
 
 @_rule("div")
@@ -205,14 +209,14 @@ def _pad(x: Any, pads: Any, value: float = 0) -> Any:
 @_rule("topk")
 def _top(x: Traced, k: int, dim: int = -1, largest: bool = True, is_sorted: bool = True) -> Any:
     indices = tensor_of(formulas.ranked(x, False)).topk(k, dim, largest, is_sorted)[1].numpy()
-    return np.take_along_axis(x, indices, dim), indices
+    return np.take_along_axis(x, indices, dim), formulas.chosen(x, indices)
 
 
 @_rule("sort")
 def _sort(x: Traced, dim: int = -1, descending: bool = False, stable: bool | None = None) -> Any:
     keys = tensor_of(formulas.ranked(x, bool(stable)))
     indices = keys.sort(dim=dim, descending=descending, stable=stable)[1].numpy()
-    return np.take_along_axis(x, indices, dim), indices
+    return np.take_along_axis(x, indices, dim), formulas.chosen(x, indices)
 
 
 def _put(x: Any, key: Any, source: Any, accumulate: bool) -> Any:

@@ -28,8 +28,17 @@ class GradientJudge:
 
     def tests(
         self, gradients: Mapping[str, np.ndarray], suspects: Mapping[str, np.ndarray]
+    ) -> list[SlopeTest]:
+        """`suspects` holds flat positions that are worth a probe of their own.
+
+        There are none for a gradient that may be that of another choice, as among nearly equal scores.
+        """
+        tests = list(self._tests(gradients, suspects))
+        return [] if _any_fails(tests) and self.witness.has_open_choice else tests
+
+    def _tests(
+        self, gradients: Mapping[str, np.ndarray], suspects: Mapping[str, np.ndarray]
     ) -> Iterator[SlopeTest]:
-        """`suspects` holds flat positions that are worth a probe of their own."""
         passed, is_settled = {}, True
         for label, got in gradients.items():
             if not got.size:
@@ -60,8 +69,6 @@ class GradientJudge:
     def _by_witness(self, label: str, got: np.ndarray) -> tuple[list[SlopeTest], bool]:
         """Its test, if it has one, and whether any element is left to the differences."""
         witness = self.witness
-        if self.case.spec.reference.is_formula and (tests := self._at_ties_too(label, got)) is not None:
-            return tests, False
         if not witness.is_confirmed(label) or (is_open := witness.is_open(label) | ~np.isfinite(got)).all():
             return [], True
         expected, budget = witness.expected(label, is_open), witness.budget(label, self.precision)
@@ -72,21 +79,6 @@ class GradientJudge:
         if comparison.worst > 1 and not self._is_borne_out(label, got, comparison):
             return [], True
         return [SlopeTest(label, comparison, np.arange(got.size))], bool(is_open.any())
-
-    def _at_ties_too(self, label: str, got: np.ndarray) -> list[SlopeTest] | None:
-        """Where a formula chooses among equal values, differences mix the choices, and its samples try each."""
-        witness = self.witness
-        if not (witness.is_confirmed(label) and np.any(witness.kinks.get(label))):
-            return None
-        expected = witness.expected(label, ~np.isfinite(witness.clean[label]))
-        budget = witness.budget(label, self.precision)
-        if (comparison := expected.compare(got, budget)).worst > 1:
-            return None
-        return (
-            []
-            if expected.why_blind(comparison, budget)
-            else [SlopeTest(label, comparison, np.arange(got.size))]
-        )
 
     def _is_borne_out(self, label: str, got: np.ndarray, comparison: Comparison) -> bool:
         """An element at which differences do not side with the witness is struck from the comparison."""

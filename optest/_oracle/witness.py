@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import arrays_of, with_arrays
-from optest._oracle.budget import Budget
+from optest._oracle.budget import SAMPLE_STAGES, Budget
 from optest._oracle.expected import Expected
 from optest._oracle.lines import STRIDES, Pointwise, Probes, floor_by_element, root_mean_square
 from optest._oracle.objective import Objective
 from optest._oracle.slopes import refinements
 from optest._oracle.spread import Sample, Spread
-from optest._trace.arithmetic import SAFETY, Precision, arithmetic
+from optest._trace.arithmetic import FULL, SAFETY, Precision, arithmetic
 from optest._trace.array import Trace, dtypes_of
 from optest._trace.noise import Noise
 from optest._trace.run import Followed, follow
@@ -47,6 +47,7 @@ class Witness(Spread):
         self._confirmed: dict[str, bool] = {}
         self._adjoints: np.ndarray | None = None
         self._has_tie = False
+        self._choices: list[np.ndarray] = []
 
     @cached_property
     def clean(self) -> dict[str, np.ndarray]:
@@ -54,7 +55,20 @@ class Witness(Spread):
         if not (followed := self.rerun.follow_cleanly(Trace(tape=Tape()), self.stored)):
             return {}
         self._adjoints, self._has_tie = followed.adjoints(self._cotangents), followed.trace.has_tie
+        self._choices = followed.trace.choices
         return followed.gradients(self._adjoints)
+
+    @cached_property
+    def has_open_choice(self) -> bool:
+        """Whether a tie, or a kernel's rounding, may pick other elements than the reference does."""
+        if not (self.clean and self._choices):
+            return False
+        traces = [self._trace(self._noise(index, FULL)) for index in range(SAMPLE_STAGES[-2])]
+        for trace in traces:
+            self._follow(trace, self.rerun.operands, self.case.attrs)
+        return any(map(np.any, self.kinks.values())) or not all(
+            all(map(np.array_equal, trace.choices, self._choices)) for trace in traces
+        )
 
     def is_open(self, label: str) -> np.ndarray:
         """Where it has no one value to give: at a kink, a tie or a pole, or behind an output that is lost."""

@@ -44,6 +44,7 @@ class Trace:
         self.noise, self.tape, self.unseen = noise, tape, unseen
         self.has_cast = self.has_escaped = self.has_tie = False
         self.adds_masks = False  # A mask that selects a very low score then lets NaN through, as a sum does.
+        self.choices: list[np.ndarray] = []  # What a formula's topk, sort or argmax has picked.
         self.lossy_line: str | None = None  # Where a value was narrowed out of reach.
         self.peak: Any = 0.0  # The maximum that was last subtracted.
         self.inner_extent = 0  # Of the last product of matrices.

@@ -24,6 +24,7 @@ from optest._tools.calls.shapes import Pattern, Shapes
 
 ENTRY = "shapes"
 _LIMITS = ("where", "values", "finite_only")  # The options that the example itself is not held to.
+_ARITHMETIC = ("precision", "accumulate", "normwise")
 _SHARE_OF_MARKS = 0.2
 
 
@@ -76,16 +77,23 @@ class Subject:
         return given_case(self.spec, {one.name: one.array for one in self.inputs}, {})
 
     def backend(self, is_for_example: bool = False) -> Backend:
-        def kernel(*tensors: Any, out: Any = None) -> Any:
-            extras = {} if out is None else {"out": out}
-            return packed(self.results.of(self.example.kernel, *tensors, **extras))
-
-        options = {"strided": self.library.is_strided, "where": self.condition} | self.options
-        options["dtypes"] = [name for name in self.stated.dtypes if name == self.dtype.name]
+        options = {"where": self.condition} | self.options
         options = {key: value for key, value in options.items() if not (is_for_example and key in _LIMITS)}
-        backend = self.library.backend(
-            [*self.results.mutated, *self.destroyed], self.spec.grad_inputs, **options
-        )
+        return self._backend(self.example.kernel, [*self.results.mutated, *self.destroyed], options)
+
+    def reference_backend(self) -> Backend:
+        """With the reference for a kernel, in the example's own dtypes."""
+        names = [one.name for one in self.inputs]
+        stated = {key: self.options[key] for key in _ARITHMETIC if key in self.options}
+        return self._backend(self.example.reference, names, stated | {"destroys": names, "strided": False})
+
+    def _backend(self, function: Any, written: list[str], options: dict[str, Any]) -> Backend:
+        def kernel(*tensors: Any, out: Any = None) -> Any:
+            return packed(self.results.of(function, *tensors, **({} if out is None else {"out": out})))
+
+        dtypes = [name for name in self.stated.dtypes if name == self.dtype.name]
+        options = {"strided": self.library.is_strided, **options, "dtypes": dtypes}
+        backend = self.library.backend(written, self.spec.grad_inputs, **options)
         backend.op(self.example.op)(kernel)
         return backend
 
