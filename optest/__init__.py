@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from optest._api.check import check as check
     from optest._api.matches import assert_matches as assert_matches
     from optest._api.op_test import OpTest as OpTest
+    from optest._api.trace import trace as trace
     from optest._backend.api import Backend as Backend
     from optest._backend.lookup import load_backend as load_backend
     from optest._base.errors import Unsupported as Unsupported
@@ -32,6 +33,7 @@ _HOMES = {
     "check": "_api.check",
     "close": "_oracle.closeness",
     "load_backend": "_backend.lookup",
+    "trace": "_api.trace",
 }
 __all__ = ["init", *_HOMES]
 

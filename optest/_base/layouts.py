@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 CONTIGUOUS = "contiguous"
 COMMON_LAYOUTS = ("transposed", "stepped", "padded", "offset", "reversed", "broadcast", "channels_last")
 RARER_LAYOUTS = ("swapped", "fortran", "rotated", "sliced", "cropped")
 LAYOUTS = (CONTIGUOUS, *COMMON_LAYOUTS, *RARER_LAYOUTS)
 RANKS = {"channels_last": 4, "swapped": 4, "fortran": 3, "rotated": 3, "cropped": 3}  # That show them best.
 STAND_INS = ("stepped", "sliced", "transposed", "offset")  # For a view that cannot be made, in this order.
-OWN = "own"  # Whatever strides a caller's array has.
+OWN = "own"  # Whatever strides a caller's array has, or a spec states.
 
 
 class Geometry(NamedTuple):
@@ -53,6 +55,16 @@ def own_geometry(shape: Sequence[int], strides: Sequence[int], guard: int) -> Ge
     offset = guard - sum(reach for reach in reaches if reach < 0)
     span = max(sum(reach for reach in reaches if reach > 0) + 1, math.prod(shape))
     return Geometry(tuple(strides), offset, offset + span + guard)
+
+
+def with_strides(array: np.ndarray, strides: Sequence[int] | None) -> np.ndarray:
+    """A copy with these strides, in elements. Where it overlaps itself, one of the values stands for all."""
+    if not strides or not array.size or len(strides) != array.ndim:
+        return array
+    memory = np.zeros(own_geometry(array.shape, strides, 0).length * array.itemsize, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, memory, 0, [stride * array.itemsize for stride in strides])
+    copy[...] = array
+    return copy
 
 
 @lru_cache(maxsize=1024)

@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from optest._base.dtypes import FLOATS, as_dtype, is_float, widen
 from optest._base.errors import SpecFault, unknown
-from optest._base.layouts import applies, broadcast_axis
-from optest._base.operands import Ragged, arrays_of, map_arrays, map_operands
+from optest._base.layouts import OWN, applies, broadcast_axis, with_strides
+from optest._base.operands import Ragged, arrays_of, map_arrays, map_operands, with_arrays
 from optest._cases import values
 from optest._cases.case import Case, generator
 from optest._cases.outlines import Shape, outline
@@ -92,6 +92,13 @@ class _Draw:
             made = self._made(make, inputs)
             self.is_free &= not any(is_float(array.dtype) for array in arrays_of(made).values())
             inputs |= made
+        for name in (name for name, layout in self.recipe.layouts.items() if layout == OWN):
+            arrays, tensors = (
+                arrays_of({name: inputs[name]}).values(),
+                tensors_of(self.recipe.entry.inputs[name]),
+            )
+            laid_out = map(with_strides, arrays, (tensor.strides for tensor in tensors))
+            inputs |= with_arrays({name: inputs[name]}, laid_out)
         return inputs
 
     def _operand(self, name: str, tensor: Tensor, shape: Shape) -> Any:

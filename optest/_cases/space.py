@@ -9,7 +9,7 @@ import numpy as np
 
 from optest._base.dtypes import DTYPES
 from optest._base.errors import SpecFault
-from optest._base.layouts import CONTIGUOUS, LAYOUTS, RANKS, applies
+from optest._base.layouts import CONTIGUOUS, LAYOUTS, OWN, RANKS, applies
 from optest._cases.outlines import Shape, outline
 from optest._cases.recipe import ABSENT, COTANGENT, PLAIN_INDICES, PLAIN_VALUES, Recipe
 from optest._cases.values import INDEX_CLASSES, PLANTED, value_classes
@@ -84,6 +84,7 @@ class Space:
             one for tensor in tensors for one in tensor.shape or () if isinstance(one, int) and one > 1
         }
         fixed = {one for tensor in tensors for one in np.shape(tensor.value)}
+        fixed |= {one for tensor in tensors if tensor.strides for one in tensor.shape or ()}
         return [] if self.is_error else sorted(numbers - fixed)
 
     def is_open(self, name: str) -> bool:
@@ -243,6 +244,8 @@ class Space:
 
     def _layouts(self, name: str) -> list[str]:
         declared = self.spec.inputs[name]
+        if any(tensor.strides for tensor in self.tensors[name]):
+            return [OWN]
         is_written = declared.mutates or name in self.spec.overwrites.values()
         is_literal = any(tensor.value is not None for tensor in self.tensors[name])
         shapes = [shape for tensor in self.tensors[name] for shape in _typical_shapes(tensor)]

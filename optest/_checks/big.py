@@ -74,6 +74,7 @@ def _judge(oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:
     outputs = {name: tensors[name] for name in reply.outputs}
     after = {name.removesuffix(AFTER): tensors[name] for name in changed}
     outcome = output.CHECK.judge(sample, Reply(outputs, after), precision)
+    oracle.shares |= sample.shares
     if outcome.status != "fail":
         return combined([*reply.flaws, outcome])
     confirmed = {rows.inputs for rows in independent_rows(sample.case, _MOST_ROWS)}

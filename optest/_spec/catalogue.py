@@ -10,7 +10,7 @@ from typing import Any
 
 import optest.specs
 from optest._base.errors import UsageError, unknown
-from optest._base.yaml_files import FileErrors, Found, Map, Place, Seq, read_yaml
+from optest._base.yaml_files import FileErrors, Found, Map, Place, Seq, placed, read_yaml
 from optest._spec.limits import ENTRY_LISTS
 from optest._spec.model import Spec
 from optest._spec.spec_file import SUFFIXES, SpecFile, build_spec, entry_name, inherit, read_spec_file
@@ -79,6 +79,12 @@ class Catalogue:
         if name in self.own or name in _builtin_files():
             return self.own.get(name) or _builtin(name)
         return next((self[op] for op in (*self.own, *self.names) if name in self[op].alias), None)
+
+    def extended(self, op: str, document: dict[str, Any]) -> Spec:
+        """An op's spec with the entries of a document that is in no file. They replace any of their names."""
+        place = Place(Path(f"<{op}>"), 1)
+        addition = SpecFile(place.file, placed(document, place), [])
+        return build_spec(addition.over(self.own._whole(op, self.own.additions.get(op, []))))
 
     def matching(self, globs: Iterable[str]) -> list[str]:
         """The ops that match any glob. A glob that matches none is a mistake."""

@@ -247,6 +247,11 @@ def _flaws(tensor: Tensor, ragged: bool, is_error: bool) -> Iterator[str]:
         yield "a shape holds ... once at most"
     if len(shape) > MAX_RANK:
         yield f"the rank is past the limit of {MAX_RANK}"
+    if tensor.strides is not None and not tensor.lost:
+        if not is_literal or len(tensor.strides) != len(shape):
+            yield "strides goes with a shape of numbers, and has one for each"
+        elif sum((n - 1) * stride for n, stride in zip(shape, tensor.strides, strict=True)) > MAX_ELEMENTS:
+            yield f"the strides reach past the limit of {MAX_ELEMENTS:,} elements"
     if tensor.lengths is not None and not ragged:
         yield "lengths goes with ragged: true"
     if isinstance(tensor.lengths, list) and not (is_error or names_in(tensor.lengths)):

@@ -278,6 +278,9 @@ def _lengths(value: Any) -> Any:
 
 class Tensor(Section):
     shape: list[Extent] | None = Field(None, description="Numbers, expressions, and ... for 0 to 4 extents.")
+    strides: list[Bound] | None = Field(
+        None, description="In elements, for a shape of numbers: its one layout."
+    )
     dtype: InputDtype = Field(None, description="Replaces the declared dtype in this case.")
     range: Range | None = Field(None, description="Replaces the declared range in this case.")
     value: Any = Field(None, description="Literal data; with a shape, it is broadcast or reshaped to it.")

@@ -14,6 +14,7 @@ import torch
 from optest._backend.api import Backend
 from optest._base.dtypes import DTYPES
 from optest._base.errors import UsageError
+from optest._base.layouts import with_strides
 from optest._base.result import failure
 from optest._tools.calls.library import Flat, Library, Probe
 from optest._tools.calls.torch_modules import SharedParameters
@@ -40,18 +41,9 @@ class TorchLibrary(Library):
         if (name := str(tensor.dtype).removeprefix("torch.")) not in DTYPES or tensor.layout != torch.strided:
             raise UsageError(f"a {tensor.layout} tensor of {name} is of no kind that optest checks")
         values = _adapter.backend.to_host(tensor)
-        if tensor.is_contiguous():
-            return np.array(values, order="C")
-        reach = sum(
-            (extent - 1) * stride for extent, stride in zip(tensor.shape, tensor.stride(), strict=True)
+        return (
+            np.array(values, order="C") if tensor.is_contiguous() else with_strides(values, tensor.stride())
         )
-        size = values.itemsize
-        memory = np.zeros((reach + 1) * size, np.uint8)
-        view = np.ndarray(
-            values.shape, values.dtype, memory, 0, [stride * size for stride in tensor.stride()]
-        )
-        view[...] = values
-        return view
 
     def needs_gradient(self, tensor: Any) -> bool:
         return bool(tensor.requires_grad)

@@ -1,6 +1,6 @@
 """The Numba backend beside NumPy and PyTorch, on the ops that it is tuned for.
 
-python benchmarks/kernels.py [more options of `optest bench`, such as --threads 1]
+python benchmarks/kernel_speed.py [more options of `optest bench`, such as --threads 1]
 """
 
 import json

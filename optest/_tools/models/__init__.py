@@ -1,0 +1,1 @@
+"""Cases from the ops that a PyTorch model calls."""
