@@ -13,29 +13,31 @@ import transformers as models
 
 import optest
 
+Call = tuple[torch.nn.Module, dict[str, torch.Tensor]]
 
-def tokens():
+
+def tokens() -> torch.Tensor:
     return torch.randint(1000, (2, 64))
 
 
-def gpt2(dtype):
+def gpt2(dtype: torch.dtype) -> Call:
     model, ids = models.GPT2LMHeadModel(models.GPT2Config()), tokens()
     return model.to(dtype), {"input_ids": ids, "labels": ids}
 
 
-def distilbert(dtype):
+def distilbert(dtype: torch.dtype) -> Call:
     padding = torch.arange(64) < torch.tensor([[64], [40]])
     model = models.DistilBertModel(models.DistilBertConfig())
     return model.to(dtype), {"input_ids": tokens(), "attention_mask": padding.long()}
 
 
-def resnet18(dtype):
+def resnet18(dtype: torch.dtype) -> Call:
     config = models.ResNetConfig(layer_type="basic", depths=[2] * 4, hidden_sizes=[64, 128, 256, 512])
     images = torch.randn(1, 3, 224, 224).to(dtype)
     return models.ResNetForImageClassification(config).to(dtype), {"pixel_values": images}
 
 
-def llama(dtype):
+def llama(dtype: torch.dtype) -> Call:
     sizes = {"hidden_size": 256, "intermediate_size": 688, "num_attention_heads": 8, "num_key_value_heads": 2}
     model, ids = models.LlamaForCausalLM(models.LlamaConfig(num_hidden_layers=2, **sizes)), tokens()
     return model.to(dtype), {"input_ids": ids, "labels": ids}
@@ -44,7 +46,7 @@ def llama(dtype):
 MODELS = {make.__name__: make for make in (gpt2, distilbert, resnet18, llama)}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=MODELS)
     parser.add_argument("--dtype", default="bfloat16")

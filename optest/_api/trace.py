@@ -19,7 +19,7 @@ from optest._base.result import FAULTS, Result
 from optest._base.text import counted
 from optest._cases.generated import GeneratedCase
 from optest._cases.space import Invalid, Space
-from optest._checks import big, grad, output
+from optest._checks import _sampled, grad, output
 from optest._engine.evaluation import evaluate
 from optest._oracle.oracle import Oracle
 from optest._report.terminal import describe
@@ -86,16 +86,14 @@ class ModelTrace:
         for call, case in zip(self._calls, _cases(self._calls, catalogue), strict=True):
             if case is None:
                 raise UsageError(f"the backend's own spec for {call.op} does not take {call.entry}")
-            checks = [output.CHECK, grad.CHECK] if with_gradients else [output.CHECK]
-            checks = [big.CHECK] if call.is_large and big.CHECK.applies(case) else checks
+            checks = _sampled.CHECKS if call.is_large and not case.spec.random else (output.CHECK, grad.CHECK)
+            checks = checks[: 1 + with_gradients]
             results = list(evaluate([oracle := Oracle(case)], [target], checks))
             summary.add(results, {f"{call.op} {tensor}": share for tensor, share in oracle.shares.items()})
             oracle.release()
             yield from results
         if large := sum(call.is_large for call in self._calls):
-            summary.notes.append(
-                f"{counted(large, 'large call')}: a sample of rows was judged, and no gradient"
-            )
+            summary.notes.append(f"{counted(large, 'large call')}: a sample of rows was judged")
 
     def _findings(self, results: list[Result]) -> Iterator[str]:
         entries = {call.entry["name"]: call.entry for call in self._calls}

@@ -15,6 +15,12 @@ def command(
     kind: Annotated[str, typer.Argument(help="op or backend.")],
     name: Annotated[str, typer.Argument(help="What to call it.")],
     folder: Annotated[Path, typer.Option(help="Where to write the files.")] = Path(),
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from", help="Start an op from the first optest.assert_matches in this script or test."
+        ),
+    ] = None,
 ) -> None:
     """Write small working files for an op or a backend of your own."""
     from optest._spec.catalogue import Catalogue
@@ -22,7 +28,14 @@ def command(
 
     if kind not in _KINDS:
         raise UsageError(unknown("kind", kind, _KINDS))
-    files = starters.op_files(name) if kind == "op" else starters.backend_files(name)
+    if source is None:
+        files = starters.op_files(name) if kind == "op" else starters.backend_files(name)
+    elif kind == "op":
+        from optest._tools.calls import capture, starter
+
+        files = starter.op_files(name, capture.captured(source), folder)
+    else:
+        raise UsageError("--from goes with `optest new op`, which writes a backend too")
     paths = starters.write_new(folder, files)
     for path in paths:
         print(f"wrote {path}")

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
-from torch.nn import functional as F  # noqa: N812
+from torch.nn import functional as F
 
 from optest._base.dtypes import as_dtype
 from optest._libraries import jax_functions, torch_functions

@@ -12,13 +12,17 @@ from optest._base.errors import UsageError
 
 def op_files(name: str) -> dict[str, str]:
     """A spec, its reference, and a backend with kernels for it."""
+    check_op_name(name)
+    return {
+        f"{name}.yaml": filled("spec.yaml", name=name),
+        f"{name}_reference.py": filled("reference.py", name=name),
+        f"{name}_backend.py": filled("op_backend.py", name=name),
+    }
+
+
+def check_op_name(name: str) -> None:
     if not name.isidentifier() or keyword.iskeyword(name) or name[0] == "_":
         raise UsageError(f"{name!r} cannot name an op: use a Python name that starts with a letter")
-    return {
-        f"{name}.yaml": _filled("spec.yaml", name),
-        f"{name}_reference.py": _filled("reference.py", name),
-        f"{name}_backend.py": _filled("op_backend.py", name),
-    }
 
 
 def backend_files(name: str) -> dict[str, str]:
@@ -28,7 +32,7 @@ def backend_files(name: str) -> dict[str, str]:
     # A file called torch.py would hide PyTorch from every script beside it.
     found = importlib.util.find_spec(name)
     hides_a_module = found and Path(found.origin or "").parent != Path.cwd()
-    return {f"{name}_backend.py" if hides_a_module else f"{name}.py": _filled("backend.py", name)}
+    return {f"{name}_backend.py" if hides_a_module else f"{name}.py": filled("backend.py", name=name)}
 
 
 def write_new(folder: Path, files: dict[str, str]) -> list[Path]:
@@ -45,6 +49,6 @@ def write_new(folder: Path, files: dict[str, str]) -> list[Path]:
     return paths
 
 
-def _filled(template: str, name: str) -> str:
+def filled(template: str, **values: object) -> str:
     text = Path(__file__).with_name(f"{template}.jinja").read_text(encoding="utf-8")
-    return jinja2.Template(text, keep_trailing_newline=True).render(name=name)
+    return jinja2.Template(text, keep_trailing_newline=True).render(values)

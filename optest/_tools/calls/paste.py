@@ -22,7 +22,7 @@ _MOST_WRITTEN = 48  # Elements of a tensor that is spelt out.
 _OWN_NAMES = ("np", "jnp", "torch", "optest", "rng", "inf", "nan")
 
 
-class _Code(str):
+class Code(str):
     def __repr__(self) -> str:
         return str(self)
 
@@ -59,7 +59,7 @@ class Paster:
                 names[at] = self._named(one.tensor, one.name)
             else:
                 made.append(f"{names[at]} = {library.tensor_code(data, one.array.dtype, one.needs_gradient)}")
-        supply = map(_Code, names)
+        supply = map(Code, names)
         args, kwargs = with_leaves(constants, (one or next(supply) for one in leaves(constants)))
         effort = (
             {} if self.trial.run.settings.effort == "standard" else {"effort": self.trial.run.settings.effort}
@@ -77,16 +77,16 @@ class Paster:
         )
         return [*sorted(imports), *draws, *lines]
 
-    def _constant(self, value: Any) -> _Code | None:
+    def _constant(self, value: Any) -> Code | None:
         """None for a tensor."""
         if self.example.library.is_tensor(value):
             return None
         if isinstance(value, float) and not math.isfinite(value):
-            return _Code(f"float('{value}')")
+            return Code(f"float('{value}')")
         with suppress(ValueError, SyntaxError):
             if re.fullmatch(r"torch\.\w+", repr(value)) or ast.literal_eval(repr(value)) == value:
-                return _Code(repr(value))
-        return _Code(self._named(value, "argument"))
+                return Code(repr(value))
+        return Code(self._named(value, "argument"))
 
     def _named(self, value: Any, role: str) -> str:
         names = [name for name, one in self.scope.items() if one is value and name.isidentifier()]

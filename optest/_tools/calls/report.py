@@ -29,7 +29,9 @@ def report(trial: Trial, scope: Mapping[str, Any]) -> str:
     # That an empty tensor passes says nothing of a cause.
     generated = [one for one in trial.generated if not (one.empty and one.status == "pass")]
     findings = sorted(find(generated), key=lambda one: (one.example.check != "output", -len(one.results)))
-    findings[:_MOST_DIAGNOSED] = [diagnosed(trial.run, one, generated) for one in findings[:_MOST_DIAGNOSED]]
+    for at, finding in enumerate(findings[:_MOST_DIAGNOSED]):
+        if not trial.is_large(parse_id(trial.run.catalogue, finding.example.case)):
+            findings[at] = diagnosed(trial.run, finding, generated)
     parts += [
         describe(replace(one, shrunk=replace(one.example, repro=None))).plain
         for one in findings[:_MOST_SHOWN]

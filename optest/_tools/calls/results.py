@@ -25,7 +25,7 @@ class Output(NamedTuple):
 class Results:
     def __init__(self, example: Example, destroyed: Collection[str]) -> None:
         self.example, self.library = example, example.library
-        self._paths: list[Path] = []
+        self.paths: list[Path] = []
         self._in_place: list[int] = []
         self.needs = [one.needs_gradient for one in example.inputs]
         try:
@@ -49,9 +49,9 @@ class Results:
         if self._in_place:
             return [tensors[at] for at in self._in_place]
         found = {path: one for path, one in by_path(returned) if one is not None}
-        if function is self.example.reference and not self._paths:
-            self._paths = list(found)
-        values = [found[path] for path in self._paths] if found.keys() == set(self._paths) else found.values()
+        if function is self.example.reference and not self.paths:
+            self.paths = list(found)
+        values = [found[path] for path in self.paths] if found.keys() == set(self.paths) else found.values()
         return [
             self.library.as_tensor(one) if isinstance(one, Number | np.generic) else one for one in values
         ]
@@ -85,7 +85,7 @@ class Results:
     def _outputs(self, due: Probe, got: Probe) -> list[Output]:
         words = [
             "_".join(map(str, path if path and isinstance(path[0], str) else ("out", *path)))
-            for path in self._paths
+            for path in self.paths
         ]
         names = distinct(words if len(words) > 1 else ["out"], [one.name for one in self.example.inputs])
         wanted, given = ([self.library.on_host(one).dtype for one in probe.outputs] for probe in (due, got))

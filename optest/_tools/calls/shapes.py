@@ -46,7 +46,10 @@ class Shapes:
             condition = Expression(where).as_condition()
         except ValueError as error:
             raise UsageError(f"where: {error}") from None
-        known, readings = [*self.names, *(one.name for one in self.inputs)], dict(self._readings())
+        known, readings = (
+            [*self.names, *(one.name for one in self.inputs)],
+            dict(reversed(list(self._readings()))),
+        )
         for name in (name for name in condition.names if name not in known):
             advice = "" if self.names else ". Its names are those of `shapes`, and none is given"
             raise UsageError(f"where has an {unknown('name', name, known)}{advice}")
@@ -65,9 +68,9 @@ class Shapes:
                 yield from ((one, pattern, *axis) for axis in pattern.axes())
 
     def _readings(self) -> Iterator[tuple[str, str]]:
-        """How to read a name off a shape. The plainest come last."""
+        """How to read a name off a shape. The plainest come first."""
         single = [found for found in self._extents() if len(names_in(found[3])) == 1]
-        for one, _, axis, extent in sorted(single[::-1], key=lambda found: found[3].text.isidentifier()):
+        for one, _, axis, extent in sorted(single, key=lambda found: not found[3].text.isidentifier()):
             (name,), length = extent.names, f"{one.name}.shape[{axis}]"
             start, second, third = (_value(extent, {name: number}) for number in range(3))
             if None not in (start, second, third) and third - second == second - start >= 1:

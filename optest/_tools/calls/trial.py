@@ -1,5 +1,6 @@
 """Running a subject: its example, then the plan."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +12,8 @@ from optest._backend.target import Target
 from optest._base.errors import UsageError
 from optest._base.result import DECLINED, FAILURES, Result, Status
 from optest._cases.case import CaseSource
-from optest._checks import all_checks, grad, output
+from optest._cases.outlines import shapes_of
+from optest._checks import _sampled, all_checks, grad, output
 from optest._engine.evaluation import evaluate
 from optest._engine.run import Run
 from optest._engine.settings import Settings
@@ -23,6 +25,8 @@ from optest._tools.calls.cases import cases_of
 from optest._tools.calls.faulty_reference import explained
 from optest._tools.calls.subject import Subject
 
+_MOST_WHOLE = 1 << 22  # Elements in the inputs of a case. Past it, a sample of rows is judged.
+_SAMPLED = "large cases were judged on a sample of rows"
 _MOST_FAILURES = 16  # Cases. They are enough to learn a cause from, and each costs many samples.
 
 
@@ -59,6 +63,11 @@ class Trial:
             if failures >= _MOST_FAILURES:
                 return
 
+    def is_large(self, case: CaseSource) -> bool:
+        shapes = case.recipe.shapes if case.recipe else shapes_of(case.load().inputs)
+        size = sum(math.prod(shape) for own in shapes.values() for shape in own)
+        return size > _MOST_WHOLE and not self.spec.grad_reference
+
     def _target(self, backend: Backend) -> Target:
         return Target(Driver(backend), self.run.catalogue)
 
@@ -71,9 +80,12 @@ class Trial:
             return replace(due, message="max_time ran out") if is_late else None
 
         oracle = Oracle(case)
-        results, shares = list(evaluate([oracle], [target], self.run.checks, preempt)), dict(oracle.shares)
+        checks = _sampled.CHECKS[: len(self.run.checks)] if self.is_large(case) else self.run.checks
+        results, shares = list(evaluate([oracle], [target], checks, preempt)), dict(oracle.shares)
         results = [self._read(oracle, result) for result in results]
         self.summary.add(results, shares)
+        if self.is_large(case) and _SAMPLED not in self.summary.notes:
+            self.summary.notes.append(_SAMPLED)
         oracle.release()
         return results
 
@@ -86,7 +98,7 @@ class Trial:
             return _unchecked(result, "unsupported", f"the {who} raises on an empty tensor", DECLINED)
         if is_of_reference:
             raise UsageError(explained(self.subject, oracle.source, result.message or ""))
-        if excuses.may_be_excused(result):
+        if excuses.may_be_excused(result) and not self.is_large(oracle.source):
             (own,) = evaluate([oracle], [self._as_written], [all_checks()[result.check]])
             if excuses.is_excused(result, own):
                 return _unchecked(result, "inconclusive", excuses.REASON)

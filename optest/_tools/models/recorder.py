@@ -74,7 +74,9 @@ class Recorder(TorchDispatchMode):
         spec, outputs = self._catalogue[use[0]], [one for one in leaves(result) if torch.is_tensor(one)]
         if not (entry := _entry(spec, use[1], outputs[0].dtype)):
             return None
-        return Recorded(spec.op, entry, sum(one.numel() for one in tensors) > _MOST_WHOLE)
+        taps = use[1]["weight"].shape[2:].numel() if spec.op.startswith("conv") else 0
+        size = sum(one.numel() for one in tensors) + 4 * taps * outputs[0].numel()
+        return Recorded(spec.op, entry, size > _MOST_WHOLE)
 
 
 def _by_name(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
