@@ -97,6 +97,4 @@ def _beside_nan(answer: Any, others: tuple[Any, ...]) -> Any:
     is_unmoved = np.logical_and.reduce([other == others[0] for other in others])
     if not _is_floating(answer):  # No whole number is NaN.
         return _open(np.asarray(answer), ~is_unmoved)
-    is_spared = np.isnan(answer) & is_unmoved
-    answer = _open(answer, np.logical_and.reduce(np.isnan(others)))
-    return AnyOf(answer, np.where(is_spared, others[0], answer)) if is_spared.any() else answer
+    return _open(answer, np.isnan(answer) & (is_unmoved | np.logical_and.reduce(np.isnan(others))))

@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from types import SimpleNamespace
@@ -37,6 +38,7 @@ class Paster:
             scope,
         )
         self._objects: dict[str, Any] = {}  # What the lines use and do not make.
+        self._imports: set[str] = set()
 
     def lines(self, failure: Result, case: Case) -> list[str]:
         """Values vary in any call, so its shapes are mostly enough. If not, it is the whole call again."""
@@ -75,7 +77,7 @@ class Paster:
         imports |= (
             {"import numpy as np"} if any(re.search(r"\bnp\.", line) for line in draws + lines) else set()
         )
-        return [*sorted(imports), *draws, *lines]
+        return [*sorted(imports), *sorted(self._imports), *draws, *lines]
 
     def _constant(self, value: Any) -> Code | None:
         """None for a tensor."""
@@ -92,6 +94,9 @@ class Paster:
         names = [name for name, one in self.scope.items() if one is value and name.isidentifier()]
         own = name_of(value, role) if callable(value) else role
         name = own if own in names or not names else names[0]
+        home = getattr(value, "__module__", None) or "__main__"
+        if not names and home != "__main__" and getattr(sys.modules.get(home), own, None) is value:
+            self._imports.add(f"from {home} import {own}")
         while self._objects.setdefault(name, value) is not value:
             name += "_"
         return name
