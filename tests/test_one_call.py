@@ -234,7 +234,7 @@ def test_a_reference_that_fails_on_a_shape_gets_a_where_that_works():
     def by_fours(x):
         return x.reshape(len(x), -1, 4).sum(-1)
 
-    with pytest.raises(UsageError, match='(?s)fails on a generated shape.*where="n % 4 == 0"'):
+    with pytest.raises(UsageError, match=r'(?s)fails on a generated shape.*where="n % 4 == 0"'):
         quick(by_fours, by_fours, (X,), shapes=["t n"])
     assert quick(by_fours, by_fours, (X,), shapes=["t n"], where="n % 4 == 0").counts["pass"]
 
@@ -264,7 +264,8 @@ def wrong(x, w, eps): return x * w / (np.abs(x[:, :40]).sum(-1, keepdims=True) +
 
 def test_it():
     x = np.ones((2, 8), np.float32)
-    optest.assert_matches(wrong, right, (x, x[0], 1e-3), shapes=["t n", "n", None], where="n % 8 == 0", effort="quick")
+    options = {"shapes": ["t n", "n", None], "where": "n % 8 == 0", "effort": "quick"}
+    optest.assert_matches(wrong, right, (x, x[0], 1e-3), **options)
 """
 
 

@@ -31,7 +31,7 @@ def assert_matches(
     """Raise AssertionError unless the kernel's outputs and gradients are the reference's, but for rounding.
 
     `args` is one example call, in PyTorch, JAX or NumPy. `shapes` names each argument's extents, as in
-    `["... n", "n"]`, so that they vary too, within `where`. `options` are a backend's. docs/one-call.md has more.
+    `["... n", "n"]`, so that they vary too, within `where`. `options` are a backend's.
     """
     __tracebackhide__ = True
     caller = sys._getframe(1)

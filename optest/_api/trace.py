@@ -87,8 +87,7 @@ class ModelTrace:
             if case is None:
                 raise UsageError(f"the backend's own spec for {call.op} does not take {call.entry}")
             checks = _sampled.CHECKS if call.is_large and not case.spec.random else (output.CHECK, grad.CHECK)
-            checks = checks[: 1 + with_gradients]
-            results = list(evaluate([oracle := Oracle(case)], [target], checks))
+            results = list(evaluate([oracle := Oracle(case)], [target], checks[: 1 + with_gradients]))
             summary.add(results, {f"{call.op} {tensor}": share for tensor, share in oracle.shares.items()})
             oracle.release()
             yield from results

@@ -1,4 +1,4 @@
-"""Keeping long rows away from extents whose cost grows with their square, as attention's length does."""
+"""Keeping long rows away from extents that cost their square, as attention's length does, or a loop."""
 
 import math
 import tracemalloc
@@ -42,8 +42,9 @@ def _is_stepped(sizer: Sizer, extent: str) -> bool:
 
 
 def _stretched(sizer: Sizer, extent: str, length: int) -> Case | None:
-    recipe = sizer.stretched(Size(extent, length))
-    return recipe and GeneratedCase(recipe, (recipe.entry.dtypes or recipe.spec.dtypes)[0], 0).load()
+    if not (recipe := sizer.stretched(Size(extent, length))):
+        return None
+    return GeneratedCase(recipe, (recipe.entry.dtypes or recipe.spec.dtypes)[0], 0).load()
 
 
 def _traced(case: Case, trace: Trace) -> list[Any]:

@@ -76,7 +76,7 @@ def _without_nan(arguments: Any, number: float) -> Any:
     return mapped(lambda one: np.where(np.isnan(one), number, one) if _is_floating(one) else one, arguments)
 
 
-def _open(answer: np.ndarray, where: np.ndarray) -> Any:
+def _open(answer: Any, where: np.ndarray) -> Any:
     return np.ma.array(answer, mask=where) if where.any() else answer
 
 

@@ -9,7 +9,7 @@ from scipy import special
 from optest._trace.array import Traced
 
 
-def cast(x: Traced) -> Traced:
+def cast(x: Any) -> Any:
     """A copy, which costs a tape less than a move does."""
     copy = np.positive(x)
     copy.role = x.role
@@ -52,7 +52,7 @@ def convolved(x: Any, weight: Any, strides: Any, pads: Any, dilations: Any, grou
     rank, taps = len(strides), weight.shape[2:]
     spans = [(count - 1) * gap + 1 for count, gap in zip(taps, dilations, strict=True)]
     padded = np.pad(x, [(0, 0), (0, 0), *pads])
-    windows = np.lib.stride_tricks.sliding_window_view(padded, spans, tuple(range(2, 2 + rank)))
+    windows: Any = np.lib.stride_tricks.sliding_window_view(padded, spans, tuple(range(2, 2 + rank)))
     windows = windows[..., *(slice(None, None, step) for step in (*strides, *dilations))]
     space, depth = windows.shape[2 : 2 + rank], math.prod(weight.shape[1:])
     columns = np.moveaxis(windows, range(2, 2 + rank), range(-rank, 0))

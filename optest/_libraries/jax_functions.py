@@ -63,7 +63,7 @@ class Widened:
                 jaxpr, returned = staged(dtypes)
             except _NEEDS_VALUES:
                 return Program(None, None, {})
-            halves, exact = [dtype for dtype in dtypes if dtype.name in NARROW_FLOATS], {}
+            halves, exact = [dtype for dtype in dtypes if dtype.name in NARROW_FLOATS], dict[float, float]()
             with suppress(Exception):  # It may insist on its dtype.
                 wider = [np.dtype("float32") if dtype in halves else dtype for dtype in dtypes]
                 for number in _numbers(staged(wider)[0].jaxpr) if halves else ():

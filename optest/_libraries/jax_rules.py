@@ -1,4 +1,4 @@
-"""JAX's primitives in NumPy, for plain and traced arrays. Each rule takes its operands, then its parameters."""
+"""JAX's primitives in NumPy, for plain and traced arrays. A rule takes operands, then parameters."""
 
 import string
 from collections.abc import Callable

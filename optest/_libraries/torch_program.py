@@ -13,7 +13,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from optest._libraries.torch_tensors import aten, defaulting_to_float64, wide_dtype, wide_op
+from optest._libraries.torch_tensors import aten, defaulting_to_float64, eagerly, wide_dtype, wide_op
 from optest._libraries.trees import leaves, mapped
 
 _HOST = torch.device("cpu")
@@ -91,7 +91,7 @@ def record(function: Callable[..., Any], wide: Sequence[torch.Tensor], dtypes: S
     """`wide` holds the inputs, which stand for tensors of those dtypes."""
     given = [tensor.to(dtype, copy=True) for tensor, dtype in zip(wide, dtypes, strict=True)]
     recorder = _Recorder(given, wide)
-    with torch.inference_mode(False), torch.enable_grad(), _Reader(recorder), recorder:
+    with eagerly(), torch.inference_mode(False), torch.enable_grad(), _Reader(recorder), recorder:
         returned = function(*given)
     recorder.program.returned = mapped(recorder.noted, returned)
     return recorder.program

@@ -14,7 +14,7 @@ from scipy import special
 
 from optest._libraries import formulas
 from optest._libraries.torch_tensors import tensor_of
-from optest._trace.array import Traced, bare
+from optest._trace.array import bare
 
 # These only rearrange, pick or repeat elements, as views do, so PyTorch itself can do the same to cells.
 MOVES = {
@@ -172,7 +172,7 @@ def _attention(q: Any, k: Any, v: Any, dropout_p: float = 0, is_causal: bool = F
     scores = q @ k.mT * (q.shape[-1] ** -0.5 if scale is None else scale)
     scores = scores if mask is None else scores + mask
     if is_causal:
-        scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+        scores = np.where(np.tri(*scores.shape[-2:], dtype=np.bool), scores, -np.inf)
     return _softmax_or_zeros(scores, -1) @ v, formulas.logsumexp(bare(scores), -1, False)
 
 
@@ -207,13 +207,13 @@ def _pad(x: Any, pads: Any, value: float = 0) -> Any:
 
 
 @_rule("topk")
-def _top(x: Traced, k: int, dim: int = -1, largest: bool = True, is_sorted: bool = True) -> Any:
+def _top(x: Any, k: int, dim: int = -1, largest: bool = True, is_sorted: bool = True) -> Any:
     indices = tensor_of(formulas.ranked(x, False)).topk(k, dim, largest, is_sorted)[1].numpy()
     return np.take_along_axis(x, indices, dim), formulas.chosen(x, indices)
 
 
 @_rule("sort")
-def _sort(x: Traced, dim: int = -1, descending: bool = False, stable: bool | None = None) -> Any:
+def _sort(x: Any, dim: int = -1, descending: bool = False, stable: bool | None = None) -> Any:
     keys = tensor_of(formulas.ranked(x, bool(stable)))
     indices = keys.sort(dim=dim, descending=descending, stable=stable)[1].numpy()
     return np.take_along_axis(x, indices, dim), formulas.chosen(x, indices)

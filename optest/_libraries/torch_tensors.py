@@ -1,7 +1,8 @@
 """Between NumPy's arrays and PyTorch's tensors, and running one of its ops in float64."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -56,6 +57,12 @@ def defaulting_to_float64() -> Iterator[None]:
         yield
     finally:
         torch.set_default_dtype(default)
+
+
+def eagerly() -> AbstractContextManager[Any]:
+    """A compiled function then shows its ops. Before 2.6, PyTorch sees to that under any dispatch mode."""
+    is_needed = "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance")
+    return torch.compiler.set_stance("force_eager") if is_needed else nullcontext()
 
 
 def wide_op(op: Any) -> Any:

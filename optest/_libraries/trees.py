@@ -9,9 +9,9 @@ from optest._base.operands import AnyOf, Ragged
 Path = tuple[Any, ...]
 
 
-@cache
-def _is_branch(kind: type) -> bool:
-    return issubclass(kind, list | tuple | Mapping | Ragged | AnyOf)
+_is_branch: Callable[[Any], bool] = cache(
+    lambda kind: issubclass(kind, list | tuple | Mapping | Ragged | AnyOf)
+)
 
 
 def mapped(function: Callable[[Any], Any], tree: Any) -> Any:

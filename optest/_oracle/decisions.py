@@ -1,4 +1,4 @@
-"""Whole numbers that are worked out in floating point, such as a quantiser's levels or the index of a maximum."""
+"""Whole numbers that are worked out in floating point, such as a quantiser's levels or an argmax."""
 
 import numpy as np
 

@@ -111,6 +111,12 @@ def test_a_modules_parameters_are_inputs():
     assert "the gradient of weight" in failure(Scale(1.05), Scale().float(), args)
 
 
+def test_a_modules_running_statistics_are_left_as_they_are():
+    norm = nn.BatchNorm1d(8)
+    quick(norm, norm, (rows(4, 8, dtype=torch.float32),))
+    assert (norm.running_mean == 0).all() and norm.num_batches_tracked == 0
+
+
 def test_a_captured_tensor_is_a_constant_and_that_is_said():
     weight = rows(8)
     with pytest.warns(UserWarning, match="its gradient was not checked"):
@@ -145,6 +151,7 @@ def test_a_compiled_kernel_never_runs_eagerly_and_settings_are_put_back():
         quick(kernel, lambda x: 2 * x, (rows(4, 8).detach(),), shapes=["t n"])
         assert len(graphs) > 4 and torch._dynamo.config.cache_size_limit == 2
     assert torch.backends.cudnn.allow_tf32
+    assert quick(lambda x: 2 * x, kernel, (rows(4, 8).detach(),)).counts["pass"]
 
 
 def test_jax():

@@ -93,15 +93,25 @@ IN_TORCH = {
 
 IN_JAX = {
     "casts": lambda x, y: (x.astype(jnp.float32) * 0.5).astype(x.dtype) + y * 0.25,
-    "functions": lambda x, y: jax.nn.silu(x) + jax.nn.relu(y) + jnp.tanh(x) ** 3 + jax.nn.softplus(y) / (2 + y**2),
-    "softmax": lambda x, y: jax.nn.softmax(x, 0) + jax.nn.log_softmax(y) + jax.nn.logsumexp(x, 1, keepdims=True),
+    "functions": lambda x, y: (
+        jax.nn.silu(x) + jax.nn.relu(y) + jnp.tanh(x) ** 3 + jax.nn.softplus(y) / (2 + y**2)
+    ),
+    "softmax": lambda x, y: (
+        jax.nn.softmax(x, 0) + jax.nn.log_softmax(y) + jax.nn.logsumexp(x, 1, keepdims=True)
+    ),
     "norm": lambda x, y: (x - x.mean(-1, keepdims=True)) * jax.lax.rsqrt(x.var(-1, keepdims=True) + 0.5) * y,
     "products": lambda x, y: x @ y.T + jnp.einsum("bi,bj->bij", x, y)[:, 0, :4],
-    "moves": lambda x, y: jnp.tril(jnp.concatenate([x[::-1], jnp.stack(jnp.split(y, 2)).reshape(4, 6)]).T)[1::2],
-    "indices": lambda x, y: jnp.pad(x[INDEX.numpy()], 1)[1:-1, 2:] + y.at[0].set(x[1]) + jnp.sort(y) + jax.lax.top_k(x, 1)[0],
-    "scans": lambda x, y: jax.lax.scan(lambda h, row: (h * 0.5 + row,) * 2, y[0], x, reverse=True)[1] + y.cumsum(1),
+    "moves": lambda x, y: jnp.tril(jnp.concatenate([x[::-1], jnp.stack(jnp.split(y, 2)).reshape(4, 6)]).T)[
+        1::2
+    ],
+    "indices": lambda x, y: (
+        jnp.pad(x[INDEX.numpy()], 1)[1:-1, 2:] + y.at[0].set(x[1]) + jnp.sort(y) + jax.lax.top_k(x, 1)[0]
+    ),
+    "scans": lambda x, y: (
+        jax.lax.scan(lambda h, row: (h * 0.5 + row,) * 2, y[0], x, reverse=True)[1] + y.cumsum(1)
+    ),
     "windows": lambda x, y: jax.lax.conv(x.reshape(1, 2, 3, 4), y.reshape(3, 2, 2, 2), (1, 2), "SAME"),
-}  # fmt: skip
+}
 
 
 def data():

@@ -102,16 +102,57 @@ def test_a_large_call_is_judged_on_a_sample(fault, monkeypatch, tmp_path):
 def every_rule(x, image, ids):
     f, kernel = functional, image.new_ones(2, 2, 3, 3)
     return [
-        *(f.relu(x), f.silu(x), f.gelu(x, approximate="tanh"), f.leaky_relu(x, 0.2), f.elu(x), f.relu6(x), -x),
-        *(2 - x, x / x, x**3, x > 0.5, x.clamp(min=0), x.masked_fill(x == 1, -torch.inf), x.half(), x.t() @ x),
-        *(x.sum(), x.mean((0, 1), True), x.amax(0), x.max(1), x.argmax(1), x.var(1), x.cumsum(0), x.softmax(0)),
-        *(x.topk(2), x.sort(), x.flip(0), x.tril(), x[:, 1::2], x.chunk(2), torch.cat([x, x.t().t()]), x.expand(2, 4, 6)),
-        *(f.rms_norm(x, (6,)), f.layer_norm(image, (6, 6)), f.group_norm(image, 2), f.pad(x, (1, 2)), f.dropout(x)),
+        *(
+            f.relu(x),
+            f.silu(x),
+            f.gelu(x, approximate="tanh"),
+            f.leaky_relu(x, 0.2),
+            f.elu(x),
+            f.relu6(x),
+            -x,
+        ),
+        *(
+            2 - x,
+            x / x,
+            x**3,
+            x > 0.5,
+            x.clamp(min=0),
+            x.masked_fill(x == 1, -torch.inf),
+            x.half(),
+            x.t() @ x,
+        ),
+        *(
+            x.sum(),
+            x.mean((0, 1), True),
+            x.amax(0),
+            x.max(1),
+            x.argmax(1),
+            x.var(1),
+            x.cumsum(0),
+            x.softmax(0),
+        ),
+        *(
+            x.topk(2),
+            x.sort(),
+            x.flip(0),
+            x.tril(),
+            x[:, 1::2],
+            x.chunk(2),
+            torch.cat([x, x.t().t()]),
+            x.expand(2, 4, 6),
+        ),
+        *(
+            f.rms_norm(x, (6,)),
+            f.layer_norm(image, (6, 6)),
+            f.group_norm(image, 2),
+            f.pad(x, (1, 2)),
+            f.dropout(x),
+        ),
         *(f.cross_entropy(x, ids, label_smoothing=0.1), x.index_select(1, ids), torch.addmm(x[0], x.t(), x)),
         *(f.conv2d(image, kernel, padding="same"), f.conv_transpose2d(image[0], kernel, stride=(2, 1))),
         *(f.max_pool2d(image, 2), f.avg_pool2d(image, 3, 2, 1), f.adaptive_avg_pool2d(image, 1)),
         *(f.batch_norm(image, None, None, training=True), f.interpolate(image, scale_factor=2)),
-    ]  # fmt: skip
+    ]
 
 
 def test_each_rule_makes_a_case_with_its_calls_result_shape():

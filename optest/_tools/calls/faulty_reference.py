@@ -21,7 +21,8 @@ def explained(subject: Subject, case: CaseSource, message: str) -> str:
     shapes = ", ".join(f"{name} {list(own[0])}" for name, own in recipe.shapes.items())
     if not recipe.extents or is_answered(replace(recipe, values=PLAIN_VALUES, planted_in="")):
         advice = f'values={{"without": ["{recipe.values}"]}}, or keep an input as it is with None in shapes'
-        return f"the reference fails on generated values ({recipe.values}): {message}\nLeave them out with {advice}."
+        opening = f"the reference fails on generated values ({recipe.values})"
+        return f"{opening}: {message}\nLeave them out with {advice}."
     advice = f'Say which shapes the op takes, as with where="{_condition(subject, recipe.extents)}".'
     pairs = zip(subject.inputs, subject.shapes.patterns, strict=True)
     for one, pattern in pairs:

@@ -114,7 +114,8 @@ class Paster:
         if tensor.value is not None and not is_float(array.dtype):
             return None
         if array.dtype.kind in "iu":
-            return f"rng.integers({max(array.min(), 0) if array.max() >= 0 else array.min()}, {int(array.max()) + 1}, {array.shape})"
+            low, high = int(array.min()), int(array.max()) + 1
+            return f"rng.integers({max(low, 0) if tensor.range and high > 0 else low}, {high}, {array.shape})"
         if array.dtype.kind == "b":
             return f"rng.random({array.shape}) < 0.5"
         return f"rng.random({array.shape})" if tensor.range else f"rng.standard_normal({array.shape})"

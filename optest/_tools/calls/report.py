@@ -22,15 +22,16 @@ _MOST_DIAGNOSED, _MOST_SHOWN = 2, 4
 
 def report(trial: Trial, scope: Mapping[str, Any]) -> str:
     example, failures = trial.subject.example, [one for one in trial.results if one.status in FAULTS]
-    subject = f"{name_of(example.kernel, 'the kernel')} does not match {name_of(example.reference, 'its reference')}"
+    kernel, reference = name_of(example.kernel, "the kernel"), name_of(example.reference, "its reference")
     of_example = [one for one in trial.of_example if one.status in FAULTS]
     tally = f"{len(failures):,} of {counted(len(trial.results), 'check')} failed"
-    parts = [f"{subject}: {tally}, {'the example too' if of_example else 'though the example passes'}"]
+    aside = "the example too" if of_example else "though the example passes"
+    parts = [f"{kernel} does not match {reference}: {tally}, {aside}"]
     # That an empty tensor passes says nothing of a cause.
     generated = [one for one in trial.generated if not (one.empty and one.status == "pass")]
     findings = sorted(find(generated), key=lambda one: (one.example.check != "output", -len(one.results)))
     for at, finding in enumerate(findings[:_MOST_DIAGNOSED]):
-        if not trial.is_large(parse_id(trial.run.catalogue, finding.example.case)):
+        if not (trial.is_late or trial.is_large(parse_id(trial.run.catalogue, finding.example.case))):
             findings[at] = diagnosed(trial.run, finding, generated)
     parts += [
         describe(replace(one, shrunk=replace(one.example, repro=None))).plain
@@ -46,7 +47,8 @@ def report(trial: Trial, scope: Mapping[str, Any]) -> str:
 
 def _of_example(result: Result) -> str:
     lines = [*(result.message or "").splitlines(), *filter(None, [result.pattern]), *result.other_faults]
-    title = f"{result.status.upper()} {result.backend} {result.op} {result.check}: {result.symptom}, in the example"
+    subject = f"{result.backend} {result.op} {result.check}"
+    title = f"{result.status.upper()} {subject}: {result.symptom}, in the example"
     return "\n  ".join(map(printable, [title, *lines]))
 
 

@@ -39,7 +39,7 @@ class Shapes:
         self.lengths = self._fitted()  # In the example.
 
     def in_terms_of_inputs(self, where: str) -> str | None:
-        """The condition with `x.shape[-1]` for `n`, as a planner needs it. None if a name has no such form."""
+        """The condition with `x.shape[-1]` for `n`, for a planner. None if a name has no such form."""
         if not isinstance(where, str):
             raise UsageError(f'where takes a condition in a string, such as "n % 8 == 0", not {where!r}')
         try:
@@ -93,8 +93,10 @@ class Shapes:
                 cause = f"{extent} is not {one.array.shape[axis]}" + (f", since {known}" if known else "")
                 raise _misfit(one, pattern, cause)
         for one, pattern in zip(self.inputs, self.patterns, strict=True):
-            for name in set(names_in(pattern.limit)).difference(self.names) if pattern else ():
-                raise _misfit(one, pattern, f"its range has an {unknown('name', name, self.names)}")
+            if pattern and (
+                strangers := [name for name in names_in(pattern.limit) if name not in self.names]
+            ):
+                raise _misfit(one, pattern, f"its range has an {unknown('name', strangers[0], self.names)}")
         return lengths
 
     def _fit_rank(self, one: Input, pattern: Pattern, lengths: dict[str, Any]) -> None:

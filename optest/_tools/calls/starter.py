@@ -55,7 +55,7 @@ def _refuse_what_no_spec_holds(subject: Subject, file: Path) -> None:
     causes = {
         "its tensors are JAX's, and a spec's are NumPy's or PyTorch's": subject.library.name == "jax",
         "it has a module's parameters: pass them in args": not all(one.path for one in subject.inputs),
-        "its reference's gradient is no derivative, which takes a grad_reference": subject.spec.grad_reference,
+        "its gradient is no derivative, which takes a grad_reference": subject.spec.grad_reference,
         "it keeps a large input as it is: give its shape": max(map(np.size, kept)) > _MOST_LISTED,
         f"{file.name} is no name that Python can import": not file.stem.isidentifier(),
     }

@@ -28,7 +28,6 @@ class TorchLibrary(Library):
     def __init__(self, tensors: Sequence[Any]) -> None:
         super().__init__(tensors)
         self.device = next((one.device for one in tensors if one.device.type != "cpu"), tensors[0].device)
-        self._shared = SharedParameters(None, None)
 
     @staticmethod
     def is_tensor(value: Any) -> bool:

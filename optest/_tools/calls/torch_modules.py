@@ -36,11 +36,14 @@ class SharedParameters:
         self._names = [dict(zip(labels, own, strict=True)) for own in (pairs.keys(), pairs.values())]
 
     def call(self, function: Any, args: Any, kwargs: Any, parameters: Mapping[str, Any]) -> Any:
-        if not parameters:
-            return function(*args, **kwargs)
         side = int(function is not self._sides[0][0])
+        holder = self._sides[side][1]
         given = {self._names[side][label]: tensor for label, tensor in parameters.items()}
-        return torch.func.functional_call(self._sides[side][1], given, (function, args, kwargs))
+        if any(module.training for module in holder.held):  # Running statistics must not learn drawn data.
+            given |= {name: buffer.clone() for name, buffer in holder.named_buffers()}
+        if not given:
+            return function(*args, **kwargs)
+        return torch.func.functional_call(holder, given, (function, args, kwargs))
 
 
 def _paired(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, str]:

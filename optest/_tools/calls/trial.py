@@ -34,7 +34,8 @@ class Trial:
     def __init__(self, subject: Subject, effort: str, max_time: float | None = None) -> None:
         if max_time is not None and not (isinstance(max_time, int | float) and max_time >= 0):
             raise UsageError(f"max_time takes a number of seconds, not {max_time!r}")
-        self.subject, self.spec, self.max_time = subject, subject.spec, max_time
+        self.subject, self.spec = subject, subject.spec
+        self._deadline = monotonic() + (math.inf if max_time is None else max_time)
         checks = [output.CHECK.name, *([grad.CHECK.name] if self.spec.grad_inputs else [])]
         settings, catalogue = Settings(checks=checks, effort=effort), Catalogue.holding([self.spec])
         self.run = Run(settings, executors=[Driver(subject.backend())], catalogue=catalogue)
@@ -46,8 +47,12 @@ class Trial:
     def results(self) -> list[Result]:
         return self.of_example + self.generated
 
+    @property
+    def is_late(self) -> bool:
+        return monotonic() >= self._deadline
+
     def __iter__(self) -> Iterator[Result]:
-        started, (target,) = monotonic(), self.run.targets
+        (target,) = self.run.targets
         unlimited = self._target(self.subject.backend(is_for_example=True))
         self.of_example = self._checked(self.subject.given_case(), unlimited)
         yield from self.of_example
@@ -55,8 +60,7 @@ class Trial:
         for case in cases_of(
             self.subject, self.run.settings.effort, target.domain(self.spec.op, output.CHECK.role)
         ):
-            is_late = self.max_time is not None and monotonic() - started >= self.max_time
-            results = self._checked(case, target, is_late)
+            results = self._checked(case, target, self.is_late)
             self.generated += results
             yield from results
             failures += any(result.status in FAILURES for result in results)

@@ -12,6 +12,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from optest._base.dtypes import DTYPES
+from optest._libraries.torch_tensors import eagerly
 from optest._libraries.trees import leaves
 from optest._spec.catalogue import Catalogue
 from optest._spec.limits import MAX_ELEMENTS
@@ -33,7 +34,7 @@ class Recorded:
 
 def recorded(model: Callable[..., Any], inputs: Sequence[Any], keywords: Mapping[str, Any]) -> "Recorder":
     """Below autograd, an op such as attention arrives whole, before it is broken down."""
-    with _Unfused(), torch._C._AutoDispatchBelowAutograd(), Recorder() as recorder:
+    with eagerly(), _Unfused(), torch._C._AutoDispatchBelowAutograd(), Recorder() as recorder:
         model(*inputs, **keywords)
     return recorder
 
