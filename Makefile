@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 EFFORT ?= quick
 # Those that lean most on a dependency. The known defects are of the pinned versions.
 LOWEST_TESTS ?= $(patsubst %,tests/test_%.py,first_use plugin reports spec_loading vectors kernels_values cupy_held) \
-	$(patsubst %,tests/frameworks/test_%.py,adapters accelerators custom_gradients)
+	$(patsubst %,tests/frameworks/test_%.py,adapters accelerators custom_gradients references)
 with_waivers = --backend $(1) --waivers $(1)
 on_gpu = $(PYTHON) benchmarks/gpu.py --effort $(EFFORT) --venv "$(GPU_VENV)" \
 	$(if $(WHEELS),--wheels "$(WHEELS)") $(if $(WORKERS),-n $(WORKERS))

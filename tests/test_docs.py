@@ -2,7 +2,7 @@
 
 A page opts in with the line in OPT_IN. Then a block with title="name" is written to that file, any other
 Python block is run, and so is each `$` line of a console block. The lines under it must appear in its output,
-in order.
+in order. Examples that are marked as needing PyTorch are run by frameworks/test_pages.py.
 """
 
 import os
@@ -15,6 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 OPT_IN = "<!-- examples are tested -->"
+NEEDS_TORCH = re.compile(r"<!-- needs torch -->.*?<!-- end -->", re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
@@ -62,7 +63,7 @@ def check_page(text, folder):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if OPT_IN in text_of(p)], ids=lambda page: page.name)
 def test_examples(page, tmp_path):
-    check_page(text_of(page), tmp_path)
+    check_page(NEEDS_TORCH.sub("", text_of(page)), tmp_path)
 
 
 @pytest.mark.parametrize(

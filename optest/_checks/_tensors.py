@@ -13,7 +13,7 @@ from optest._checks._advice import passes_sharply, with_advice
 from optest._checks._mismatch import wrong_values
 from optest._checks._outcomes import caught
 from optest._oracle.budget import Budget
-from optest._oracle.decisions import within_rounding
+from optest._oracle.decisions import is_decided_in_floats, within_rounding
 from optest._oracle.expected import Expected
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import form_of
@@ -62,7 +62,7 @@ def check_values(
         tensor = tensors[label]
         budget = budget_of(tensor, precision)
         name = operand_name(label).partition(" ")[0]
-        if budget is None and oracle.facts.of_output("exact", label) is False:
+        if budget is None and is_decided_in_floats(oracle.case.spec, name):
             tensor = within_rounding(tensor, array, oracle.spread, precision)
         if tensor.is_met_exactly(array, budget):
             outcomes.append(Outcome("pass", tensor=name, budget_used=0.0))

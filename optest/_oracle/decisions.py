@@ -5,7 +5,14 @@ import numpy as np
 from optest._oracle.budget import SAMPLE_STAGES
 from optest._oracle.expected import Expected
 from optest._oracle.spread import ResultSpread
+from optest._spec.model import Spec
 from optest._trace.arithmetic import Precision
+
+
+def is_decided_in_floats(spec: Spec, name: str) -> bool:
+    """Only an output's own accuracy says so, since the op's is about its floating outputs."""
+    accuracy = spec.outputs[name].accuracy if name in spec.outputs else None
+    return accuracy is not None and accuracy.exact is False
 
 
 def within_rounding(
