@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Literal, jaxprs_in_params
+from jax.extend.core import ClosedJaxpr, Literal
 
 from optest._base.dtypes import NARROW_FLOATS, is_float, widen
 from optest._libraries.jax_rules import RULES
@@ -76,7 +76,7 @@ class Widened:
 def _all_steps(jaxpr: Any) -> Iterator[Any]:
     for step in jaxpr.eqns:
         yield step
-        for inner in jaxprs_in_params(step.params):
+        for inner in (one for one in leaves(dict(step.params)) if hasattr(one, "eqns")):
             yield from _all_steps(inner)
 
 

@@ -18,6 +18,7 @@ from optest._libraries.trees import leaves, mapped
 
 _HOST = torch.device("cpu")
 _READS = (torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__)  # No op is called for these.
+_HALVES = (torch.float16, torch.bfloat16)
 _MASKS = (torch.bool, torch.uint8)
 
 
@@ -122,7 +123,7 @@ class _Recorder(TorchDispatchMode):
         if self._reads_values(step):
             return self._by_values(step)
         arguments, keywords = step.filled(self._tensors)
-        returned = op(*arguments, **keywords)
+        returned = _on_the_host(op, arguments, keywords)
         step.arguments, step.keywords = mapped(_widened, (step.arguments, step.keywords))
         self._finish(step, returned)
         return returned
@@ -213,6 +214,22 @@ class _Reader(TorchFunctionMode):
         if is_of_numbers and function in (torch.tensor, torch.as_tensor) and returned.is_floating_point():
             return torch.tensor(args[0], dtype=torch.float64).to(returned.dtype)
         return returned
+
+
+def _on_the_host(op: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    """The CPU lacks some of the ops that a GPU has in half types. Only the result's form is needed here."""
+    try:
+        return op(*arguments, **keywords)
+    except RuntimeError as error:
+        halves = [one.dtype for one in leaves(arguments) if getattr(one, "dtype", None) in _HALVES]
+        if "not implemented for" not in str(error) or op._schema.is_mutable or not halves:
+            raise
+    arguments, keywords = _recast((arguments, keywords), _HALVES, torch.float32)
+    return _recast(op(*arguments, **keywords), [torch.float32], halves[0])
+
+
+def _recast(tree: Any, old: Sequence[torch.dtype], new: torch.dtype) -> Any:
+    return mapped(lambda one: one.to(new) if getattr(one, "dtype", None) in old else one, tree)
 
 
 def _widened(value: Any) -> Any:

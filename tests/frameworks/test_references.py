@@ -173,6 +173,11 @@ def test_a_reference_sees_its_inputs_own_dtypes():
         assert widened([np.zeros(1)], {}, [as_dtype(name)]) == eps
 
 
+def test_an_op_that_the_cpu_lacks_in_a_half_type():
+    widened = torch_functions.Widened(torch.special.bessel_j0)
+    assert widened([np.ones(1)], {}, [as_dtype("bfloat16")]) == pytest.approx(0.7651976865579666, 1e-12)
+
+
 def test_steps_that_depend_on_values_are_not_kept():
     widened = torch_functions.Widened(lambda x, lengths: torch.stack([x[:n].sum() for n in lengths.tolist()]))
     dtypes = [as_dtype("float32"), as_dtype("int64")]

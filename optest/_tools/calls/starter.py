@@ -1,6 +1,7 @@
 """A spec, a reference and a backend that check what a call of `optest.assert_matches` does."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from optest._tools.calls.example import distinct
 from optest._tools.calls.paste import Code
 from optest._tools.calls.subject import Subject
 
+_PLAIN = r"True|False|[-+.\de]+|'.*'|torch\.\w+"  # What the new files can spell.
 _MOST_LISTED = 4096  # Elements of an input that is kept as it is.
 
 
@@ -80,6 +82,8 @@ def _arguments(subject: Subject) -> tuple[dict[str, Any], str]:
             word = example.argument_names[path[0]] if isinstance(path[0], int) else path[0]
             (name,) = distinct([word], [*inputs.values(), *attrs, *subject.shapes.names, *RESERVED])
             attrs[name], inputs[path] = value, name
+        elif path not in inputs and value is not None and not re.fullmatch(_PLAIN, repr(value)):
+            raise UsageError(f"no spec can be written from this call: {value!r} is no number, text or dtype")
         words.append(Code(inputs.get(path, repr(value))))
     args, kwargs = with_leaves((example.args, example.kwargs), words)
     return attrs, ", ".join([*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())])
