@@ -1,12 +1,25 @@
 """Steps that both libraries have, in NumPy and as kernels take them."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from optest._trace.array import Traced
+
+
+_EXPONENTIAL = ("exp", "exp2", "expm1", "log", "log1p", "sqrt", "sinh", "cosh", "tanh", "asinh")
+_CIRCULAR = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
+
+# By the names that both libraries give them.
+ELEMENTWISE: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np, name) for name in (*_EXPONENTIAL, *_CIRCULAR, "abs", "sign", "floor", "ceil")},
+    **{"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal},
+    **{"gt": np.greater, "ge": np.greater_equal, "neg": np.negative, "mul": np.multiply},
+    **{"erf": special.erf, "erfc": special.erfc, "rsqrt": lambda x: 1 / np.sqrt(x)},
+}
 
 
 def cast(x: Any) -> Any:

@@ -6,36 +6,18 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from optest._libraries import formulas
 from optest._trace.array import Traced, bare
 
-_SAME_NAME = ("add", "exp", "exp2", "expm1", "log", "log1p", "sqrt", "square", "abs", "sign", "floor", "ceil")
-_SAME_NAME_TOO = (
-    "sin",
-    "cos",
-    "tan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "asin",
-    "acos",
-    "atan",
-    "atan2",
-    "asinh",
-    "pow",
-)
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in (*_SAME_NAME, *_SAME_NAME_TOO)},
-    **{"sub": np.subtract, "mul": np.multiply, "neg": np.negative, "add_any": np.add, "rem": np.fmod},
+    **formulas.ELEMENTWISE,
+    **{"add": np.add, "add_any": np.add, "sub": np.subtract, "rem": np.fmod, "pow": np.power},
     **{"max": np.maximum, "min": np.minimum, "is_finite": np.isfinite, "logistic": formulas.logistic},
-    **{"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal},
-    **{"gt": np.greater, "ge": np.greater_equal, "erf": special.erf, "erfc": special.erfc},
     **{"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor, "not": np.invert},
     **dict.fromkeys(["stop_gradient", "copy", "copy_p", "reduce_precision", "name"], lambda x: x),
     "div": lambda a, b: a / b if np.result_type(bare(a), bare(b)).kind == "f" else (a - np.fmod(a, b)) // b,
-    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "square": np.square,
     "clamp": lambda low, x, high: np.minimum(np.maximum(x, low), high),
 }
 _REDUCTIONS = {"sum": np.sum, "prod": np.prod, "max": np.max, "min": np.min, "and": np.all, "or": np.any}

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import special
 
 from optest._libraries import formulas
 from optest._libraries.torch_tensors import tensor_of
@@ -29,34 +28,18 @@ MAKERS = {
     *("new_zeros", "new_ones", "new_empty", "new_full"),
 }
 
-_SAME_NAME = ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "reciprocal", "abs", "sign")
-_SAME_NAME_TOO = (
-    "sin",
-    "cos",
-    "tan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "asin",
-    "acos",
-    "atan",
-    "atan2",
-    "asinh",
-    "pow",
-)
-_EXACT = ("floor", "ceil", "trunc", "maximum", "minimum", "fmax", "fmin", "copysign", "remainder", "fmod")
+_SAME_NAME = ("log2", "log10", "reciprocal", "logaddexp", "hypot")
+_UNROUNDED = ("trunc", "maximum", "minimum", "fmax", "fmin", "copysign", "remainder", "fmod")
 
 RULES: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in (*_SAME_NAME, *_SAME_NAME_TOO, *_EXACT, "logaddexp", "hypot")},
-    **{"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal},
-    **{"gt": np.greater, "ge": np.greater_equal, "neg": np.negative, "sgn": np.sign, "mul": np.multiply},
-    **{"erf": special.erf, "erfc": special.erfc, "sigmoid": formulas.logistic, "gelu": formulas.gelu},
+    **formulas.ELEMENTWISE,
+    **{name: getattr(np, name) for name in (*_SAME_NAME, *_UNROUNDED)},
+    **{"sgn": np.sign, "sigmoid": formulas.logistic, "gelu": formulas.gelu},
     **dict.fromkeys(["mm", "bmm", "mv", "dot"], np.matmul),
     "round": np.round,
     "add": lambda a, b, alpha=1: a + _times(alpha, b),
     "sub": lambda a, b, alpha=1: a - _times(alpha, b),
     "rsub": lambda a, b, alpha=1: b - _times(alpha, a),
-    "rsqrt": lambda x: 1 / np.sqrt(x),
     "silu": lambda x: x * formulas.logistic(x),
     "relu": lambda x: np.maximum(x, 0),
     "clamp": lambda x, low=None, high=None: np.clip(x, low, high),
