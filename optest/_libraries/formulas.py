@@ -9,7 +9,6 @@ from scipy import special
 
 from optest._trace.array import Traced
 
-
 _EXPONENTIAL = ("exp", "exp2", "expm1", "log", "log1p", "sqrt", "sinh", "cosh", "tanh", "asinh")
 _CIRCULAR = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
 
