@@ -193,6 +193,18 @@ def test_a_miss_that_the_reference_shares_is_no_excuse_if_it_is_far():
     assert quick(running_sum, running_sum, (half,), shapes=["t n"]).counts["pass"]
 
 
+def test_an_extent_that_the_reference_loops_over_still_gets_long():
+    def by_rows(x):
+        return np.stack([2 * row for row in x])
+
+    def forgets_a_block(x):
+        return 2 * x * (np.arange(len(x)) < 256)[:, None].astype(x.dtype)
+
+    call = {"args": (X,), "shapes": ["t 8"], "finite_only": True}
+    assert "t=257" in failure(forgets_a_block, by_rows, **call)
+    assert quick(lambda x: 2 * x, by_rows, where="t % 128 == 0", **call).counts["pass"] > 2
+
+
 def test_a_large_example_is_judged_on_a_sample_that_holds_its_last_row(monkeypatch):
     monkeypatch.setattr("optest._tools.calls.trial._MOST_WHOLE", 1000)
     x = np.tile(X, (100, 1))

@@ -1,6 +1,8 @@
 """The generated cases of a call."""
 
+import itertools
 import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from optest._base.dtypes import DTYPES
@@ -11,25 +13,46 @@ from optest._cases.generated import GeneratedCase
 from optest._cases.ids import recipe_from
 from optest._cases.plan import NoSuchCall, plan
 from optest._cases.recipe import Recipe
-from optest._cases.space import Invalid, Space
+from optest._cases.space import VALUES, Invalid, Space
+from optest._spec.model import LEADING
 from optest._tools.calls.subject import Subject
 
+_LONGER = (259, 1027)  # Past the caps, and no multiple of a block.
 _MOST_PAIRS = 1 << 18  # Such as the scores of attention, which no input's size shows.
 
 
 def cases_of(subject: Subject, effort: str, domain: Domain) -> list[GeneratedCase]:
     """The quick plan comes first, since it holds a little of everything."""
     spec, dtype = subject.spec, subject.dtype.name
-    try:
-        plans = [plan(spec, dtype, one, 0, domain) for one in dict.fromkeys(["quick", effort])]
-    except NoSuchCall as error:
-        where = subject.written["where"]
-        raise UsageError(f"no shapes were found that meet where={where!r}" if where else str(error)) from None
     space = sizers_of(spec, spec.cases, DTYPES[dtype].kind, EVERYTHING)[0].space
-    cases = (
-        GeneratedCase(_affordable(case.recipe, space, domain), dtype, 0) for own in plans for case in own
-    )
-    return list({case.id: case for case in cases}.values())
+    planned = _planned(subject, effort, domain, space.caps)
+    recipes = [_affordable(recipe, space, domain) for recipe in planned]
+    recipes += _past_caps(planned[0], space, domain, _LONGER[:1] if effort == "quick" else _LONGER)
+    return list({recipe.label: GeneratedCase(recipe, dtype, 0) for recipe in recipes}.values())
+
+
+def _planned(subject: Subject, effort: str, domain: Domain, caps: dict[str, int]) -> list[Recipe]:
+    """A costly extent's cap gives way to a `where` that no shorter length meets."""
+    spec, efforts, where = subject.spec, dict.fromkeys(["quick", effort]), subject.written["where"]
+    for most in (None, *_LONGER) if caps else [None]:
+        spec.extents |= {name: (spec.extents.get(name, [0])[0], most) for name in caps if most}
+        try:
+            return [case.recipe for one in efforts for case in plan(spec, subject.dtype.name, one, 0, domain)]
+        except NoSuchCall as error:
+            cause = f"no shapes were found that meet where={where!r}" if where else str(error)
+    raise UsageError(cause)
+
+
+def _past_caps(first: Recipe, capped: Space, domain: Domain, lengths: Sequence[int]) -> Iterator[Recipe]:
+    """A few plain cases in which a costly extent spans several of a kernel's blocks."""
+    space = Space(capped.spec, capped.entry, DTYPES[capped.spec.dtypes[0]].kind)
+    for name, least in itertools.product([one for one in capped.caps if one != LEADING], lengths):
+        for length in range(least, 2 * least):
+            with suppress(Invalid):
+                recipe = space.recipe({VALUES: first.values}, first.extents | {name: length})
+                if domain.takes(space.spec, recipe.shapes, recipe.attrs):
+                    yield recipe
+                    break
 
 
 def _affordable(recipe: Recipe, space: Space, domain: Domain) -> Recipe:
