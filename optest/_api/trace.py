@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from optest._api.assertion import as_backend
 from optest._backend.api import Backend
-from optest._backend.driver import Driver
-from optest._backend.target import Target
+from optest._backend.direct import target_of
 from optest._base.dtypes import DTYPES
 from optest._base.errors import UsageError
 from optest._base.result import FAULTS, Result
@@ -81,8 +80,7 @@ class ModelTrace:
         return summary
 
     def _results(self, backend: Backend, with_gradients: bool, summary: Summary) -> Iterator[Result]:
-        catalogue = Catalogue(backend._specs)
-        target = Target(Driver(backend), catalogue)
+        target, catalogue = target_of(backend)
         for call, case in zip(self._calls, _cases(self._calls, catalogue), strict=True):
             if case is None:
                 raise UsageError(f"the backend's own spec for {call.op} does not take {call.entry}")

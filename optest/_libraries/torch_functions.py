@@ -9,7 +9,13 @@ import torch
 from optest._libraries.programs import Programs, trace_of
 from optest._libraries.torch_following import follow
 from optest._libraries.torch_program import Program, record
-from optest._libraries.torch_tensors import defaulting_to_float64, tensor_of, torch_dtype, with_arrays
+from optest._libraries.torch_tensors import (
+    defaulting_to_float64,
+    tensor_of,
+    torch_dtype,
+    with_arrays,
+    with_tensors,
+)
 from optest._libraries.trees import leaves, with_leaves
 from optest._trace.array import Traced, bare
 from optest._trace.creation import making_plain
@@ -55,8 +61,4 @@ def on_tensors(function: Callable[..., Any], arguments: Sequence[Any], keywords:
 
 
 def _in_torch(value: Any) -> Any:
-    if isinstance(value, np.dtype):
-        return torch_dtype(value)
-    is_array = isinstance(value, np.ndarray | list | tuple)
-    arrays = (tensor_of(one) if isinstance(one, np.ndarray) else one for one in leaves(value))
-    return with_leaves(value, arrays) if is_array else value
+    return torch_dtype(value) if isinstance(value, np.dtype) else with_tensors(value)

@@ -27,10 +27,14 @@ def torch_dtype(dtype: np.dtype) -> torch.dtype:
     return getattr(torch, dtype.name)
 
 
+def name_of_dtype(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 @cache
 def host_dtype(dtype: torch.dtype) -> np.dtype:
     """float64 for a type whose rounding optest does not know."""
-    name = str(dtype).removeprefix("torch.")
+    name = name_of_dtype(dtype)
     return as_dtype(
         name if name in FLOATS or not (dtype.is_floating_point or dtype.is_complex) else "float64"
     )

@@ -26,9 +26,7 @@ class Oracle:
     def __init__(self, source: CaseSource) -> None:
         self.source = source
         self.shared: dict[Any, Any] = {}  # For checks to keep their own work in.
-        self.shares: dict[
-            str, float
-        ] = {}  # By tensor, the most of its budget that an answer has passed with.
+        self.shares: dict[str, float] = {}  # By tensor, the most of its budget that a pass has used.
         self._budgets: dict[tuple[str, Precision], Budget] = {}
 
     def release(self) -> None:

@@ -63,12 +63,14 @@ class Witness(Spread):
         """Whether a tie, or a kernel's rounding, may pick other elements than the reference does."""
         if not (self.clean and self._choices):
             return False
-        traces = [self._trace(self._noise(index, FULL)) for index in range(SAMPLE_STAGES[-2])]
-        for trace in traces:
-            self._follow(trace, self.rerun.operands, self.case.attrs)
-        return any(map(np.any, self.kinks.values())) or not all(
-            all(map(np.array_equal, trace.choices, self._choices)) for trace in traces
+        return any(map(np.any, self.kinks.values())) or any(
+            map(self._chooses_otherwise, range(SAMPLE_STAGES[-2]))
         )
+
+    def _chooses_otherwise(self, index: int) -> bool:
+        trace = self._trace(self._noise(index, FULL))
+        self._follow(trace, self.rerun.operands, self.case.attrs)
+        return not all(map(np.array_equal, trace.choices, self._choices))
 
     def is_open(self, label: str) -> np.ndarray:
         """Where it has no one value to give: at a kink, a tie or a pole, or behind an output that is lost."""

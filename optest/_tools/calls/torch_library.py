@@ -16,6 +16,7 @@ from optest._base.dtypes import DTYPES
 from optest._base.errors import UsageError
 from optest._base.layouts import with_strides
 from optest._base.result import failure
+from optest._libraries.torch_tensors import name_of_dtype
 from optest._tools.calls.library import Flat, Library, Probe
 from optest._tools.calls.torch_modules import SharedParameters
 
@@ -37,7 +38,7 @@ class TorchLibrary(Library):
         return torch.tensor(number, dtype=torch.float64 if isinstance(number, float) else None)
 
     def on_host(self, tensor: Any) -> np.ndarray:
-        if (name := str(tensor.dtype).removeprefix("torch.")) not in DTYPES or tensor.layout != torch.strided:
+        if (name := name_of_dtype(tensor.dtype)) not in DTYPES or tensor.layout != torch.strided:
             raise UsageError(f"a {tensor.layout} tensor of {name} is of no kind that optest checks")
         values = _adapter.backend.to_host(tensor)
         return (

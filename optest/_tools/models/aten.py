@@ -11,6 +11,8 @@ from typing import Any
 
 import torch
 
+from optest._libraries.torch_tensors import name_of_dtype
+
 Use = tuple[str, dict[str, Any]] | None
 Rule = Callable[[Any], Use]
 
@@ -142,7 +144,7 @@ def _split(call: Any) -> Use:
 
 
 def _cast(call: Any) -> Use:
-    dtype = str(call.result.dtype).removeprefix("torch.")
+    dtype = name_of_dtype(call.result.dtype)
     return None if call.result.dtype == call.self.dtype else ("cast", {"x": call.self, "dtype": dtype})
 
 

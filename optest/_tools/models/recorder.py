@@ -12,7 +12,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from optest._base.dtypes import DTYPES
-from optest._libraries.torch_tensors import eagerly
+from optest._base.layouts import own_geometry
+from optest._libraries.torch_tensors import eagerly, name_of_dtype
 from optest._libraries.trees import leaves
 from optest._spec.catalogue import Catalogue
 from optest._spec.limits import MAX_ELEMENTS
@@ -87,7 +88,7 @@ def _by_name(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[st
 
 
 def _is_ordinary(tensor: torch.Tensor) -> bool:
-    return tensor.layout == torch.strided and not tensor.is_nested and _name(tensor.dtype) in DTYPES
+    return tensor.layout == torch.strided and not tensor.is_nested and name_of_dtype(tensor.dtype) in DTYPES
 
 
 def _writes(op: Any) -> bool:
@@ -98,10 +99,6 @@ def _is_view(result: Any, given: Any) -> bool:
     """Then no kernel has run, and what it does shows in the strides of later calls."""
     found, sources = ([one for one in leaves(tree) if torch.is_tensor(one)] for tree in (result, given))
     return bool(found) and all(any(torch._C._is_alias_of(one, other) for other in sources) for one in found)
-
-
-def _name(dtype: torch.dtype) -> str:
-    return str(dtype).removeprefix("torch.")
 
 
 def _entry(spec: Spec, given: dict[str, Any], of_result: torch.dtype) -> dict[str, Any] | None:
@@ -116,10 +113,12 @@ def _entry(spec: Spec, given: dict[str, Any], of_result: torch.dtype) -> dict[st
     if of_result == torch.bool and len(data) == 2:
         dtype = torch.result_type(*data)
     described = {name: _described(one, _has_own_dtype(spec, name, one)) for name, one in inputs.items()}
-    sizes = [max(one.numel(), _span(one)) for one in leaves(inputs) if torch.is_tensor(one)]
-    if _name(dtype) not in spec.all_dtypes or sum(sizes) > MAX_ELEMENTS:
+    sizes = [
+        own_geometry(one.shape, one.stride(), 0).length for one in leaves(inputs) if torch.is_tensor(one)
+    ]
+    if name_of_dtype(dtype) not in spec.all_dtypes or sum(sizes) > MAX_ELEMENTS:
         return None
-    entry = {"dtypes": [_name(dtype)], "inputs": described} | ({"attrs": attrs} if attrs else {})
+    entry = {"dtypes": [name_of_dtype(dtype)], "inputs": described} | ({"attrs": attrs} if attrs else {})
     digest = hashlib.sha256(repr((spec.op, entry)).encode()).hexdigest()[:8]
     return {"name": f"traced_{'x'.join(map(str, tensors[0].shape)) or 'scalar'}_{digest}", **entry}
 
@@ -137,11 +136,5 @@ def _described(operand: Any, has_own_dtype: bool) -> Any:
     if not operand.is_contiguous():
         described["strides"] = list(operand.stride())
     if has_own_dtype:
-        described["dtype"] = _name(operand.dtype)
+        described["dtype"] = name_of_dtype(operand.dtype)
     return described if len(described) > 1 else described["shape"]
-
-
-def _span(tensor: torch.Tensor) -> int:
-    return 1 + sum(
-        (extent - 1) * stride for extent, stride in zip(tensor.shape, tensor.stride(), strict=True)
-    )
