@@ -18,9 +18,8 @@ from optest._report.markdown import SUMMARY, markdown_summary
 from optest._report.matrix import Column
 from optest._report.page import PAGE, page
 from optest._report.terminal import show_problems, show_results
-from optest._results.findings import find
 from optest._results.merge import as_one, checked_files, files_under, merge_files
-from optest._results.record import Record, by_column
+from optest._results.record import Record, by_column, findings_by_column
 from optest._results.storage import MERGED, write_record
 from optest._results.verdict import verdict_of
 
@@ -46,7 +45,8 @@ def command(
         results = [result for record in records for result in record.results]
         verdict = verdict_of(results, problems)
         wants_files = any(output.path for output in outputs)
-        columns = [Column(title, own) for title, own in by_column(records).items()] if wants_files else []
+        findings = findings_by_column(records)
+        columns = [Column(t, own, findings[t]) for t, own in by_column(records).items()] if wants_files else []
         if json:
             write_record(json, as_one(records, problems))
         if junit:
@@ -60,8 +60,8 @@ def command(
             print(printable(f"{column.title}: {column.verdict.tally}"))
     else:
         for title, own in by_column(records).items():
-            for result in own:
+            for result in [*own, *(finding.example for finding in findings[title])]:
                 result.backend = title
-        show_results(results, find(results))
+        show_results(results, [finding for own in findings.values() for finding in own])
     show_problems(verdict)
     raise typer.Exit(verdict.exit_status)

@@ -96,6 +96,7 @@ def command(
             findings = find(record.results)
             if not (pdb or session.was_interrupted):
                 _diagnose(run, findings, record)
+            record.findings = [finding.stored for finding in findings]
             verdict = session.conclude()
         if junit:
             write_file(junit, [junit_xml([record], verdict)])

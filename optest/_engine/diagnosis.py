@@ -13,7 +13,7 @@ from optest._cases.case import Case
 from optest._cases.generated import DECOY_DATA, OWN_DATA
 from optest._engine.run import Run
 from optest._engine.shrinker import Shrinker
-from optest._results.findings import Finding, explain
+from optest._results.findings import Finding
 from optest._results.waivers import PAST_MAX_BUDGET
 
 _MOST_PRINTED = 48  # Input elements of a case that still fits on a screen.
@@ -27,12 +27,11 @@ def diagnosed(run: Run, finding: Finding, results: Iterable[Result]) -> Finding:
     group = example.backend, example.op, example.check, "pass"
     passed = [r for r in results if (r.backend, r.op, r.check, r.status) == group]
     trials = [t for t in shrinker.trials if t.status == "pass" or shrinker.is_alike(t)]
-    (sharper,) = explain(finding.results, passed, [*trials, example])
     note = (finding.example.message or "").rpartition("\n")[2]
     if note.startswith(PAST_MAX_BUDGET) and note not in (example.message or ""):
         example = replace(example, message=f"{example.message}\nin other cases: {note}")
     operands = list(_operands(shrinker.case.load(DECOY_DATA if example.is_of_decoy else OWN_DATA)))
-    return replace(sharper, is_only_cause=finding.is_only_cause, shrunk=example, operands=operands)
+    return replace(finding, chosen=example, operands=operands)
 
 
 def _operands(case: Case) -> Iterator[str]:

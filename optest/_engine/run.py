@@ -37,6 +37,9 @@ class Unit(NamedTuple):
     op: str
     dtype: str
 
+    def __str__(self) -> str:
+        return f"{self.op}/{self.dtype}"
+
 
 class Run:
     """Use it in a `with` block: it owns the backends' processes."""

@@ -47,12 +47,16 @@ class Session:
 
     def carry_out(self, workers: Sequence[str], watch: Watcher) -> None:
         """Fill in the record, however the run ends. `watch` sees each new result."""
+        self.record.finished = {str(unit): 0 for unit in self.run.units}
         journal, deliveries = Journal(self.path, self.record), self._deliveries(workers)
         try:
             with closing(journal), closing(deliveries):
                 for unit, results, stage in deliveries:
                     new = self._take(unit, results, stage)
                     journal.add(new)
+                    if stage == "done":
+                        self.record.finished[str(unit)] = 1
+                        journal.finish(str(unit))
                     watch(unit, new)
         except KeyboardInterrupt:
             self.was_interrupted = True
@@ -62,6 +66,7 @@ class Session:
         """Shut the backends down, and write the file with all that the verdict rests on."""
         record = self.record
         record.complete, record.waivers = not self.unfinished, waiver_uses(self.run, record.results)
+        record.finished = {} if all(record.finished.values()) else record.finished
         problems = self._problems() + ([] if self.was_interrupted else self.run.shut_down())
         # A file that is not complete says so itself, and no reader was interrupted.
         record.problems = [problem for problem in problems if problem.exit_status != INTERRUPTED]

@@ -1,11 +1,11 @@
 """Results boiled down to ops by backend and dtype: what the page and the Markdown summary show."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from optest._base.dtypes import in_dtype_order
 from optest._base.result import FAULTS, Result
-from optest._results.findings import find
+from optest._results.findings import Finding, find_waived
 from optest._results.verdict import relaxations, verdict_of
 
 
@@ -35,10 +35,10 @@ class Tally:
 class Column:
     """One backend of one run."""
 
-    def __init__(self, title: str, results: list[Result]) -> None:
+    def __init__(self, title: str, results: list[Result], findings: list[Finding]) -> None:
         self.title, self.verdict = title, verdict_of(results)
         self.relaxations = relaxations(results)
-        self.findings = find(results) + find(_by_reason(results), ["waived"])
+        self.findings = findings + find_waived(results)
         self.tallies: dict[tuple[str, str, str], Tally] = defaultdict(Tally)  # By op, dtype and check.
         cells = defaultdict(list)
         for result in results:
@@ -47,12 +47,3 @@ class Column:
         self.cells = {key: verdict_of(own) for key, own in cells.items()}
         supported = {dtype for (_, dtype), cell in self.cells.items() if cell.worst != "unsupported"}
         self.dtypes = in_dtype_order(supported or (dtype for _, dtype in self.cells))
-
-
-def _by_reason(results: list[Result]) -> list[Result]:
-    """With each waived failure's reason for its symptom, so that findings follow the waivers."""
-    return [
-        replace(r, symptom=f"{r.symptom} ({r.reason})") if r.status == "waived" else r
-        for r in results
-        if r.status == "pass" or r.waived_status
-    ]

@@ -59,6 +59,7 @@ def describe(finding: Finding) -> Text:
     if pattern and not set(pattern.split("; ")) <= set((example.pattern or "").split("; ")):
         pattern = f"in other cases: {pattern}"
     lines += filter(None, [pattern, *example.other_faults, example.repro and f"rerun  {example.repro}"])
+    lines += [f"a smaller case fails too: {finding.smaller}"] if finding.smaller else []
     body = "".join(f"\n  {printable(line)}" for line in lines)
     return Text.assemble((printable(f"{title} ({', '.join(dtypes)})"), "bold red"), body)
 

@@ -1,41 +1,79 @@
-"""Failures grouped by cause, each with the properties that it needs."""
+"""Failures grouped by cause, as every report shows them and as a results file keeps them."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from optest._base.result import FAULTS, Result
-from optest._results.rules import ORDINARY, Evidence, meeting
 
-_MOST_CAUSES = 4  # For one symptom of one op. Whatever is left makes one more finding.
+_ORDINARY = ("normal", "contiguous", "random")
+_NUMBERS = re.compile(r"got (\S+), wanted (\S+),")
+NOT_TRIED = "no experiments were run"
+
+
+@dataclass
+class Cause:
+    # Each list of clauses is enough for a failure. An empty one needs nothing; with none, it was not found.
+    when: list[list[str]] = field(default_factory=list)
+    properties: list[str] = field(default_factory=list)  # Those of a result that the clauses speak of.
+    passes: int = 0  # Planned cases that meet it, and pass all the same.
+    is_only: bool = False  # Nothing outside it failed in this way.
+    doubt: str | None = None  # Why it was not found, or what it lacks.
+
+    def words(self, failures: int) -> str:
+        if not self.when:
+            return f"cause not found: {self.doubt or NOT_TRIED}"
+        counts = f"{failures:,} of {failures + self.passes:,}"
+        doubt = f"; {self.doubt}" if self.doubt else ""
+        if not all(self.when):
+            return f"fails on plain cases, and needs nothing special ({counts} cases){doubt}"
+        shared = [clause for clause in self.when[0] if all(clause in other for other in self.when)]
+        ways = ", or ".join(" and ".join(one for one in own if one not in shared) for own in self.when)
+        rule = " and ".join([*shared, *([f"either {ways}"] if len(self.when) > 1 else [])])
+        share = f" ({counts} such cases)" if self.passes else ""
+        return f"fails {'only when' if self.is_only else 'when'} {rule.removeprefix('either ')}{share}{doubt}"
+
+
+@dataclass
+class StoredFinding:
+    cases: list[str]  # Of the example's backend and check.
+    cause: Cause
+    example: Result
+    operands: list[str] = field(default_factory=list)
+    smaller: str | None = None
 
 
 @dataclass
 class Finding:
-    results: list[Result]
-    conditions: list[str]  # Every one of `results` meets them all.
-    passes: int  # How many passing cases meet them too.
-    others: int  # How many cases of the same check passed in all.
-    is_only_cause: bool = True
-    shrunk: Result | None = None  # A smaller case that fails in the same way, if one was looked for.
-    operands: Sequence[str] = ()  # That case's inputs and attrs, as lines to show.
+    results: list[Result]  # Of one backend, op, check and status.
+    cause: Cause = field(default_factory=Cause)
+    chosen: Result | None = None  # The example that experiments led to. It need not be a planned case.
+    operands: Sequence[str] = ()  # Its inputs and attrs, as lines to show.
+    smaller: str | None = None  # The id of a smaller failure, where the example is one that was asked for.
+    needs: str = ""  # The cause in words, with the counts of the whole finding.
+
+    def __post_init__(self) -> None:
+        self.needs = self.needs or self.cause.words(len(self.results))
 
     @property
     def example(self) -> Result:
-        """The simplest failure that is known."""
-        return self.shrunk or min(self.results, key=_complexity)
+        return self.chosen or min(self.results, key=complexity)
 
     @property
-    def needs(self) -> str:
-        count = len(self.results)
-        if not self.others:
-            return "no case of this check passes"
-        if not self.conditions:
-            return f"fails in {count:,} of {count + self.passes:,} cases, whatever their properties"
-        share = f" ({count:,} of {count + self.passes:,} such cases)" if self.passes else ""
-        when = "only when" if self.is_only_cause else "when"
-        return f"fails {when} {' and '.join(self.conditions)}{share}"
+    def stored(self) -> StoredFinding:
+        cases = [result.case for result in self.results]
+        return StoredFinding(cases, self.cause, self.example, list(self.operands), self.smaller)
+
+    def by_dtype(self) -> dict[str, "Finding"]:
+        """Its part in each dtype, with an example in that dtype."""
+        parts = defaultdict(list)
+        for result in self.results:
+            parts[result.dtype].append(result)
+        bare = replace(self, chosen=None, operands=(), smaller=None)
+        own = self.chosen.dtype if self.chosen else None
+        return {dtype: replace(self if dtype == own else bare, results=parts[dtype]) for dtype in parts}
 
     @property
     def pattern(self) -> str | None:
@@ -50,51 +88,65 @@ class Finding:
         return "; ".join(part for part in typical if 8 * counts[part] >= len(patterns)) or None
 
 
-def find(results: Iterable[Result], statuses: Collection[str] = FAULTS) -> list[Finding]:
-    """One finding for each cause among the results with these statuses."""
-    return [
-        finding for failed, passed in by_symptom(results, statuses) for finding in explain(failed, passed)
-    ]
+def find(results: Sequence[Result], stored: Iterable[StoredFinding] = ()) -> list[Finding]:
+    """Every fault is in one: a stored one, or else one for its symptom that has no cause."""
+    faults = [result for result in results if result.status in FAULTS]
+    unclaimed = {result.key: result for result in faults}
+    findings = []
+    for one in stored:
+        keys = [(one.example.backend, case, one.example.check) for case in one.cases]
+        if members := [unclaimed.pop(key) for key in keys if key in unclaimed]:
+            findings.append(Finding(members, one.cause, one.example, one.operands, one.smaller))
+    return findings + [Finding(own) for own in by_symptom(unclaimed.values())]
 
 
-def by_symptom(results: Iterable[Result], statuses: Collection[str]) -> list[tuple[list[Result], ...]]:
-    """The failures of one kind in one check of an op, each time with that check's passes."""
-    passes, failures = defaultdict(list), defaultdict(list)
+def find_waived(results: Iterable[Result]) -> list[Finding]:
+    """One for each reason and symptom. The reason stands for the cause."""
+    groups = defaultdict(list)
     for result in results:
-        if result.status == "pass":
-            passes[result.backend, result.op, result.check].append(result)
-        elif result.status in statuses:
-            failures[result.backend, result.op, result.check, result.status, result.symptom].append(result)
-    return [(failed, passes[key[:3]]) for key, failed in failures.items()]
+        if result.waived_status:
+            groups[result.backend, result.op, result.check, result.symptom, result.reason].append(result)
+    return [Finding(own, needs=f"waived: {own[0].reason}") for own in groups.values()]
 
 
-def explain(failed: list[Result], passed: list[Result], trials: Sequence[Result] = ()) -> list[Finding]:
-    """Learn a rule for as many failures as one can tell from the passes, then a rule for the rest.
-
-    `trials` are further passes and failures, which inform the rules but are not counted.
-    """
-    if all(result.properties.get("elements") != 0 for result in failed):
-        passed = [result for result in passed if result.properties.get("elements") != 0] or passed
-    evidence = Evidence([*failed, *passed, *trials])
-    findings: list[Finding] = []
-    planned = (1 << len(failed) + len(passed)) - 1
-    remaining = evidence.failing
-    while remaining & planned:
-        rule = evidence.rule(remaining, may_split=len(findings) < _MOST_CAUSES and not trials)
-        members = meeting(rule, remaining)
-        own = [result for position, result in enumerate(failed) if members >> position & 1]
-        passes = meeting(rule, evidence.passing & planned).bit_count()
-        findings.append(Finding(own, [condition.words for condition in rule], passes, len(passed)))
-        remaining &= ~members
-    for finding in findings:
-        finding.is_only_cause = len(findings) == 1
+def joined(stored: Iterable[StoredFinding]) -> list[StoredFinding]:
+    """Shards that met one fault in different dtypes each stored it."""
+    groups = defaultdict(list)
+    for one in stored:
+        example = one.example
+        groups[example.backend, example.op, example.check, symptom_of(example), repr(one.cause.when)].append(one)
+    findings = []
+    for own in groups.values():
+        passes, is_only = sum(one.cause.passes for one in own), all(one.cause.is_only for one in own)
+        cause = replace(own[0].cause, passes=passes, is_only=is_only)
+        findings.append(replace(own[0], cause=cause, cases=[case for one in own for case in one.cases]))
     return findings
 
 
-def _complexity(result: Result) -> tuple[Any, ...]:
+def by_symptom(faults: Iterable[Result]) -> list[list[Result]]:
+    groups = defaultdict(list)
+    for result in faults:
+        groups[result.backend, result.op, result.check, symptom_of(result)].append(result)
+    return list(groups.values())
+
+
+def symptom_of(result: Result) -> tuple[str, str]:
+    """A bias is wrong values too, that only many elements show."""
+    return result.status, (result.symptom or "").replace("biased", "values")
+
+
+def manner_of(result: Result) -> str:
+    """A lost NaN, an invented one and a wrong number seldom have one cause."""
+    numbers = _NUMBERS.search(result.headline)
+    got, wanted = (number.lstrip("-") in ("nan", "inf") for number in numbers.groups()) if numbers else (0, 0)
+    return "lost" if wanted and not got else "invented" if got else "number"
+
+
+def complexity(result: Result) -> tuple[Any, ...]:
+    """The least is the plainest failure of a handy size."""
     properties = result.properties
     choices = [value for key, value in properties.items() if key == "values" or ".layout" in key]
-    oddities = sum(value not in ORDINARY for value in choices)
+    oddities = sum(value not in _ORDINARY for value in choices)
     elements = properties.get("elements")
     size = abs(elements.bit_length() - 5) if isinstance(elements, int) else 0
     return result.is_of_decoy, size // 4, oddities, result.dtype != "float32", size, result.case

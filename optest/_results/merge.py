@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from optest._base.errors import UsageError
+from optest._results.findings import joined
 from optest._results.problems import problems_of
 from optest._results.record import Record, WaiverUse
 from optest._results.storage import read_record
@@ -68,6 +69,8 @@ def as_one(records: list[Record], problems: list[Problem]) -> Record:
         merged=True,
         selection={"cases": sorted({case for r in records for case in r.selection.get("cases", ())})},
         problems=problems,
+        finished={"/".join(unit): 0 for record in records for unit in record.unfinished},
+        findings=[finding for record in records for finding in record.findings],
         results=[result for record in records for result in record.results],
     )
 
@@ -120,6 +123,9 @@ def _joined(parts: list[Record], is_whole: bool) -> Record:
         total.failing += use.failing
     results = sorted((result for part in parts for result in part.results), key=lambda r: (r.op, r.dtype))
     has_required = any(part.required is not None for part in parts)
+    finished: dict[str, int] = {}
+    for unit, is_finished in (pair for part in parts for pair in part.finished.items()):
+        finished[unit] = max(is_finished, finished.get(unit, 0))
     return replace(
         parts[0],
         shard=None,
@@ -129,6 +135,8 @@ def _joined(parts: list[Record], is_whole: bool) -> Record:
         strict_waivers=any(part.strict_waivers for part in parts),
         waivers=list(uses.values()),
         problems=_union(part.problems for part in parts),
+        finished={} if is_whole else finished,
+        findings=joined(finding for part in parts for finding in part.findings),
         results=results,
     )
 

@@ -11,6 +11,7 @@ import numpy as np
 from optest._base.fingerprints import Fingerprint
 from optest._base.result import Result
 from optest._base.version import __version__
+from optest._results.findings import Finding, StoredFinding, find
 from optest._results.verdict import Problem
 
 FORMAT: Literal[1] = 1
@@ -56,7 +57,20 @@ class Record:
     op_globs: dict[str, list[str]] = field(default_factory=dict)  # The ops that each --op stands for.
     sources: dict[str, Fingerprint] = field(default_factory=dict)  # Of each backend, and of the user's specs.
     problems: list[Problem] = field(default_factory=list)
+    # While any is unfinished: each op/dtype of the run, other shards' too, with 1 once its results are here.
+    finished: dict[str, int] = field(default_factory=dict)
+    findings: list[StoredFinding] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
+
+    @property
+    def unfinished(self) -> list[tuple[str, str]]:
+        """Ops and dtypes. An incomplete file that does not say which may lack cases of any that it has."""
+        if not (self.finished or self.complete):
+            return list(dict.fromkeys((result.op, result.dtype) for result in self.results))
+        return [unit.rpartition("/")[::2] for unit, is_finished in self.finished.items() if not is_finished]
+
+    def title(self, backend: str) -> str:
+        return f"{backend} @ {self.label}" if self.label else backend
 
     @property
     def backends(self) -> list[str]:
@@ -78,7 +92,14 @@ def by_column(records: Iterable[Record]) -> dict[str, list[Result]]:
     """The results of each backend, under a title that has the run's label."""
     columns: dict[str, list[Result]] = defaultdict(list)
     for record in records:
-        suffix = f" @ {record.label}" if record.label else ""
         for result in record.results:
-            columns[result.backend + suffix].append(result)
+            columns[record.title(result.backend)].append(result)
     return dict(columns)
+
+
+def findings_by_column(records: Iterable[Record]) -> dict[str, list[Finding]]:
+    columns: dict[str, list[Finding]] = defaultdict(list)
+    for record in records:
+        for finding in find(record.results, record.findings):
+            columns[record.title(finding.results[0].backend)].append(finding)
+    return columns

@@ -19,14 +19,21 @@ RESULTS = Kind("a results file", (rb"\A\s*\{", rb'"format"\s*:', rb'"effort"\s*:
 MERGED = Kind("a merged results file that optest report wrote", (*RESULTS.marks, rb'"merged"\s*:\s*true'))
 
 _KEYS = [field.name for field in fields(Result)]
-_ONLY_IF_SET = ("required", "op_globs", "sources", "merged", "problems")
+_ONLY_IF_SET = ("required", "op_globs", "sources", "merged", "problems", "finished", "findings")
 _ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=lambda value: _plain(value))
 
 
 def write_record(path: Path, record: Record) -> None:
-    head = asdict(replace(record, results=[])) | {"problems": [one._asdict() for one in record.problems]}
-    head = {key: value for key, value in head.items() if value or key not in _ONLY_IF_SET}
-    write_file(path, listing(head, map(result_line, record.results)))
+    write_file(path, listing(_head(record), map(result_line, record.results)))
+
+
+def _head(record: Record) -> dict[str, Any]:
+    head = asdict(replace(record, findings=[], results=[]))
+    head["problems"] = [problem._asdict() for problem in record.problems]
+    head["findings"] = [
+        asdict(finding) | {"example": json.loads(result_line(finding.example))} for finding in record.findings
+    ]
+    return {key: value for key, value in head.items() if value or key not in _ONLY_IF_SET}
 
 
 class Journal:
@@ -39,6 +46,7 @@ class Journal:
             self.path, self._descriptor = path, os.open(path, os.O_WRONLY)
             self._offset = os.fstat(self._descriptor).st_size - len(END)
             self._separator = ",\n" if record.results else "\n"
+            self._head = json.dumps(_head(record))
 
     def add(self, results: Iterable[Result]) -> None:
         if self._descriptor is None or not (lines := ",\n".join(map(result_line, results))):
@@ -49,6 +57,13 @@ class Journal:
             while written < len(data):
                 written += os.pwrite(self._descriptor, data[written:], self._offset + written)
         self._offset, self._separator = self._offset + len(data) - len(END), ",\n"
+
+    def finish(self, unit: str) -> None:
+        """Turn its 0 under `finished` into a 1, in place."""
+        if self._descriptor is not None:
+            key = f"{json.dumps(unit)}: "
+            with failing_as_usage(self.path):
+                os.pwrite(self._descriptor, b"1", self._head.rindex(key) + len(key))
 
     def close(self) -> None:
         if self._descriptor is not None:

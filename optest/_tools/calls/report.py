@@ -34,7 +34,7 @@ def report(trial: Trial, scope: Mapping[str, Any]) -> str:
         if not (trial.is_late or trial.is_large(parse_id(trial.run.catalogue, finding.example.case))):
             findings[at] = diagnosed(trial.run, finding, generated)
     parts += [
-        describe(replace(one, shrunk=replace(one.example, repro=None))).plain
+        describe(replace(one, chosen=replace(one.example, repro=None))).plain
         for one in findings[:_MOST_SHOWN]
     ]
     if len(findings) > _MOST_SHOWN:
