@@ -1,6 +1,7 @@
 """Corpus kernels under optest, in this process."""
 
 from collections import defaultdict
+from contextlib import contextmanager
 from unittest.mock import patch
 
 from optest._backend.driver import Driver
@@ -19,6 +20,17 @@ def by_twin(faults):
     return groups
 
 
+@contextmanager
+def running(kernels, dtype, checks, seed, **selection):
+    settings = Settings(ops=(kernels[0].op,), dtypes=(dtype,), checks=checks, seed=seed, **selection)
+    with (
+        patch.object(huge, "ELEMENTS", OFFSET_LIMIT),
+        patch.object(_big_cases, "MOST_BYTES", BIG_BYTES),
+        Run(settings, executors=[Driver(kernel.backend(dtype)) for kernel in kernels]) as run,
+    ):
+        yield run
+
+
 def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
     """By kernel name, the first result that fails. A fault counts only in its own check.
 
@@ -31,19 +43,13 @@ def first_failures(twin, dtype, faults, seed=0, with_twin=True, cases=()):
     if with_twin:
         kernels.insert(0, twin)
     wanted = tuple(set().union(*checks.values()))
-    settings = Settings(ops=(twin.op,), cases=tuple(cases), dtypes=(dtype,), checks=wanted, seed=seed)
     failures, passed = {}, set()
 
     def preempt(planned):
         is_wanted = planned.backend not in failures and planned.check in checks[planned.backend]
         return None if is_wanted else planned
 
-    executors = [Driver(kernel.backend(dtype)) for kernel in kernels]
-    with (
-        patch.object(huge, "ELEMENTS", OFFSET_LIMIT),
-        patch.object(_big_cases, "MOST_BYTES", BIG_BYTES),
-        Run(settings, executors=executors) as run,
-    ):
+    with running(kernels, dtype, wanted, seed, cases=tuple(cases)) as run:
         for result in run.evaluate(*run.units, preempt):
             if result.status == "error":
                 raise RuntimeError(f"{result.case}: {result.message}")

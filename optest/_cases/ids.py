@@ -31,6 +31,10 @@ def parse_id(catalogue: Catalogue, case_id: str, seed: int = 0) -> GeneratedCase
 
 
 def recipe_from(space: Space, parts: dict[str, str]) -> Recipe:
+    return choices_from(space, parts)[2]
+
+
+def choices_from(space: Space, parts: dict[str, str]) -> tuple[Row, Extents, Recipe]:
     parts = dict(parts)
     names: list[str | int] = [
         *space.extents,
@@ -60,7 +64,7 @@ def recipe_from(space: Space, parts: dict[str, str]) -> Recipe:
             recipe = space.recipe(row, extents)
             spelt = {key: spell(recipe.attrs[name]) for key, name in attrs.items() if key in parts}
             if spelt.items() <= parts.items() and (not recipe.is_beyond_spec or is_answered(recipe)):
-                return recipe
+                return row, extents, recipe
     raise Invalid("the spec allows no such case")
 
 

@@ -3,7 +3,7 @@
 import faulthandler
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +17,7 @@ from optest._cli import _options as options
 from optest._cli._options import GATE, HOW, option, what
 from optest._cli._outputs import results_file, view, writing
 from optest._cli._progress import progress_bar
-from optest._engine.diagnosis import diagnosed
+from optest._engine.diagnosis import diagnose
 from optest._engine.pool import useful_workers, worker_specs
 from optest._engine.resumption import fingerprints, finished_results
 from optest._engine.run import Run
@@ -27,12 +27,10 @@ from optest._engine.settings import DEFAULT_TIMEOUT, Settings
 from optest._engine.shards import parse_shard, take_shard
 from optest._report.junit import JUNIT, junit_xml
 from optest._report.terminal import show_problems, show_results
-from optest._results.findings import Finding, find
+from optest._results.findings import find
 from optest._results.record import Record
 from optest._results.storage import RESULTS
 from optest._results.waivers import Waivers
-
-_MOST_DIAGNOSED = 12  # Findings.
 
 
 def command(
@@ -93,9 +91,8 @@ def command(
             session = Session(run, record, units, json)
             with _debugger(run) if pdb else progress_bar(session) as watch:
                 session.carry_out(useful_workers(pool, run, len(units)), watch)
-            findings = find(record.results)
-            if not (pdb or session.was_interrupted):
-                _diagnose(run, findings, record)
+            may_experiment = not (pdb or session.was_interrupted)
+            findings = diagnose(run, record.results) if may_experiment else find(record.results)
             record.findings = [finding.stored for finding in findings]
             verdict = session.conclude()
         if junit:
@@ -111,12 +108,6 @@ def _resume(path: Path, record: Record) -> None:
     record.results, changed = finished_results(path, record)
     for name in changed:
         print(printable(f"{name} starts over: it or its specs may have changed since {path} was written"))
-
-
-def _diagnose(run: Run, findings: list[Finding], record: Record) -> None:
-    with suppress(KeyboardInterrupt):  # Ctrl-C while a case is shrunk does not cost the report.
-        for position, finding in enumerate(findings[:_MOST_DIAGNOSED]):
-            findings[position] = diagnosed(run, finding, record.results)
 
 
 @contextmanager

@@ -2,21 +2,21 @@
 
 from collections import Counter
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import pytest
 
 from optest._base.errors import UsageError
 from optest._base.text import printable
-from optest._engine.diagnosis import diagnosed
+from optest._engine.diagnosis import diagnose
 from optest._engine.run import Run, Unit
 from optest._report.terminal import describe
-from optest._results.findings import find
 from optest._results.problems import has_checked, little_accepted
 from optest._results.verdict import verdict_of
 
 RUN = pytest.StashKey[Run]()
-_MOST_DIAGNOSED = 2  # Findings of one item.
+_SECONDS = 30  # For the experiments of one item.
 
 
 def item_name(unit: Unit) -> str:
@@ -62,8 +62,7 @@ class UnitItem(pytest.Item):
         verdict = verdict_of(results)
         reasons = printable("; ".join(verdict.reasons[:4])) or "no case"
         if verdict.exit_status:
-            findings = find(results)
-            findings[:_MOST_DIAGNOSED] = [diagnosed(run, one, results) for one in findings[:_MOST_DIAGNOSED]]
+            findings = diagnose(run, results, monotonic() + _SECONDS)
             problems = [f"{problem.text}\n{reasons}" for problem in verdict.problems]
             raise _Failed("\n\n".join([*(describe(finding).plain for finding in findings), *problems]))
         if verdict.state == "waived":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 from optest._base.layouts import CONTIGUOUS
@@ -10,14 +11,15 @@ from optest._base.text import counted, printable
 from optest._cases.generated import DECOY_DATA, OWN_DATA
 from optest._cases.ids import parse_id
 from optest._cases.values import NON_FINITE
-from optest._engine.diagnosis import diagnosed
+from optest._engine.diagnosis import diagnose
 from optest._report.terminal import describe
 from optest._results.findings import Finding, find
 from optest._tools.calls.example import name_of
 from optest._tools.calls.paste import Paster
 from optest._tools.calls.trial import Trial
 
-_MOST_DIAGNOSED, _MOST_SHOWN = 2, 4
+_MOST_SHOWN = 4
+_SECONDS = 30  # For the experiments.
 
 
 def report(trial: Trial, scope: Mapping[str, Any]) -> str:
@@ -27,12 +29,7 @@ def report(trial: Trial, scope: Mapping[str, Any]) -> str:
     tally = f"{len(failures):,} of {counted(len(trial.results), 'check')} failed"
     aside = "the example too" if of_example else "though the example passes"
     parts = [f"{kernel} does not match {reference}: {tally}, {aside}"]
-    # That an empty tensor passes says nothing of a cause.
-    generated = [one for one in trial.generated if not (one.empty and one.status == "pass")]
-    findings = sorted(find(generated), key=lambda one: (one.example.check != "output", -len(one.results)))
-    for at, finding in enumerate(findings[:_MOST_DIAGNOSED]):
-        if not (trial.is_late or trial.is_large(parse_id(trial.run.catalogue, finding.example.case))):
-            findings[at] = diagnosed(trial.run, finding, generated)
+    findings = sorted(_findings(trial), key=lambda one: (one.example.check != "output", -len(one.results)))
     parts += [
         describe(replace(one, chosen=replace(one.example, repro=None))).plain
         for one in findings[:_MOST_SHOWN]
@@ -43,6 +40,18 @@ def report(trial: Trial, scope: Mapping[str, Any]) -> str:
     parts += [_of_example(one) for one in of_example if (one.check, one.symptom) not in shown]
     parts += filter(None, ["\n".join(_advice(trial, failures))])
     return "\n\n".join([*parts, "To see it again:\n" + "\n".join(_paste(trial, findings, of_example, scope))])
+
+
+def _findings(trial: Trial) -> list[Finding]:
+    """Experiments judge whole cases, so a failure that only large ones show gets none."""
+    findings, small = [], [one for one in trial.generated if one.status == "pass"]
+    for finding in find(trial.generated):
+        if trial.is_late or trial.is_large(parse_id(trial.run.catalogue, finding.example.case)):
+            findings.append(finding)
+        else:
+            small += finding.results
+    small.sort(key=lambda result: result.check != "output")
+    return findings + diagnose(trial.run, small, min(trial.deadline, monotonic() + _SECONDS))
 
 
 def _of_example(result: Result) -> str:

@@ -35,7 +35,7 @@ class Trial:
         if max_time is not None and not (isinstance(max_time, int | float) and max_time >= 0):
             raise UsageError(f"max_time takes a number of seconds, not {max_time!r}")
         self.subject, self.spec = subject, subject.spec
-        self._deadline = monotonic() + (math.inf if max_time is None else max_time)
+        self.deadline = monotonic() + (math.inf if max_time is None else max_time)
         checks = [output.CHECK.name, *([grad.CHECK.name] if self.spec.grad_inputs else [])]
         settings, catalogue = Settings(checks=checks, effort=effort), Catalogue.holding([self.spec])
         self.run = Run(settings, executors=[Driver(subject.backend())], catalogue=catalogue)
@@ -49,7 +49,7 @@ class Trial:
 
     @property
     def is_late(self) -> bool:
-        return monotonic() >= self._deadline
+        return monotonic() >= self.deadline
 
     def __iter__(self) -> Iterator[Result]:
         (target,) = self.run.targets

@@ -1,0 +1,1 @@
+"""Causes by experiment. docs/causes.md has the method."""

@@ -1,0 +1,185 @@
+"""From one failure to its rule. A clause is kept only where changing that property alone turns the verdict."""
+
+import random
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from optest._cases.recipe import ABSENT, COTANGENT
+from optest._engine.causes.axes import Axis, axes_of
+from optest._engine.causes.choices import DATA, DTYPE, Choice, Data, Layout, choices_of, is_revealing
+from optest._engine.causes.forms import ENTRY, RANK
+from optest._engine.causes.lab import Lab
+from optest._engine.causes.points import Point
+from optest._engine.causes.rules import Property, Rule
+from optest._engine.causes.sizes import SizeStudy
+from optest._results.findings import manner_of
+
+_HANDY, _SHORT = 256, 8  # The elements of a case, and the length of an axis, that are not worth cutting.
+_MOST_DOUBTS = 12  # Passes that the rule takes for failures, and whose differences are tried.
+_FRESH, _FRESH_IF_COSTLY = 8, 3
+
+
+class Inquiry:
+    def __init__(self, lab: Lab, start: Point, passed: list[Point], failed: list[Point]) -> None:
+        """`passed` and `failed` are planned cases, smallest first. Those that failed did so as the start did."""
+        self.lab, self.base, self.passed, self.failed = lab, start, passed, failed
+        self.rule, self.axes = Rule(), axes_of(start)
+        self.fresh: list[bool] = []  # Whether each new case inside the rule failed.
+        self.has_leak = False  # A new case outside it failed.
+        self._rng = random.Random(start.key[0])
+
+    @property
+    def choices(self) -> list[Choice]:
+        choices = [*choices_of(self.base), RANK, ENTRY]
+        return [one for one in choices if not (isinstance(one, Layout) and self._is_never_seen(one))]
+
+    @property
+    def properties(self) -> list[Property]:
+        return [*self.choices, *self.axes]
+
+    def carry_out(self) -> None:
+        """The rule is sound after each step, so that what was found stands if time runs out."""
+        self._simplify()
+        self.lab.is_chancy = not self.lab.always_fails(self.base, 4)
+        forms, options = self.choices[-2:], self.choices[:-2]
+        self._study_needed(options)
+        for axis in sorted(self.axes, key=lambda axis: -axis.read(self.base)):
+            self._study_if_it_turns(axis, [axis.at(self.base, 1), axis.at(self.base, 3)])
+        self._study_needed(forms)
+        self._resolve_doubts(self.passed)
+        inside = self._fresh_cases()
+        self._resolve_doubts([point for point in inside if self.lab.passes(point)])
+        inside = [point for point in inside if self.rule.holds(point)]
+        self.fresh = [bool(self.lab.fails(point)) for point in inside]
+        self._test_outside([point for point in inside if self.lab.fails(point)])
+
+    def _is_never_seen(self, layout: Layout) -> bool:
+        """A backend that is not strided gets contiguous arrays, and can tell only whether they are there."""
+        target, op = self.lab.run.target(self.lab.failure.backend), self.lab.failure.op
+        is_strided = any(kernel.options.strided for kernel in target.kernels(op, self.lab.check.role))
+        is_unsent = layout.factor[1] == COTANGENT and not self.lab.check.role.derive
+        return is_unsent or not (is_strided or ABSENT in layout.levels(self.base))
+
+    def _simplify(self) -> None:
+        self._shorten()
+        for choice in [ENTRY, *choices_of(self.base), RANK, ENTRY]:
+            if choice in (ENTRY, RANK, DTYPE) or choice.levels(self.base):
+                self._adopt(choice.plain(self.base))
+        self._shorten()
+
+    def _shorten(self) -> None:
+        for axis, length in zip(self.axes, (5, 3, 4, 2, 2, 2, 2, 2), strict=False):
+            if self.base.recipe.elements > _HANDY and axis.read(self.base) > _SHORT:
+                shorter = axis.at(self.base, length)
+                self._adopt(shorter if self.lab.always_fails(shorter) else None)
+
+    def _adopt(self, point: Point | None) -> None:
+        if point and point.key != self.base.key and self.lab.fails(point):
+            self.base, self.axes = point, axes_of(point)
+
+    def _study_needed(self, choices: Iterable[Choice]) -> None:
+        """Those that could not be made plain, and whether each optional input must be there."""
+        for choice in choices:
+            others = [choice.plain(self.base)]
+            if isinstance(choice, Layout) and ABSENT in choice.levels(self.base):
+                others.append(self.base.choosing(choice.factor, ABSENT))
+            self._study_if_it_turns(choice, others)
+
+    def _study_if_it_turns(self, one: Property, others: Iterable[Point | None]) -> bool:
+        for other in others:
+            if other and other.key != self.base.key and self.rule.holds(other) and self.lab.passes(other, True):
+                if isinstance(one, Axis):
+                    self._study_size(one, other)
+                elif isinstance(one, Choice):
+                    self._study_choice(one, other)
+                return not self.rule.holds(other)
+        return False
+
+    def _study_size(self, axis: Axis, passing: Point) -> None:
+        study = SizeStudy(self.lab, axis, self.base, self.rule)
+        clauses = study.clauses(axis.read(passing))
+        if COTANGENT in self.base.recipe.layouts:  # One row or column cannot show its layout.
+            clauses = [clause for clause in clauses if not clause.words.endswith(" > 1")]
+        if all(clause.holds(self.base) for clause in clauses):
+            self.rule.clauses[axis.name] = clauses
+
+    def _study_choice(self, choice: Choice, passing: Point) -> None:
+        failed, passed = [self.base], [passing]
+        self.rule.clauses[choice.name] = choice.clauses(failed, passed)
+        for other in choice.variants(self.base):
+            if other and other.key != self.base.key and self.rule.holds(other, but=choice.name):
+                if self.lab.passes(other):
+                    passed.append(other)
+                elif self.lab.fails(other) and (choice is not DATA or self._fails_alike(other)):
+                    failed.append(other)
+        if isinstance(choice, Data):
+            failed += self._needing(choice, choice.values(failed))
+        self.rule.clauses[choice.name] = choice.clauses(failed, passed)
+
+    def _fails_alike(self, other: Point) -> bool:
+        return manner_of(self.lab.faults[other.key]) == manner_of(self.lab.faults[self.base.key])
+
+    def _needing(self, choice: Choice, known: list[str]) -> Iterator[Point]:
+        """Planned failures with other data, which a small case may not show, and that need it just the same."""
+        for point in self.failed:
+            if choice.read(point) not in known and choice.levels(point) and self._is_like_base(point, choice):
+                known.append(choice.read(point))
+                if self.lab.passes(choice.plain(point)):
+                    yield point
+
+    def _is_like_base(self, point: Point, but: Choice) -> bool:
+        is_odd = any(layout != ABSENT for layout in point.recipe.layouts.values()) and not self.base.recipe.layouts
+        return not is_odd and point.recipe.elements <= 16 * max(self.base.recipe.elements, _HANDY)
+
+    def doubts(self, passed: Iterable[Point]) -> Iterator[Point]:
+        """The passes inside the rule, but for those whose data may merely hide the fault."""
+        for point in passed:
+            is_telling = is_revealing(point) or DATA.name in self.rule.clauses
+            if is_telling and point.is_empty == self.base.is_empty and self.rule.holds(point):
+                yield point
+
+    def _resolve_doubts(self, passed: list[Point]) -> None:
+        """Each differs from the base in something that the rule lacks."""
+        shuffled = sorted(passed, key=lambda one: (one.recipe.elements > _HANDY * 64, self._rng.random()))
+        for doubt in islice(self.doubts(shuffled), _MOST_DOUBTS):
+            differing = [one for one in self.properties if one.read(doubt) != one.read(self.base)]
+            if not any(self._study_if_it_turns(one, one.toward(self.base, doubt)) for one in differing):
+                self._study_absence(doubt)
+
+    def _study_absence(self, doubt: Point) -> None:
+        """An input that the base's entry lacks can only be taken away from the case that has it."""
+        for choice in choices_of(doubt):
+            if isinstance(choice, Layout) and choice.read(self.base) == ABSENT != choice.read(doubt):
+                bare = doubt.choosing(choice.factor, ABSENT)
+                if bare and self.lab.always_fails(bare) and self.lab.passes(doubt, True):
+                    self.rule.clauses[choice.name] = [choice.among([ABSENT])]
+
+    def _fresh_cases(self) -> list[Point]:
+        """Inside the rule, with several properties changed at once."""
+        found = {}
+        for _ in range(_FRESH_IF_COSTLY if self.lab.is_costly else _FRESH):
+            point = self.base
+            for one in (one for one in self.properties if one not in (RANK, ENTRY) and self._rng.random() < 0.5):
+                others = [other for other in self.doubts(filter(None, one.variants(point))) if self._is_handy(other)]
+                point = self._rng.choice(others or [point])
+            found[point.key] = point
+        return [point for point in found.values() if self.lab.draw(point, 0) is not None]
+
+    def _is_handy(self, point: Point) -> bool:
+        return point.recipe.elements <= 4 * max(self.base.recipe.elements, _HANDY)
+
+    def _test_outside(self, failing: list[Point]) -> None:
+        """Each clause, broken alone in fresh failures, must make them pass."""
+        for one in (one for one in self.properties if self.rule.clauses.get(one.name)):
+            verdicts = []
+            for point in failing[:4]:
+                others = [other for other in one.variants(point) if other and self._breaks_only(one, other)]
+                if one is DATA:
+                    others = [other for other in others if is_revealing(other)]
+                verdicts += [self.lab.fails(self._rng.choice(others))] if others else []
+            self.has_leak |= 0 < verdicts.count(True) <= max(verdicts.count(False), 1)
+            if verdicts.count(True) > max(verdicts.count(False), 1):
+                del self.rule.clauses[one.name]
+
+    def _breaks_only(self, one: Property, point: Point) -> bool:
+        return self.rule.holds(point, but=one.name) and not self.rule.holds(point)

@@ -1,0 +1,138 @@
+"""What a survey of one axis is really about: that length, a product of several, or its relation to another."""
+
+import operator
+from collections.abc import Callable
+
+from optest._engine.causes.axes import AXIS_ATTRS, Axis, Measure, along_axis, axes_of, product_of
+from optest._engine.causes.lab import Lab
+from optest._engine.causes.lengths import Fit, Survey
+from optest._engine.causes.points import Point
+from optest._engine.causes.rules import Clause, Rule
+
+_LONG = 16  # A shorter bound that is not sharp is only the chance that some element shows the fault.
+# By whether it fails just below another axis's length, at it, and just above.
+_RELATIONS: dict[tuple[bool | None, ...], tuple[str, Callable[[int, int], bool]]] = {
+    (False, False, True): (">", operator.gt),
+    (False, True, True): (">=", operator.ge),
+    (True, False, False): ("<", operator.lt),
+    (True, True, False): ("<=", operator.le),
+    (True, False, True): ("!=", operator.ne),
+    (False, True, False): ("=", operator.eq),
+}
+
+
+class SizeStudy:
+    def __init__(self, lab: Lab, axis: Axis, base: Point, rule: Rule) -> None:
+        self.lab, self.axis, self.rule, self.roomy = lab, axis, rule, base
+        self.others = [other for other in axes_of(base) if other.handles[0] not in axis.handles]
+        self.base = self._flattened(base)
+        self.survey = Survey(lab, axis, self.base, self._is_fair)
+
+    def clauses(self, hint: int | None) -> list[Clause]:
+        fit = self.survey.fit(hint)
+        if not (fit and fit.tests()):
+            return []
+        if not fit.least:
+            return fit.clauses(self.axis.measure)
+        if related := self._relation(fit) or self._equality(fit):
+            return related
+        partners = [other for other in self.others if self._multiplies(other, fit)]
+        is_product = bool(partners) and self._is_product(partners[0], fit)
+        measure = product_of([*partners, self.axis], self.base) if is_product else self.axis.measure
+        if is_product:
+            scale = measure.read(self.base) // self.axis.read(self.base)
+            fit = _scaled(fit, scale)
+        clauses = fit.clauses(self._along_axis(measure, fit) or measure)
+        if fit.bound is None or fit.is_single or self._is_sharp(partners, is_product):
+            return clauses
+        return ([_blurred(measure, fit.least)] if fit.least > _LONG else []) + clauses[1:]
+
+    def _is_fair(self, point: Point) -> bool:
+        return self.rule.holds(point, but=self.axis.name)
+
+    def _fails(self, point: Point | None) -> bool | None:
+        return self.lab.fails(point) if point and self._is_fair(point) else None
+
+    def _flattened(self, base: Point) -> Point:
+        """With as many elements, but along this axis alone, so that a bound on their number shows as it is."""
+        for other in self.others:
+            if (length := other.read(base)) > 1 and (short := other.at(base, 1)) and other.read(short) < length:
+                flat = self.axis.at(short, self.axis.read(base) * length // other.read(short))
+                base = flat if flat and self._is_fair(flat) and self.lab.always_fails(flat) else base
+        return base
+
+    def _relation(self, fit: Fit) -> list[Clause]:
+        edges = {fit.least, fit.least - 1, fit.most, fit.most + 1}
+        for other in (other for other in self.others if other.read(self.base) in edges):
+            length = other.read(self.base) + 5
+            moved = [other.exactly(self.axis.exactly(self.base, length + step), length) for step in (-1, 0, 1)]
+            if relation := _RELATIONS.get(tuple(map(self._fails, moved))):
+                sign, compare = relation
+                old = other.read(self.base)
+                if all(compare(one, old) == fails for one, fails in self.survey.verdicts.items()):
+                    return [_comparison([self.axis, other], sign, compare)]
+        return []
+
+    def _equality(self, fit: Fit) -> list[Clause]:
+        """Three or more axes that must be equal, none of which can move alone."""
+        length = fit.least
+        equal = [other for other in self.others if other.read(self.base) == length and fit.is_single]
+        tied = [other for other in equal if self._fails(other.at(self.base, length + 1)) is False]
+        moved: Point | None = self.base
+        for axis in (self.axis, *tied):
+            moved = axis.exactly(moved, length + 1)
+        return [_comparison([self.axis, *tied], "=", operator.eq)] if tied and self._fails(moved) else []
+
+    def _multiplies(self, other: Axis, fit: Fit) -> bool:
+        """Whether twice the other axis does what twice this one would."""
+        doubled = other.exactly(self.base, 2 * other.read(self.base))
+        lengths = sorted({*self.survey.verdicts, fit.least // 2} - {0}, key=lambda one: abs(one - fit.least))
+        telling = next((one for one in lengths if fit.holds(one) != fit.holds(2 * one)), None)
+        return bool(telling) and self._fails(self.axis.exactly(doubled, telling)) == fit.holds(2 * (telling or 0))
+
+    def _is_product(self, other: Axis, fit: Fit) -> bool:
+        doubled, half = other.exactly(self.base, 2 * other.read(self.base)), (fit.bound or 4) // 2
+        outcomes = {one: self._fails(self.axis.exactly(doubled, one)) for one in (half, half + 1) if one}
+        return all(fails in (None, fit.holds(2 * one)) for one, fails in outcomes.items())
+
+    def _is_sharp(self, partners: list[Axis], is_product: bool) -> bool:
+        first = self.axis.at(self.base, self.survey.least)
+        return (is_product or not partners) and self.lab.always_fails(first, 4)
+
+    def _along_axis(self, measure: Measure, fit: Fit) -> Measure | None:
+        """Where the fault follows the attr that names an axis, to whichever extent that is."""
+        along, length = along_axis(self.roomy), self.axis.read(self.roomy)
+        if not along or along.read(self.roomy) != measure.read(self.roomy) or fit.least <= 2:
+            return None
+        factor = ("attr", next(name for name in AXIS_ATTRS if name in self.roomy.recipe.attrs))
+        for other in self.others:
+            swapped = other.at(self.axis.at(self.roomy, other.read(self.roomy)), length)
+            for level in self.roomy.space.levels[factor]:
+                turned, both = (one and one.choosing(factor, level) for one in (self.roomy, swapped))
+                if turned and both and fit.holds(along.read(both)) and not fit.holds(along.read(turned)):
+                    if self.lab.fails(both) and self.lab.passes(turned):
+                        return along
+        return None
+
+
+def _scaled(fit: Fit, scale: int) -> Fit:
+    below, above = (one and one * scale for one in (fit.below, fit.above))
+    return Fit(fit.pattern, below, fit.least * scale, fit.most * scale, above)
+
+
+def _blurred(measure: Measure, least: int) -> Clause:
+    """An error that grows with length, as a long sum's does, has no edge."""
+
+    def holds(point: Point) -> bool:
+        return (measure.read(point) or 0) > max(least // 4, 4)
+
+    return Clause(f"{measure.words} is about {float(f'{least:.1g}'):.0f} or more", holds, measure.properties)
+
+
+def _comparison(axes: list[Axis], sign: str, compare: Callable[[int, int], bool]) -> Clause:
+    def holds(point: Point) -> bool:
+        first, *others = (axis.read(point) for axis in axes)
+        return None not in (first, *others) and all(compare(first, other) for other in others)
+
+    names = tuple(axis.name for axis in axes)
+    return Clause(f" {sign} ".join(names), holds, names)
