@@ -20,6 +20,7 @@ DECLINED = "declined"  # The symptom of a case that was sent, and met with Unsup
 FORWARD_SYMPTOM = "forward "  # Before the symptom of an output that is wrong in a gradient's check.
 FROZEN_SYMPTOM = "frozen "  # Before that of a fault that shows when only some gradients are wanted.
 DECOY = "in a first call with other values of the same shapes"
+WOULD_PASS = "this case would pass with"  # Opens the part of a pattern that suggests a declaration.
 CRASH_LIMIT = 20
 GIVEN_UP = f"given up after {CRASH_LIMIT} crashes and no pass"
 

@@ -23,8 +23,8 @@ OWN_DATA, DECOY_DATA = "inputs", "decoy"  # The purposes of a draw.
 
 
 class GeneratedCase:
-    def __init__(self, recipe: Recipe, dtype: str, seed: int) -> None:
-        self.recipe, self.dtype, self.seed = recipe, dtype, seed
+    def __init__(self, recipe: Recipe, dtype: str, seed: int, is_experiment: bool = False) -> None:
+        self.recipe, self.dtype, self.seed, self.is_experiment = recipe, dtype, seed, is_experiment
         self.spec, self.id, self.properties = recipe.spec, recipe.id(dtype), recipe.properties
         self.has_gradient = dtype in FLOATS and _has_gradient(recipe)
 
@@ -43,6 +43,7 @@ class GeneratedCase:
             recipe=recipe,
             properties=self.properties,
             has_gradient=self.has_gradient,
+            is_experiment=self.is_experiment,
         )
 
 

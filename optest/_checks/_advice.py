@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from optest._base.dtypes import FLOATS, NARROW_FLOATS
-from optest._base.result import Outcome
+from optest._base.result import WOULD_PASS, Outcome
+from optest._cases.case import Case
 from optest._checks._mismatch import has_own_cause
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Expected
@@ -20,19 +21,20 @@ def passes_sharply(tensor: Expected, got: np.ndarray, budget: Budget | None) -> 
 
 
 def with_advice(
-    outcome: Outcome, case_dtype: str, declared: Precision, passes: Callable[[Precision], bool]
+    outcome: Outcome, case: Case, declared: Precision, passes: Callable[[Precision], bool]
 ) -> Outcome:
     """None is given for errors with a cause of their own, such as a factor, or that no rounding makes."""
     if (
         has_own_cause(outcome)
         or outcome.budget_used is None
         or outcome.symptom != "values"
-        or case_dtype not in FLOATS
+        or case.dtype not in FLOATS
+        or case.is_experiment
     ):
         return outcome
-    for option, meaning, precision in _declarations(case_dtype, declared):
+    for option, meaning, precision in _declarations(case.dtype, declared):
         if passes(precision):
-            advice = f"this case would pass with {option}: declare it only if the kernel {meaning}"
+            advice = f"{WOULD_PASS} {option}: declare it only if the kernel {meaning}"
             outcome.pattern = "; ".join(filter(None, [outcome.pattern, advice]))
             break
     return outcome

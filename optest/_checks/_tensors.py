@@ -70,7 +70,7 @@ def check_values(
         elif (comparison := tensor.compare(array, budget)).worst > 1:
             outcome = wrong_values(title.format(label), name, comparison, tensor.shape, tensor.dtype)
             passes = partial(_passes, tensor, array, budget_of)
-            outcomes.append(with_advice(outcome, oracle.case.dtype, precision, passes))
+            outcomes.append(with_advice(outcome, oracle.case, precision, passes))
             why_blind.append(None)
         else:
             outcomes.append(Outcome("pass", tensor=name, budget_used=comparison.worst))

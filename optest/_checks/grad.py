@@ -131,7 +131,7 @@ def _judge_values(
         if test.comparison.worst > 1:
             outcome = _explained(test, objective.case.arrays[test.label])
             passes = partial(_passes, objective, test.label, numeric[test.label])
-            outcomes.append(with_advice(outcome, objective.case.dtype, precision, passes))
+            outcomes.append(with_advice(outcome, objective.case, precision, passes))
         elif test.judged:
             unjudged.discard(test.label)
             name = operand_name(test.label)

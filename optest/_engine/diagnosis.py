@@ -18,7 +18,7 @@ from optest._checks import all_checks
 from optest._engine.causes.explanation import Explanation, explanations
 from optest._engine.causes.points import Calls
 from optest._engine.run import Run
-from optest._results.findings import Cause, Finding, by_symptom
+from optest._results.findings import Cause, Finding, by_symptom, symptom_of
 from optest._results.waivers import PAST_MAX_BUDGET
 
 _MOST_PRINTED = 48  # Input elements of a case that still fits on a screen.
@@ -53,7 +53,8 @@ def _findings(run: Run, failed: list[Result], results: Iterable[Result], deadlin
 
 def _finding(run: Run, calls: Calls, explanation: Explanation) -> Finding:
     finding = Finding(*explanation[:2])
-    planned, example, smaller = finding.example, explanation.example or finding.example, None
+    planned, smaller = finding.example, None
+    example = (explanation.example and _in_full(run, calls, explanation.example)) or planned
     if run.settings.cases:  # Whoever names a case wants its own numbers.
         example, smaller = planned, example.case if example.case != planned.case else None
     note = (planned.message or "").rpartition("\n")[2]
@@ -62,6 +63,14 @@ def _finding(run: Run, calls: Calls, explanation: Explanation) -> Finding:
     case = GeneratedCase(calls.parse(example.case).recipe, example.dtype, run.settings.seed)
     operands = list(_operands(case.load(DECOY_DATA if example.is_of_decoy else OWN_DATA)))
     return replace(finding, chosen=example, operands=operands, smaller=smaller)
+
+
+def _in_full(run: Run, calls: Calls, experiment: Result) -> Result | None:
+    """With the figures that its command prints, which an experiment does not work out."""
+    case = GeneratedCase(calls.parse(experiment.case).recipe, experiment.dtype, run.settings.seed)
+    result = run.again(experiment, case)
+    faults = result.by_fault() if result.status == experiment.status else []
+    return next((fault for fault in faults if symptom_of(fault) == symptom_of(experiment)), None)
 
 
 def _operands(case: Case) -> Iterator[str]:

@@ -17,6 +17,7 @@ from optest._trace.arithmetic import SAFETY, share_of_budget
 
 _COMFORTABLE = 0.5
 _ROUNDED_ONCE = 0.25  # Of the budget with no samples. No row or tensor of such elements is past its limit.
+_GROSS = {2: 4096, 4: 32, 8: 2}  # By the number of samples: shares that more of them would hardly save.
 _SPREAD_VALUES = ("normal", "same_sign", "wide", "large", "extreme", "midpoints")  # Within their binades.
 
 
@@ -119,6 +120,8 @@ class Expected:
 
     def _is_hopeless(self, comparison: Comparison, stage: Stage) -> bool:
         """More samples save an unlucky element or row here and there, never most of a large tensor."""
+        if self.case.is_experiment and comparison.worst > _GROSS.get(len(stage.errors), np.inf):
+            return True
         if len(stage.errors) < SAMPLE_STAGES[-2]:
             return False
         size = comparison.share.size

@@ -4,13 +4,14 @@ import glob
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from optest._base.dtypes import in_dtype_order
 from optest._base.result import FAILURES, Result
 from optest._base.text import counted, printable
 from optest._cases.goals import EFFORTS
+from optest._results.findings import Finding, find, joined
 from optest._results.record import Record
 
 _MOST_CONDITIONS, _MOST_ALTERNATIVES = 3, 3
@@ -42,38 +43,41 @@ def draft(records: Iterable[Record], reason: str | None) -> list[str]:
         runs[record.effort if is_plan else None].append(record)
     entries = []
     for effort, own in runs.items():
-        for failed, others in _kinds(result for record in own for result in record.results):
-            for members, scope in _scopes(failed, others, may_generalise=effort is not None):
-                entries.append(_entry(members, scope | _efforts(effort, scope), reason))
+        for finding, failed, others in _kinds(own):
+            for members, scope in _scopes(failed, others, finding.cause.properties if effort else None):
+                entries.append(_entry(finding, members, scope | _efforts(effort, scope), reason))
     return entries
 
 
-def _kinds(results: Iterable[Result]) -> Iterator[tuple[list[Result], list[Result]]]:
-    """The faults that one entry could cover, each time with the other cases of their check."""
-    checks, kinds = defaultdict(list), defaultdict(list)
+def _kinds(records: list[Record]) -> Iterator[tuple[Finding, list[Result], list[Result]]]:
+    """The faults of a finding that one entry could cover, each time with the other cases of their check."""
+    results, checks = [result for record in records for result in record.results], defaultdict(list)
     for result in results:
         checks[result.backend, result.op, result.check].append(result)
-        for fault in result.by_fault() if result.status in FAILURES else ():
-            is_measured = fault.budget_used is not None
-            kinds[fault.backend, fault.op, fault.check, fault.symptom, fault.tensor, is_measured].append(
-                fault
-            )
-    for kind, failed in kinds.items():
-        ids = {result.case for result in failed}
-        yield failed, [result for result in checks[kind[:3]] if result.case not in ids]
+    for finding in find(results, joined(one for record in records for one in record.findings)):
+        kinds, first = defaultdict(list), finding.results[0]
+        for result in finding.results if first.status in FAILURES else ():
+            for fault in result.by_fault():
+                kinds[fault.symptom, fault.tensor, fault.budget_used is not None].append(fault)
+        for failed in kinds.values():
+            ids, peers = {result.case for result in failed}, checks[first.backend, first.op, first.check]
+            yield finding, failed, [result for result in peers if result.case not in ids]
 
 
 def _scopes(
-    failed: list[Result], others: list[Result], may_generalise: bool
+    failed: list[Result], others: list[Result], causal: Collection[str] | None
 ) -> Iterator[tuple[list[Result], dict[str, Any]]]:
-    """One rule for all the failures if there is one, else one for each dtype, else their ids."""
+    """One rule for all the failures if there is one, else one for each dtype, else their ids.
+
+    `causal` has the properties that the cause speaks of. With None, no rule may be drawn.
+    """
     dtypes = in_dtype_order({result.dtype for result in failed})
     others = [result for result in others if result.dtype in dtypes]
-    if may_generalise and (rule := _rule(failed, others)) is not None:
+    if causal is not None and (rule := _rule(failed, others, causal)) is not None:
         yield failed, {"dtype": dtypes, "properties": rule}
     elif len(dtypes) > 1:
         for dtype in dtypes:
-            yield from _scopes([result for result in failed if result.dtype == dtype], others, may_generalise)
+            yield from _scopes([result for result in failed if result.dtype == dtype], others, causal)
     else:
         yield failed, {"case": list(dict.fromkeys(_exactly(result.case) for result in failed))}
 
@@ -86,15 +90,24 @@ def _efforts(effort: str | None, scope: dict[str, Any]) -> dict[str, Any]:
     return {"effort": efforts[: efforts.index(effort) + 1]}
 
 
-def _rule(failed: list[Result], others: list[Result]) -> dict[str, Any] | None:
+def _rule(failed: list[Result], others: list[Result], causal: Collection[str]) -> dict[str, Any] | None:
     """Properties that every failure has and that between them shut out every other case."""
     if len({result.case for result in failed}) < _LEAST_FOR_A_RULE:
         return None
     conditions = list(_conditions(failed))
+    rules = (_shutting_out(others, conditions, first) for first in ([causal, ()] if causal else [()]))
+    return next((rule for rule in rules if rule is not None), None)
+
+
+def _shutting_out(
+    others: list[Result], conditions: list[_Condition], first: Collection[str]
+) -> dict[str, Any] | None:
+    """Greedily, with the conditions on the `first` properties for as long as they help."""
     rule: dict[str, Any] = {}
     while others and conditions and len(rule) < _MOST_CONDITIONS:
-        trials = ((condition, condition.selected(others)) for condition in conditions)
-        best, others = min(trials, key=lambda trial: len(trial[1]))
+        trials = [(condition, condition.selected(others)) for condition in conditions]
+        helpful = [(one, left) for one, left in trials if one.key in first and len(left) < len(others)]
+        best, others = min(helpful or trials, key=lambda trial: len(trial[1]))
         rule[best.key] = best.wanted
         conditions = [condition for condition in conditions if condition.key != best.key]
     return None if others else rule
@@ -122,7 +135,7 @@ def _readings(value: Any) -> tuple[str, ...]:
     return (str(value), str(float(value))) if type(value) is int else (str(value),)
 
 
-def _entry(failed: list[Result], scope: dict[str, Any], reason: str | None) -> str:
+def _entry(finding: Finding, failed: list[Result], scope: dict[str, Any], reason: str | None) -> str:
     example = failed[0]
     names = {key: getattr(example, key) for key in ("backend", "op", "check", "symptom", "tensor")}
     keys = {key: [_exactly(name)] for key, name in names.items() if name} | scope
@@ -132,7 +145,8 @@ def _entry(failed: list[Result], scope: dict[str, Any], reason: str | None) -> s
     lines.append(f"reason: {_yaml(reason)}" if reason else "reason:")
     headline = " ".join(printable(example.headline).split())[:200]
     count = counted(len({result.case for result in failed}), "case")
-    return f"# {count}, such as: {headline}\n- " + "\n  ".join(lines) + "\n"
+    cause = f"# It {' '.join(printable(finding.needs).split())}\n" if finding.cause.when else ""
+    return f"# {count}, such as: {headline}\n{cause}- " + "\n  ".join(lines) + "\n"
 
 
 def _exactly(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from optest._base.result import FAULTS, Result
+from optest._base.result import FAULTS, WOULD_PASS, Result
 
 _ORDINARY = ("normal", "contiguous", "random")
 _NUMBERS = re.compile(r"got (\S+), wanted (\S+),")
@@ -85,7 +85,12 @@ class Finding:
         commonest = counts.most_common(1)[0][0]
         beside = Counter(part for parts in patterns if commonest in parts for part in parts)
         typical = max(patterns, key=lambda parts: sum(beside[part] for part in parts))
-        return "; ".join(part for part in typical if 8 * counts[part] >= len(patterns)) or None
+
+        def is_typical(part: str) -> bool:
+            """A declaration that most failures would outlive is not their cause."""
+            return 2 * counts[part] > len(self.results) if WOULD_PASS in part else 8 * counts[part] >= len(patterns)
+
+        return "; ".join(filter(is_typical, typical)) or None
 
 
 def find(results: Sequence[Result], stored: Iterable[StoredFinding] = ()) -> list[Finding]:

@@ -12,6 +12,7 @@ from optest._cases.recipe import extent_key
 from optest._cases.space import Extents, Row, Space
 from optest._engine.causes.points import Point, shapes_at
 from optest._spec.catalogue import BUILTIN_FOLDER
+from optest._spec.expressions import Expression
 from optest._spec.model import LEADING
 
 _FARTHEST = 256  # From a length to the next that a kernel takes.
@@ -50,6 +51,7 @@ class Axis:
     handles: list[repair.Axis]
     place: Place
     slope: float
+    is_factor: bool = False  # Of a length, as `g` is in `g * h`. It is then read from the extents.
     tried: set[int] = field(default_factory=set)
 
     @property
@@ -59,7 +61,7 @@ class Axis:
     def read(self, point: Point) -> Any:
         if self.name == extent_key(LEADING):
             return point.recipe.properties.get(self.name)
-        return self.place.length(point.recipe.shapes)
+        return point.extents.get(self.name) if self.is_factor else self.place.length(point.recipe.shapes)
 
     def at(self, point: Point | None, length: int | None) -> Point | None:
         """With this length, or the next that the spec and the kernel take."""
@@ -122,8 +124,23 @@ def _axis(space: Space, row: Row, extents: Extents, handle: repair.Axis) -> Axis
         return None
     bare = [place for place in moved if lengths[place] == (now, now + step)]
     place, (name, position) = (bare or moved)[0], handle
+    if isinstance(name, str) and name != LEADING and not _is_bare(space, name) and _is_factor(space, name):
+        return Axis(name, [handle], place, 1, is_factor=True)
     has_name = bare and isinstance(name, str) and (position is None or len(extents[LEADING]) == 1)
     return Axis(extent_key(name) if has_name else _words(space, place, before), [handle], place, slopes[place])
+
+
+def _patterns(space: Space) -> list[Any]:
+    return [one for tensors in space.tensors.values() for tensor in tensors for one in tensor.shape or ()]
+
+
+def _is_bare(space: Space, name: str) -> bool:
+    return name in _patterns(space)
+
+
+def _is_factor(space: Space, name: str) -> bool:
+    terms = [one.text.replace(" ", "").split("*") for one in _patterns(space) if isinstance(one, Expression)]
+    return any(name in own and len(own) > 1 and {*own} <= {*space.extents} for own in terms)
 
 
 def _places(space: Space, shapes: Shapes) -> Iterator[Place]:

@@ -134,6 +134,9 @@ class Attr(Choice):
         def is_list(other: Point) -> bool:
             return isinstance(other.recipe.attrs[name], tuple)
 
+        def has_several(other: Point) -> bool:
+            return is_list(other) and len(other.recipe.attrs[name]) > 1
+
         def is_last(other: Point) -> bool:
             axis, last = other.recipe.attrs[name], int(other.recipe.properties["rank"] or 0) - 1
             return axis is None or not {-1, last}.isdisjoint(axis if is_list(other) else [axis])
@@ -146,6 +149,8 @@ class Attr(Choice):
             yield f"{name} is the last", f"{name} is not the last", is_last
         yield f"{name} is negative", f"{name} is not negative", is_negative
         yield f"{name} is a list", f"{name} is no list", is_list
+        if name in AXIS_ATTRS:
+            yield f"{name} is a list of several", f"{name} is no list of several", has_several
 
 
 class Dtype(Choice):

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optest._base.result import Result
 from optest._engine.causes.example import smallest_failure
 from optest._engine.causes.forms import ENTRY
 from optest._engine.causes.inquiry import Inquiry
 from optest._engine.causes.kinship import Traits
-from optest._engine.causes.lab import Lab, OutOfTime
+from optest._engine.causes.lab import GROSS, Lab, OutOfTime
 from optest._engine.causes.points import Calls, Point
 from optest._engine.causes.rules import Rule
 from optest._engine.run import Run
 from optest._results.findings import Cause, complexity, manner_of
 
 _MOST_INQUIRIES, _MOST_FRUITLESS = 8, 3
+_MOST_DOUBTS_EACH = 8  # Passes inside a rule of one clause, for each failure. With more it is not the cause.
 _MOST_WAYS = 4  # Of one finding. Past it, what they share is said.
 _CUT_SHORT = "time ran out before the experiments ended"
 _NOT_AGAIN = "it did not fail again, so it may depend on earlier calls, or on chance"
@@ -74,7 +75,7 @@ def _ways(
 ) -> tuple[list[_Way], str]:
     """Also why the failures that are left over have none."""
     ways: list[_Way] = []
-    left, doubt, fruitless = sorted(failed, key=complexity), "there are too many kinds of failure", 0
+    left, doubt, fruitless = sorted(failed, key=_promise), "there are too many kinds of failure", 0
     while left and len(ways) < _MOST_INQUIRIES and fruitless < _MOST_FRUITLESS:
         start = left[0]
         lab = Lab(run, start, points[start.case], [way.rule for way in ways], deadline)
@@ -92,6 +93,12 @@ def _ways(
     return ways, doubt
 
 
+def _promise(result: Result) -> tuple[Any, ...]:
+    """Least for a failure that is small, gross and plain, in that order."""
+    is_decoy, size, *rest = complexity(result)
+    return is_decoy, size > 1, result.outcome.size < GROSS, size, *rest
+
+
 def _way(inquiry: Inquiry) -> _Way | str:
     """Or why none was found."""
     lab, doubt = inquiry.lab, None
@@ -104,7 +111,8 @@ def _way(inquiry: Inquiry) -> _Way | str:
     doubts = sum(1 for _ in inquiry.doubts(inquiry.passed))
     inside = sum(inquiry.rule.holds(point) for point in inquiry.failed)
     is_partial = inquiry.fresh.count(False) > inquiry.fresh.count(True) or (doubts > inside and not lab.is_chancy)
-    if not inquiry.rule.words and (is_partial or (doubt and doubts)):
+    is_vague = doubts > _MOST_DOUBTS_EACH * inside and not inquiry.rule.words[1:]
+    if (is_vague and not lab.is_chancy) or (not inquiry.rule.words and (is_partial or (doubt and doubts))):
         return doubt or _NO_TURN
     if is_partial and not doubt:
         doubt = "what else it needs was not found"
@@ -118,7 +126,7 @@ def _without_redundant(ways: list[_Way], failures: list[Point]) -> list[_Way]:
     """A later rule may cover all that an earlier, narrower one did."""
     kept = list(ways)
     for way in ways:
-        others = [other.rule for other in kept if other is not way]
+        others = [other.rule for other in kept if other is not way and (way.doubt or not other.doubt)]
         own = [point for point in failures if way.rule.holds(point)]
         if any(all(map(rule.holds, own)) for rule in others):
             kept.remove(way)

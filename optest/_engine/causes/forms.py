@@ -92,7 +92,8 @@ def in_entry(point: Point, entry: CaseSpec) -> Point | None:
     for axis in 2 * axes_in(space, row, extents):  # Twice, since one axis may hold two extents.
         wanted, now = axis.place.length(recipe.shapes), axis.place.length(shapes_at(space, row, extents))
         if wanted is not None and now is not None and not isinstance(axis.handles[0][0], int):
-            extents = _in_bounds(space, axis.stepped(extents, math.ceil((wanted - now) / axis.slope)))
+            slope = now / extents[axis.name] if axis.is_factor and now else axis.slope
+            extents = _in_bounds(space, axis.stepped(extents, math.ceil((wanted - now) / slope)))
     return point.calls.point(entry, point.dtype, row, extents)
 
 

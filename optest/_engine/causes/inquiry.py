@@ -1,11 +1,13 @@
 """From one failure to its rule. A clause is kept only where changing that property alone turns the verdict."""
 
+import math
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from optest._cases.recipe import ABSENT, COTANGENT
-from optest._engine.causes.axes import Axis, axes_of
+from optest._engine.causes.axes import AXIS_ATTRS, Axis, along_axis, axes_of
 from optest._engine.causes.choices import DATA, DTYPE, Choice, Data, Layout, choices_of, is_revealing
 from optest._engine.causes.forms import ENTRY, RANK
 from optest._engine.causes.lab import Lab
@@ -15,6 +17,7 @@ from optest._engine.causes.sizes import SizeStudy
 from optest._results.findings import manner_of
 
 _HANDY, _SHORT = 256, 8  # The elements of a case, and the length of an axis, that are not worth cutting.
+_LADDER = (33, 32, 257, 256, 2049, 2048, 16385)
 _MOST_DOUBTS = 12  # Passes that the rule takes for failures, and whose differences are tried.
 _FRESH, _FRESH_IF_COSTLY = 8, 3
 
@@ -42,10 +45,13 @@ class Inquiry:
         self._simplify()
         self.lab.is_chancy = not self.lab.always_fails(self.base, 4)
         forms, options = self.choices[-2:], self.choices[:-2]
-        self._study_needed(options)
-        for axis in sorted(self.axes, key=lambda axis: -axis.read(self.base)):
+        # The axis that an op works along may matter only for its length, so lengths come first.
+        late = [one for one in options if one.name in AXIS_ATTRS]
+        self._study_needed(one for one in options if one not in late)
+        for axis in sorted(self.axes, key=lambda axis: -(axis.read(self.base) or math.inf)):
             self._study_if_it_turns(axis, [axis.at(self.base, 1), axis.at(self.base, 3)])
-        self._study_needed(forms)
+        self._study_joint_size()
+        self._study_needed(late + forms)
         self._resolve_doubts(self.passed)
         inside = self._fresh_cases()
         self._resolve_doubts([point for point in inside if self.lab.passes(point)])
@@ -62,19 +68,48 @@ class Inquiry:
 
     def _simplify(self) -> None:
         self._shorten()
+        self._adopt(self._along_last_axis())
         for choice in [ENTRY, *choices_of(self.base), RANK, ENTRY]:
             if choice in (ENTRY, RANK, DTYPE) or choice.levels(self.base):
                 self._adopt(choice.plain(self.base))
+        self._adopt(self._along_last_axis())
+        self._choose_one_axis()
         self._shorten()
+
+    def _along_last_axis(self) -> Point | None:
+        """With the default axis, as long as the one that failed."""
+        along = along_axis(self.base)
+        attr = next((one for one in choices_of(self.base) if one.name in AXIS_ATTRS), None)
+        if not (along and attr and (length := along.read(self.base)) is not None):
+            return None
+        point = attr.plain(ENTRY.plain(self.base) or self.base)
+        point = point and (RANK.plain(point) or point)
+        for axis in axes_of(point) if point else ():
+            point = axis.at(point, 2) or point
+        moved = (axis.at(point, length) for axis in axes_of(point)) if point else ()
+        is_needless = attr.read(self.base) == (point and attr.read(point))
+        return None if is_needless else next((one for one in moved if one and along.read(one) == length), None)
+
+    def _choose_one_axis(self) -> None:
+        """In place of a list of them, so that its length is that of one extent."""
+        for attr in (one for one in choices_of(self.base) if one.name in AXIS_ATTRS):
+            for other in filter(None, attr.variants(self.base)):
+                is_one = [type(one.recipe.attrs[attr.name]) is int for one in (self.base, other)]
+                if is_one == [False, True] and self.lab.is_gross(other):
+                    self._adopt(other)
+                    self._adopt(RANK.plain(self.base))
 
     def _shorten(self) -> None:
         for axis, length in zip(self.axes, (5, 3, 4, 2, 2, 2, 2, 2), strict=False):
-            if self.base.recipe.elements > _HANDY and axis.read(self.base) > _SHORT:
-                shorter = axis.at(self.base, length)
-                self._adopt(shorter if self.lab.always_fails(shorter) else None)
+            if self.base.recipe.elements > _HANDY and (now := axis.read(self.base)) > _SHORT:
+                shorter = (axis.at(self.base, one) for one in (length, *_LADDER) if 2 * one < now or one == length)
+                self._adopt(next(filter(self.lab.is_gross, shorter), None))
 
     def _adopt(self, point: Point | None) -> None:
-        if point and point.key != self.base.key and self.lab.fails(point):
+        """A failure that is sure is not given up for one that comes and goes."""
+        if not point or point.key == self.base.key:
+            return
+        if self.lab.always_fails(point) if self.lab.always_fails(self.base) else self.lab.fails(point):
             self.base, self.axes = point, axes_of(point)
 
     def _study_needed(self, choices: Iterable[Choice]) -> None:
@@ -85,22 +120,35 @@ class Inquiry:
                 others.append(self.base.choosing(choice.factor, ABSENT))
             self._study_if_it_turns(choice, others)
 
+    def _study_joint_size(self) -> None:
+        """A number of elements may be needed that no one axis is needed for."""
+        lean = self.base
+        for axis in sorted(self.axes, key=lambda axis: axis.read(self.base)):
+            short = axis.at(lean, 1)
+            if short and self.rule.holds(short) and not self.rule.clauses.get(axis.name):
+                if self.lab.always_fails(short):
+                    lean = short
+                elif lean is not self.base and self.lab.passes(short, carefully=True):
+                    self._study_size(axis, lean, short)
+
     def _study_if_it_turns(self, one: Property, others: Iterable[Point | None]) -> bool:
         for other in others:
             if other and other.key != self.base.key and self.rule.holds(other) and self.lab.passes(other, True):
                 if isinstance(one, Axis):
-                    self._study_size(one, other)
+                    self._study_size(one, self.base, other)
                 elif isinstance(one, Choice):
                     self._study_choice(one, other)
                 return not self.rule.holds(other)
         return False
 
-    def _study_size(self, axis: Axis, passing: Point) -> None:
-        study = SizeStudy(self.lab, axis, self.base, self.rule)
+    def _study_size(self, axis: Axis, failing: Point, passing: Point) -> None:
+        study = SizeStudy(self.lab, axis, failing, self.rule)
         clauses = study.clauses(axis.read(passing))
         if COTANGENT in self.base.recipe.layouts:  # One row or column cannot show its layout.
             clauses = [clause for clause in clauses if not clause.words.endswith(" > 1")]
-        if all(clause.holds(self.base) for clause in clauses):
+        known = {one.words.split()[0] for name, own in self.rule.clauses.items() if name != axis.name for one in own}
+        is_said = any(clause.words in self.rule.words or "about" in clause.words for clause in clauses if clause.words.split()[0] in known)
+        if all(clause.holds(self.base) for clause in clauses) and not is_said:
             self.rule.clauses[axis.name] = clauses
 
     def _study_choice(self, choice: Choice, passing: Point) -> None:
@@ -121,15 +169,21 @@ class Inquiry:
 
     def _needing(self, choice: Choice, known: list[str]) -> Iterator[Point]:
         """Planned failures with other data, which a small case may not show, and that need it just the same."""
+        tries: Counter[str] = Counter()
         for point in self.failed:
-            if choice.read(point) not in known and choice.levels(point) and self._is_like_base(point, choice):
-                known.append(choice.read(point))
-                if self.lab.passes(choice.plain(point)):
+            level = choice.read(point)
+            if level not in known and choice.levels(point) and self.rule.holds(point, but=choice.name):
+                tries[level] += 1
+                if tries[level] <= 2 and self.lab.passes(choice.plain(point)) and self._needs_no_view(point):
+                    known.append(level)
                     yield point
 
-    def _is_like_base(self, point: Point, but: Choice) -> bool:
-        is_odd = any(layout != ABSENT for layout in point.recipe.layouts.values()) and not self.base.recipe.layouts
-        return not is_odd and point.recipe.elements <= 16 * max(self.base.recipe.elements, _HANDY)
+    def _needs_no_view(self, point: Point) -> bool:
+        """But for those that the rule names. It would otherwise be another fault."""
+        for layout in (one for one in choices_of(point) if isinstance(one, Layout)):
+            if layout.read(point) != ABSENT and not self.rule.clauses.get(layout.name):
+                point = layout.plain(point) or point
+        return bool(self.lab.fails(point, carefully=True))
 
     def doubts(self, passed: Iterable[Point]) -> Iterator[Point]:
         """The passes inside the rule, but for those whose data may merely hide the fault."""

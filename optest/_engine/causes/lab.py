@@ -14,6 +14,7 @@ from optest._results.findings import symptom_of
 _SECONDS, _MOST_SECONDS = 8, 30  # The second is for kernels that compile or crash, and so get few cases in.
 _FEWEST_CASES, _FEWEST_IF_COSTLY = 80, 6
 _SMALL, _AFFORDABLE = 1 << 12, 1 << 16  # Elements.
+_NEAR, GROSS = 0.6, 4  # Shares of the budget: of a pass that may be luck, and of a failure that is not.
 
 
 class OutOfTime(Exception):
@@ -31,6 +32,7 @@ class Lab:
         self.examples: list[tuple[Point, Result]] = []  # The failures at the run's own seed.
         self.faults: dict[tuple[str, str], Result] = {}
         self._verdicts: dict[tuple[tuple[str, str], int], bool | None] = {}
+        self._shares: dict[tuple[tuple[str, str], int], float] = {}
 
     @property
     def is_costly(self) -> bool:
@@ -42,8 +44,9 @@ class Lab:
         if point is None or (first := self.draw(point, 0)) is None:
             return None
         draws = (2 if point.recipe.elements <= _SMALL else 1) * (4 if self.is_chancy else 1)
-        draws = 1 if self.check.cases else min(4 * draws, 16) if carefully else draws
-        return first or any(self.draw(point, index) for index in range(1, draws))
+        if carefully or self._shares.get((point.key, 0), 0) > _NEAR:
+            draws = min(4 * draws, 24)
+        return first or any(self.draw(point, index) for index in range(1, 1 if self.check.cases else draws))
 
     def passes(self, point: Point | None, carefully: bool = False) -> bool:
         return self.fails(point, carefully) is False
@@ -51,9 +54,14 @@ class Lab:
     def always_fails(self, point: Point | None, draws: int = 2) -> bool:
         return bool(point and all(self.draw(point, index) for index in range(1 if self.is_costly else draws)))
 
+    def is_gross(self, point: Point | None) -> bool:
+        """Whether it fails by so much that a small change will not make it pass by chance."""
+        least = min(GROSS, self.failure.outcome.size / 2)
+        return bool(point and self.always_fails(point) and self._shares[point.key, 0] >= least)
+
     def draw(self, point: Point, index: int) -> bool | None:
         if (key := (point.key, index)) not in self._verdicts:
-            case = GeneratedCase(point.recipe, point.dtype, self.run.settings.seed + index)
+            case = GeneratedCase(point.recipe, point.dtype, self.run.settings.seed + index, is_experiment=True)
             if not self._may_run(point, case):
                 return None
             self._mind_the_time()
@@ -69,6 +77,7 @@ class Lab:
         )
 
     def _verdict(self, point: Point, result: Result, index: int) -> bool | None:
+        self._shares[point.key, index] = result.outcome.size
         faults = result.by_fault() if result.status in FAILURES else []
         for fault in faults:
             if symptom_of(fault) == symptom_of(self.failure):

@@ -14,6 +14,7 @@ _WIDTHS = [2**bits for bits in range(1, 9)]
 class Pattern(NamedTuple):
     words: str
     holds: Callable[[int], bool]
+    cost: float = 1  # Of the fits that the verdicts allow, the cheapest is taken.
 
 
 def _multiples(width: int) -> Iterator[Pattern]:
@@ -21,7 +22,11 @@ def _multiples(width: int) -> Iterator[Pattern]:
     yield Pattern("is even" if width == 2 else f"is a multiple of {width}", lambda n: n % width == 0)
 
 
-_ANY = Pattern("", lambda n: True)
+def _remainder(length: int, width: int) -> Pattern:
+    return Pattern(f"% {width} = {length % width}", lambda n: n % width == length % width, 1.7)
+
+
+_ANY = Pattern("", lambda n: True, 0)
 _POWER = Pattern("is a power of two", lambda n: n.bit_count() == 1)
 _NO_POWER = Pattern("is no power of two", lambda n: n.bit_count() > 1)
 _PATTERNS = [_ANY, *(one for width in (*_WIDTHS, 3) for one in _multiples(width)), _POWER, _NO_POWER]
@@ -47,7 +52,7 @@ class Fit(NamedTuple):
 
     @property
     def cost(self) -> float:
-        return (self.pattern is not _ANY) + 0.9 * (self.below is not None) + 1.1 * (self.above is not None)
+        return self.pattern.cost + 0.9 * (self.below is not None) + 1.1 * (self.above is not None)
 
     def tests(self) -> list[Pattern]:
         if self.is_single:
@@ -102,9 +107,11 @@ class Survey:
         """`hint` is a length that is thought to pass. None if no short rule fits."""
         for length in filter(None, [hint, 1]):
             self.sample(length)
+        if [length for length, fails in self.verdicts.items() if fails] == [0]:
+            return Fit(_ANY, None, 0, 0, 1)
         self._descend()
         least = self.least
-        for length in (least + 1, least + -least % 64) if least else (2,):
+        for length in (least + 1, least + -least % 64):
             self.sample(length)
         for _ in range(4):
             before = dict(self.verdicts)
@@ -131,17 +138,21 @@ class Survey:
                 self.sample(length)
         for length in (least + 2, 3 * least, 3 * 64):
             self.sample(length)
+        if sum(self.verdicts.values()) <= 3:
+            for width in _WIDTHS[1:]:
+                self.sample(least + width)
 
     def _best(self) -> Fit | None:
         failing = [length for length, fails in self.verdicts.items() if fails]
         least, most, fits = min(failing), max(failing), []
-        for pattern in (pattern for pattern in _PATTERNS if all(map(pattern.holds, failing))):
+        remainders = [_remainder(least, width) for width in _WIDTHS[1:] if len(failing) > 1]
+        for pattern in (one for one in _PATTERNS + remainders if all(map(one.holds, failing))):
             passing = [length for length, fails in self.verdicts.items() if not fails and pattern.holds(length)]
             if not any(least < length < most for length in passing):
                 below = max((length for length in passing if length < least), default=None)
                 above = min((length for length in passing if length > most), default=None)
                 fits.append(Fit(pattern, below, least, most, above))
-        return min(fits, key=lambda fit: fit.cost, default=None)
+        return min(fits, key=lambda fit: (not fit.is_single or fit.pattern is not _ANY, fit.cost), default=None)
 
     def _tighten(self, fit: Fit) -> None:
         for failing, passing in (fit.least, fit.below), (fit.most, fit.above):

@@ -33,16 +33,19 @@ class SizeStudy:
         if not (fit and fit.tests()):
             return []
         if not fit.least:
-            return fit.clauses(self.axis.measure)
+            return fit.clauses(self._along_axis(self.axis.measure, fit) or self.axis.measure)
+        if fit.above is not None and not self.lab.always_fails(self.axis.at(self.base, fit.most), 6):
+            fit = fit._replace(above=None)  # Length only lowers the chance of data that shows it.
         if related := self._relation(fit) or self._equality(fit):
             return related
-        partners = [other for other in self.others if self._multiplies(other, fit)]
+        partners = [other for other in self.others if fit.most > 1 and self._multiplies(other, fit)]
         is_product = bool(partners) and self._is_product(partners[0], fit)
         measure = product_of([*partners, self.axis], self.base) if is_product else self.axis.measure
         if is_product:
             scale = measure.read(self.base) // self.axis.read(self.base)
             fit = _scaled(fit, scale)
-        clauses = fit.clauses(self._along_axis(measure, fit) or measure)
+        measure = self._along_axis(measure, fit) or measure
+        clauses = fit.clauses(measure)
         if fit.bound is None or fit.is_single or self._is_sharp(partners, is_product):
             return clauses
         return ([_blurred(measure, fit.least)] if fit.least > _LONG else []) + clauses[1:]
@@ -102,11 +105,13 @@ class SizeStudy:
     def _along_axis(self, measure: Measure, fit: Fit) -> Measure | None:
         """Where the fault follows the attr that names an axis, to whichever extent that is."""
         along, length = along_axis(self.roomy), self.axis.read(self.roomy)
-        if not along or along.read(self.roomy) != measure.read(self.roomy) or fit.least <= 2:
+        if not along or along.read(self.roomy) != measure.read(self.roomy) or fit.least in (1, 2):
             return None
         factor = ("attr", next(name for name in AXIS_ATTRS if name in self.roomy.recipe.attrs))
         for other in self.others:
-            swapped = other.at(self.axis.at(self.roomy, other.read(self.roomy)), length)
+            short = other.read(self.roomy)
+            swapped = self.axis.at(other.at(self.roomy, length), short) if length < short else None
+            swapped = swapped or other.at(self.axis.at(self.roomy, short), length)
             for level in self.roomy.space.levels[factor]:
                 turned, both = (one and one.choosing(factor, level) for one in (self.roomy, swapped))
                 if turned and both and fit.holds(along.read(both)) and not fit.holds(along.read(turned)):
