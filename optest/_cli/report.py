@@ -15,7 +15,7 @@ from optest._cli._options import output
 from optest._cli._outputs import results_file, view, writing
 from optest._report.junit import JUNIT, junit_xml
 from optest._report.markdown import SUMMARY, markdown_summary
-from optest._report.matrix import Column
+from optest._report.matrix import columns_of
 from optest._report.page import PAGE, page
 from optest._report.terminal import show_problems, show_results
 from optest._results.merge import as_one, checked_files, files_under, merge_files
@@ -45,8 +45,7 @@ def command(
         results = [result for record in records for result in record.results]
         verdict = verdict_of(results, problems)
         wants_files = any(output.path for output in outputs)
-        findings = findings_by_column(records)
-        columns = [Column(t, own, findings[t]) for t, own in by_column(records).items()] if wants_files else []
+        columns = columns_of(records) if wants_files else []
         if json:
             write_record(json, as_one(records, problems))
         if junit:
@@ -57,8 +56,9 @@ def command(
             write_file(html, [page(records, columns, verdict)])
     if wants_files:
         for column in columns:
-            print(printable(f"{column.title}: {column.verdict.tally}"))
+            print(printable(f"{column.title}: {column.summary}"))
     else:
+        findings = findings_by_column(records)
         for title, own in by_column(records).items():
             for result in [*own, *(finding.example for finding in findings[title])]:
                 result.backend = title
