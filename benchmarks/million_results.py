@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -55,9 +56,17 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
     devtools = page.context.new_cdp_session(page)
     devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
-    start = time.perf_counter()
-    page.goto(html.as_uri())
-    page.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
-    seconds = time.perf_counter() - start
-    metrics = {one["name"]: one["value"] for one in devtools.send("Performance.getMetrics")["metrics"]}
-    print(f"drawn after {seconds:.1f} s, with {metrics['TaskDuration']:.2f} CPU s on the page's thread")
+    steps = {
+        "the matrix": partial(page.goto, html.as_uri()),
+        "a failing cell": partial(page.evaluate, "document.querySelector('.cell.fail').click()"),
+        "the accuracy plot": partial(page.evaluate, "document.querySelector('[value=accuracy]').click()"),
+    }
+    cpu = 0.0
+    for name, step in steps.items():
+        start = time.perf_counter()
+        step()
+        page.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
+        seconds = time.perf_counter() - start
+        metrics = {one["name"]: one["value"] for one in devtools.send("Performance.getMetrics")["metrics"]}
+        spent, cpu = metrics["TaskDuration"] - cpu, metrics["TaskDuration"]
+        print(f"{name}: drawn after {seconds:.1f} s, with {spent:.2f} CPU s on the page's thread")

@@ -1,6 +1,5 @@
 """Results files and their pages, each made once for all browsers."""
 
-import json
 import shlex
 import signal
 from contextlib import chdir
@@ -12,8 +11,9 @@ from fates import finish, read, start, write_backend
 
 from optest._base.result import GIVEN_UP, Result
 from optest._results.findings import Cause, StoredFinding
-from optest._results.record import Record
-from optest._results.storage import write_record
+from optest._results.problems import problems_of
+from optest._results.record import Record, WaiverUse
+from optest._results.storage import read_record, write_record
 
 RELU = """
     import numpy as np
@@ -125,10 +125,11 @@ class Runs:
         backend = write_backend(folder, op1="fine", op2="fine")
         options = ("--op", "op?", "--shard", "1/2", "--json", folder / "1.json")
         optest_command("run", "--backend", backend, *options, *QUICKLY)
-        record = read(folder / "1.json")
-        stale = [f"known.yaml:{line}: stale waiver, matches nothing (old)" for line in range(30)]
-        record["problems"] = [{"text": text, "exit_status": 1} for text in stale]
-        return Report(write(folder / "1.json", json.dumps(record)))
+        record = read_record(folder / "1.json")
+        unused = [WaiverUse(f"known.yaml:{line}", "old", "xfail") for line in range(30)]
+        record.problems = problems_of(replace(record, waivers=unused, strict_waivers=True, op_globs={}))
+        write_record(folder / "1.json", record)
+        return Report(folder / "1.json")
 
     @cached_property
     def mixed(self):

@@ -144,6 +144,8 @@ def test_what_a_run_never_finished_is_marked(tab, runs, run, problem):
     gap = f"{left} of {len(finished)} cells unfinished"
     assert tab.texts("#totals .wanting .gap") == [gap] and gap in report.printed
     assert problem in tab.texts("#problems p")[0] and tab.is_in_view("#problems > p")
+    stale = len(report.records[0].get("problems", ()))
+    assert tab.texts("#problems summary") == ([f"{stale} stale waivers"] if stale else [])
     assert problem in report.markdown.split("\n\n")[1]
     assert len(re.findall(r"\| ⏳ [^|]*unfinished", report.markdown)) == left
     tab.click(".cell.unfinished")

@@ -121,7 +121,7 @@ function tallyCard(tally) {
 function unsupportedCard({ column, dtypes }) {
   const lacking = dtypes.filter((dtype) => column.unsupported[dtype]);
   return lacking.length && make("article", { className: "lacking" },
-    make("h3", {}, `Dtypes in which nothing was checked on ${column.title}`),
+    make("h3", {}, `Not checked at all on ${column.title}`),
     lacking.map((dtype) => [make("h4", {}, dtype), reasonLines(column.unsupported[dtype])]));
 }
 

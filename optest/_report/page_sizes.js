@@ -1,6 +1,6 @@
 // Error against size in one check of a cell. Both axes are logarithmic.
 
-const FRAME = { width: 440, height: 190, left: 50, right: 424, top: 12, bottom: 156, band: 20 };
+const FRAME = { width: 440, height: 190, left: 56, right: 424, top: 12, bottom: 156, band: 20 };
 const MOST_TICKS = 5;
 
 function draw(tag, attributes, ...children) {
