@@ -27,13 +27,16 @@ _UNTRIED = {"timeout": "time-outs are not repeated", "error": "the check gave no
 
 
 def diagnose(run: Run, results: Sequence[Result], deadline: float = math.inf) -> list[Finding]:
-    """Ctrl-C ends the experiments, and does not cost the report."""
+    """Neither Ctrl-C nor an error in the experiments costs the report."""
     deadline = min(deadline, monotonic() + _SECONDS)
     groups = by_symptom(result for result in results if result.status in FAULTS)
     found = [[Finding(failed)] for failed in groups]
     with suppress(KeyboardInterrupt):
         for position, failed in enumerate(groups):
-            found[position] = _findings(run, failed, results, deadline)
+            try:
+                found[position] = _findings(run, failed, results, deadline)
+            except Exception as error:  # Experiments call a spec's code with what its author never foresaw.
+                found[position] = [Finding(failed, Cause(doubt=f"an experiment raised {error!r}"))]
     return [finding for own in found for finding in own]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from optest._base.result import FAULTS, WOULD_PASS, Result
+from optest._base.text import counted
 
 _ORDINARY = ("normal", "contiguous", "random")
 _NUMBERS = re.compile(r"got (\S+), wanted (\S+),")
@@ -21,12 +22,15 @@ class Cause:
     passes: int = 0  # Planned cases that meet it, and pass all the same.
     is_only: bool = False  # Nothing outside it failed in this way.
     doubt: str | None = None  # Why it was not found, or what it lacks.
+    strays: int = 0  # Failures outside it, in which other data showed the fault by chance.
 
     def words(self, failures: int) -> str:
         if not self.when:
             return f"cause not found: {self.doubt or NOT_TRIED}"
-        counts = f"{failures:,} of {failures + self.passes:,}"
-        doubt = f"; {self.doubt}" if self.doubt else ""
+        inside = failures - self.strays
+        counts = f"{inside:,} of {inside + self.passes:,}"
+        strays = f"other data shows it by chance, in {counted(self.strays, 'case')}" if self.strays else None
+        doubt = "".join(f"; {remark}" for remark in (self.doubt, strays) if remark)
         if not all(self.when):
             return f"fails on plain cases, and needs nothing special ({counts} cases){doubt}"
         shared = [clause for clause in self.when[0] if all(clause in other for other in self.when)]
@@ -123,7 +127,7 @@ def joined(stored: Iterable[StoredFinding]) -> list[StoredFinding]:
     findings = []
     for own in groups.values():
         passes, is_only = sum(one.cause.passes for one in own), all(one.cause.is_only for one in own)
-        cause = replace(own[0].cause, passes=passes, is_only=is_only)
+        cause = replace(own[0].cause, passes=passes, is_only=is_only, strays=sum(one.cause.strays for one in own))
         findings.append(replace(own[0], cause=cause, cases=[case for one in own for case in one.cases]))
     return findings
 

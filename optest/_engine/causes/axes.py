@@ -51,7 +51,7 @@ class Axis:
     handles: list[repair.Axis]
     place: Place
     slope: float
-    is_factor: bool = False  # Of a length, as `g` is in `g * h`. It is then read from the extents.
+    per: Place | None = None  # For `g` in a length of `g * h`, where `h` is.
     tried: set[int] = field(default_factory=set)
 
     @property
@@ -61,7 +61,11 @@ class Axis:
     def read(self, point: Point) -> Any:
         if self.name == extent_key(LEADING):
             return point.recipe.properties.get(self.name)
-        return point.extents.get(self.name) if self.is_factor else self.place.length(point.recipe.shapes)
+        return self.length(point.recipe.shapes)
+
+    def length(self, shapes: Shapes) -> int | None:
+        length, divisor = self.place.length(shapes), self.per.length(shapes) if self.per else 1
+        return length // divisor if length is not None and divisor else None
 
     def at(self, point: Point | None, length: int | None) -> Point | None:
         """With this length, or the next that the spec and the kernel take."""
@@ -124,23 +128,28 @@ def _axis(space: Space, row: Row, extents: Extents, handle: repair.Axis) -> Axis
         return None
     bare = [place for place in moved if lengths[place] == (now, now + step)]
     place, (name, position) = (bare or moved)[0], handle
-    if isinstance(name, str) and name != LEADING and not _is_bare(space, name) and _is_factor(space, name):
-        return Axis(name, [handle], place, 1, is_factor=True)
+    if not _place_of(space, name, before) and (per := _place_of(space, _cofactor(space, place, name), before)):
+        return Axis(str(name), [handle], place, 1, per)
     has_name = bare and isinstance(name, str) and (position is None or len(extents[LEADING]) == 1)
     return Axis(extent_key(name) if has_name else _words(space, place, before), [handle], place, slopes[place])
 
 
-def _patterns(space: Space) -> list[Any]:
-    return [one for tensors in space.tensors.values() for tensor in tensors for one in tensor.shape or ()]
+def _pattern(space: Space, place: Place) -> Any:
+    with suppress(IndexError):
+        pattern = space.tensors[place.name][place.item].shape or []
+        return None if LEADING in pattern[place.axis :] and place.axis < 0 else pattern[place.axis]
+    return None
 
 
-def _is_bare(space: Space, name: str) -> bool:
-    return name in _patterns(space)
+def _place_of(space: Space, name: Any, shapes: Shapes) -> Place | None:
+    return next((place for place in _places(space, shapes) if name and _pattern(space, place) == name), None)
 
 
-def _is_factor(space: Space, name: str) -> bool:
-    terms = [one.text.replace(" ", "").split("*") for one in _patterns(space) if isinstance(one, Expression)]
-    return any(name in own and len(own) > 1 and {*own} <= {*space.extents} for own in terms)
+def _cofactor(space: Space, place: Place, name: Any) -> str | None:
+    pattern = _pattern(space, place)
+    factors = pattern.text.replace(" ", "").split("*") if isinstance(pattern, Expression) else []
+    others = [one for one in factors if one != name]
+    return others[0] if len(factors) == 2 and len(others) == 1 else None
 
 
 def _places(space: Space, shapes: Shapes) -> Iterator[Place]:

@@ -1,14 +1,15 @@
 """The properties that have a few levels, and the words for those at which a case fails."""
 
 from collections.abc import Callable, Iterator
+from itertools import permutations
 from typing import Any
 
 from optest._base.dtypes import NARROW_FLOATS, in_dtype_order
-from optest._base.layouts import CONTIGUOUS
-from optest._cases.recipe import ABSENT, PLAIN_VALUES, PLANTED_IN, attr_key
+from optest._base.layouts import CONTIGUOUS, LAYOUTS, OWN, applies
+from optest._cases.recipe import ABSENT, COTANGENT, PLAIN_VALUES, PLANTED_IN, attr_key
 from optest._cases.space import HOST, INDICES, VALUES, Factor, Level
 from optest._cases.values import NON_FINITE, PLANTED
-from optest._engine.causes.axes import AXIS_ATTRS
+from optest._engine.causes.axes import AXIS_ATTRS, along_axis, axes_of
 from optest._engine.causes.points import Point
 from optest._engine.causes.rules import Clause, one_of
 
@@ -100,6 +101,14 @@ class Host(Data):
 
 
 class Layout(Choice):
+    def levels(self, point: Point) -> list[Any]:
+        """A cotangent's shape is not known yet, so the inputs' stand in for it."""
+        shapes = [shape for own in point.recipe.shapes.values() for shape in own]
+        levels = super().levels(point)
+        if self.factor[1] != COTANGENT:
+            return levels
+        return [one for one in levels if one == CONTIGUOUS or any(applies(one, shape) for shape in shapes)]
+
     def toward(self, point: Point, other: Point) -> Iterator[Point | None]:
         """One that repeats rows hides faults, as constant data does."""
         return super().toward(point, other) if self.read(other) != "broadcast" else iter(())
@@ -111,7 +120,7 @@ class Layout(Choice):
         if CONTIGUOUS not in failed:
             if len(failed) >= max(3, 3 * len({*passed} - {CONTIGUOUS, "offset"})) and ABSENT not in self.values(failing):
                 return [self.among([CONTIGUOUS, ABSENT], negated=True, words="is not contiguous")]
-            return [self.among([one for one in self.levels(failing[0]) if one in self.values(failing)])]
+            return [self.among(sorted(self.values(failing), key=[*LAYOUTS, OWN, ABSENT].index))]
         if passed and {*failed} <= {CONTIGUOUS, "offset"}:
             return [self.among([CONTIGUOUS, "offset"], words="is contiguous")]
         return [self.among([ABSENT], negated=True, words="is given")] if ABSENT in self.values(passing) else []
@@ -153,6 +162,32 @@ class Attr(Choice):
             yield f"{name} is a list of several", f"{name} is no list of several", has_several
 
 
+class AxisAttr(Attr):
+    """The lengths change places with it, so that the op still works on as many elements at once."""
+
+    def plain(self, point: Point) -> Point | None:
+        return _as_long(point, super().plain(point))
+
+    def variants(self, point: Point) -> Iterator[Point | None]:
+        return (_as_long(point, other) for other in super().variants(point))
+
+
+def _as_long(point: Point, other: Point | None) -> Point | None:
+    along = along_axis(point)
+    if not (along and other) or (length := along.read(point)) == (now := along.read(other)) or None in (length, now):
+        return other
+    for gaining, losing in permutations(axes_of(other), 2):
+        if losing.read(other) == length:
+            swapped = gaining.at(losing.at(other, gaining.read(other)), length)
+            if swapped and along.read(swapped) == length:
+                return swapped
+    short = other
+    for axis in axes_of(other):
+        short = axis.at(short, min(axis.read(short), 1 if length < now else 2)) or short
+    moved = (axis.at(short, length) for axis in axes_of(short))
+    return next((one for one in moved if one and along.read(one) == length), other)
+
+
 class Dtype(Choice):
     def read(self, point: Point) -> str:
         return point.dtype
@@ -180,7 +215,7 @@ def choices_of(point: Point) -> list[Choice]:
     for factor in point.space.levels:
         kind, name = factor
         if kind == "attr" and not (name == "seed" and point.space.spec.random):
-            found.append(Attr(factor, attr_key(name)))
+            found.append((AxisAttr if name in AXIS_ATTRS else Attr)(factor, attr_key(name)))
         elif kind == "layout":
             found.append(Layout(factor, f"{name}.layout", name))
         elif kind == "dtype":

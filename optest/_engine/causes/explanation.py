@@ -1,10 +1,11 @@
 """Sharing out the failures of one kind among rules. Those that a rule does not explain start the next inquiry."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from optest._base.result import Result
+from optest._engine.causes.choices import DATA
 from optest._engine.causes.example import smallest_failure
 from optest._engine.causes.forms import ENTRY
 from optest._engine.causes.inquiry import Inquiry
@@ -12,6 +13,7 @@ from optest._engine.causes.kinship import Traits
 from optest._engine.causes.lab import GROSS, Lab, OutOfTime
 from optest._engine.causes.points import Calls, Point
 from optest._engine.causes.rules import Rule
+from optest._engine.causes.sizes import ROUGHLY
 from optest._engine.run import Run
 from optest._results.findings import Cause, complexity, manner_of
 
@@ -38,6 +40,17 @@ class _Way:
     example: Result | None
     has_leak: bool
     doubt: str | None
+    echoes: list[Rule] = field(default_factory=list)
+
+    def covers(self, point: Point) -> bool:
+        return any(rule.holds(point) for rule in (self.rule, *self.echoes))
+
+    def is_echoed_by(self, other: "_Way", failures: list[Point]) -> bool:
+        """Values that one class of data is full of turn up now and then in the others."""
+        is_faint = other.doubt or any(ROUGHLY in words for words in other.rule.words)
+        own = [point for point in failures if other.rule.holds(point)]
+        is_alike = self.traits.manner == other.traits.manner and DATA.name in self.rule.clauses
+        return bool(is_faint and is_alike and all(self.rule.holds(point, but=DATA.name) for point in own))
 
 
 def explanations(
@@ -55,14 +68,15 @@ def explanations(
     is_whole = all(any(way.rule.holds(point) for way in ways) for point in points.values())
     for group in groups:
         rules = [way.rule for way in group] if len(group) <= _MOST_WAYS else _shared(group)
-        own = [result for result in left if any(way.rule.holds(points[result.case]) for way in group)]
-        left = [result for result in left if not any(way.rule.holds(points[result.case]) for way in group)]
+        own = [result for result in left if any(way.covers(points[result.case]) for way in group)]
+        left = [result for result in left if not any(way.covers(points[result.case]) for way in group)]
         cause = Cause(
             [rule.words for rule in rules],
             list(dict.fromkeys(key for rule in rules for clause in rule for key in clause.properties)),
             sum(any(rule.holds(point) for rule in rules) for point in passes),
             len(groups) == 1 and is_whole and not any(way.has_leak for way in group),
             next((way.doubt for way in group if way.doubt), None),
+            sum(not any(way.rule.holds(points[result.case]) for way in group) for result in own),
         )
         if own:
             yield Explanation(own, cause, group[0].example)
@@ -94,9 +108,9 @@ def _ways(
 
 
 def _promise(result: Result) -> tuple[Any, ...]:
-    """Least for a failure that is small, gross and plain, in that order."""
-    is_decoy, size, *rest = complexity(result)
-    return is_decoy, size > 1, result.outcome.size < GROSS, size, *rest
+    """Least for a failure that is gross, small and plain, in that order."""
+    is_decoy, *rest = complexity(result)
+    return is_decoy, -min(result.outcome.size, GROSS), *rest
 
 
 def _way(inquiry: Inquiry) -> _Way | str:
@@ -126,10 +140,13 @@ def _without_redundant(ways: list[_Way], failures: list[Point]) -> list[_Way]:
     """A later rule may cover all that an earlier, narrower one did."""
     kept = list(ways)
     for way in ways:
-        others = [other.rule for other in kept if other is not way and (way.doubt or not other.doubt)]
+        others = [other.rule for other in kept if other is not way and not other.doubt]
         own = [point for point in failures if way.rule.holds(point)]
         if any(all(map(rule.holds, own)) for rule in others):
             kept.remove(way)
+        elif first := next((one for one in kept[: kept.index(way)] if one.is_echoed_by(way, failures)), None):
+            kept.remove(way)
+            first.echoes.append(way.rule)
     return kept
 
 

@@ -49,6 +49,9 @@ class Entry(Choice):
         def is_broadcast(other: Point) -> bool:
             return len({shape for shapes in other.recipe.shapes.values() for shape in shapes}) > 1
 
+        if point.is_empty:
+            yield "an input is empty", "no input is empty", lambda other: other.is_empty
+            return
         if point.space.spec.elementwise:
             yield "the shapes differ", "the shapes are equal", is_broadcast
         for name, shapes in point.recipe.shapes.items():
@@ -90,10 +93,9 @@ def in_entry(point: Point, entry: CaseSpec) -> Point | None:
     row |= {("layout", name): ABSENT for name in space.tensors if name not in recipe.shapes}
     extents = _least_extents(space, point)
     for axis in 2 * axes_in(space, row, extents):  # Twice, since one axis may hold two extents.
-        wanted, now = axis.place.length(recipe.shapes), axis.place.length(shapes_at(space, row, extents))
+        wanted, now = axis.length(recipe.shapes), axis.length(shapes_at(space, row, extents))
         if wanted is not None and now is not None and not isinstance(axis.handles[0][0], int):
-            slope = now / extents[axis.name] if axis.is_factor and now else axis.slope
-            extents = _in_bounds(space, axis.stepped(extents, math.ceil((wanted - now) / slope)))
+            extents = _in_bounds(space, axis.stepped(extents, math.ceil((wanted - now) / axis.slope)))
     return point.calls.point(entry, point.dtype, row, extents)
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from optest._cases.recipe import ABSENT, COTANGENT
-from optest._engine.causes.axes import AXIS_ATTRS, Axis, along_axis, axes_of
+from optest._engine.causes.axes import AXIS_ATTRS, Axis, axes_of
 from optest._engine.causes.choices import DATA, DTYPE, Choice, Data, Layout, choices_of, is_revealing
 from optest._engine.causes.forms import ENTRY, RANK
 from optest._engine.causes.lab import Lab
 from optest._engine.causes.points import Point
 from optest._engine.causes.rules import Property, Rule
-from optest._engine.causes.sizes import SizeStudy
+from optest._engine.causes.sizes import ROUGHLY, SizeStudy
 from optest._results.findings import manner_of
 
 _HANDY, _SHORT = 256, 8  # The elements of a case, and the length of an axis, that are not worth cutting.
@@ -68,27 +68,11 @@ class Inquiry:
 
     def _simplify(self) -> None:
         self._shorten()
-        self._adopt(self._along_last_axis())
         for choice in [ENTRY, *choices_of(self.base), RANK, ENTRY]:
             if choice in (ENTRY, RANK, DTYPE) or choice.levels(self.base):
                 self._adopt(choice.plain(self.base))
-        self._adopt(self._along_last_axis())
         self._choose_one_axis()
         self._shorten()
-
-    def _along_last_axis(self) -> Point | None:
-        """With the default axis, as long as the one that failed."""
-        along = along_axis(self.base)
-        attr = next((one for one in choices_of(self.base) if one.name in AXIS_ATTRS), None)
-        if not (along and attr and (length := along.read(self.base)) is not None):
-            return None
-        point = attr.plain(ENTRY.plain(self.base) or self.base)
-        point = point and (RANK.plain(point) or point)
-        for axis in axes_of(point) if point else ():
-            point = axis.at(point, 2) or point
-        moved = (axis.at(point, length) for axis in axes_of(point)) if point else ()
-        is_needless = attr.read(self.base) == (point and attr.read(point))
-        return None if is_needless else next((one for one in moved if one and along.read(one) == length), None)
 
     def _choose_one_axis(self) -> None:
         """In place of a list of them, so that its length is that of one extent."""
@@ -101,8 +85,9 @@ class Inquiry:
 
     def _shorten(self) -> None:
         for axis, length in zip(self.axes, (5, 3, 4, 2, 2, 2, 2, 2), strict=False):
-            if self.base.recipe.elements > _HANDY and (now := axis.read(self.base)) > _SHORT:
-                shorter = (axis.at(self.base, one) for one in (length, *_LADDER) if 2 * one < now or one == length)
+            if self.base.recipe.elements > _HANDY and (now := axis.read(self.base)) > 2:
+                lengths = [length, *(one for one in _LADDER if 2 * one < now)] if now > _SHORT else [2]
+                shorter = (axis.at(self.base, one) for one in lengths)
                 self._adopt(next(filter(self.lab.is_gross, shorter), None))
 
     def _adopt(self, point: Point | None) -> None:
@@ -147,7 +132,7 @@ class Inquiry:
         if COTANGENT in self.base.recipe.layouts:  # One row or column cannot show its layout.
             clauses = [clause for clause in clauses if not clause.words.endswith(" > 1")]
         known = {one.words.split()[0] for name, own in self.rule.clauses.items() if name != axis.name for one in own}
-        is_said = any(clause.words in self.rule.words or "about" in clause.words for clause in clauses if clause.words.split()[0] in known)
+        is_said = any(clause.words in self.rule.words or ROUGHLY in clause.words for clause in clauses if clause.words.split()[0] in known)
         if all(clause.holds(self.base) for clause in clauses) and not is_said:
             self.rule.clauses[axis.name] = clauses
 

@@ -11,7 +11,7 @@ from optest._engine.causes.rules import Rule
 from optest._engine.run import Run
 from optest._results.findings import symptom_of
 
-_SECONDS, _MOST_SECONDS = 8, 30  # The second is for kernels that compile or crash, and so get few cases in.
+_SECONDS, _MOST_SECONDS = 10, 30  # The second is for kernels that compile or crash, and so get few cases in.
 _FEWEST_CASES, _FEWEST_IF_COSTLY = 80, 6
 _SMALL, _AFFORDABLE = 1 << 12, 1 << 16  # Elements.
 _NEAR, GROSS = 0.6, 4  # Shares of the budget: of a pass that may be luck, and of a failure that is not.
@@ -53,6 +53,18 @@ class Lab:
 
     def always_fails(self, point: Point | None, draws: int = 2) -> bool:
         return bool(point and all(self.draw(point, index) for index in range(1 if self.is_costly else draws)))
+
+    def mostly_fails(self, point: Point | None) -> bool:
+        if point is None or self.always_fails(point, 3):
+            return point is not None
+        return not self.is_costly and sum(bool(self.draw(point, index)) for index in range(8)) >= 4
+
+    def is_faint(self, point: Point) -> bool:
+        """Whether it fails only by a little, and only on some draws."""
+        if self.is_costly:
+            return False
+        shares = [self._shares[point.key, index] for index in range(4) if self.draw(point, index)]
+        return len(shares) < 4 and max(shares, default=0) < 2 * GROSS
 
     def is_gross(self, point: Point | None) -> bool:
         """Whether it fails by so much that a small change will not make it pass by chance."""

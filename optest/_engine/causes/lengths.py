@@ -115,13 +115,38 @@ class Survey:
             self.sample(length)
         for _ in range(4):
             before = dict(self.verdicts)
-            if self.least and any(length > self.least for length, fails in before.items() if not fails):
+            self._doubt_longer_passes()
+            if self._longer_passes():
                 self._try_each_alignment()
+                self._doubt_longer_passes()
             if fit := self._best():
                 self._tighten(fit)
             if self.verdicts == before:
                 break
-        return self._best()
+        self._doubt_longer_passes()
+        return self._best() or self._lower_bound()
+
+    def _longer_passes(self) -> list[int]:
+        return [length for length, fails in self.verdicts.items() if not fails and length > self.least]
+
+    def _doubt_longer_passes(self) -> None:
+        """They are the sign of a pattern, unless luck can explain them."""
+        first = self.axis.at(self.base, self.least)
+        is_faint = bool(first and self._longer_passes() and self.lab.is_faint(first))
+        for length in self._longer_passes():
+            if is_faint:
+                del self.verdicts[length]
+            else:
+                self.sample(length, carefully=True)
+
+    def _lower_bound(self) -> Fit | None:
+        """All that is known where the failures follow no short pattern."""
+        shorter = [length for length in self.verdicts if length < self.least]
+        if not shorter:
+            return None
+        fit = Fit(_ANY, max(shorter), self.least, self.least, None)
+        self._tighten(fit)
+        return fit._replace(below=max(one for one in self.verdicts if one < self.least), least=self.least)
 
     def _descend(self) -> None:
         """By halves, ragged and whole, since plain bisection steps over a fault that only one of them has."""

@@ -9,6 +9,7 @@ from optest._engine.causes.lengths import Fit, Survey
 from optest._engine.causes.points import Point
 from optest._engine.causes.rules import Clause, Rule
 
+ROUGHLY = "is about"
 _LONG = 16  # A shorter bound that is not sharp is only the chance that some element shows the fault.
 # By whether it fails just below another axis's length, at it, and just above.
 _RELATIONS: dict[tuple[bool | None, ...], tuple[str, Callable[[int, int], bool]]] = {
@@ -23,7 +24,7 @@ _RELATIONS: dict[tuple[bool | None, ...], tuple[str, Callable[[int, int], bool]]
 
 class SizeStudy:
     def __init__(self, lab: Lab, axis: Axis, base: Point, rule: Rule) -> None:
-        self.lab, self.axis, self.rule, self.roomy = lab, axis, rule, base
+        self.lab, self.axis, self.rule = lab, axis, rule
         self.others = [other for other in axes_of(base) if other.handles[0] not in axis.handles]
         self.base = self._flattened(base)
         self.survey = Survey(lab, axis, self.base, self._is_fair)
@@ -40,13 +41,15 @@ class SizeStudy:
             return related
         partners = [other for other in self.others if fit.most > 1 and self._multiplies(other, fit)]
         is_product = bool(partners) and self._is_product(partners[0], fit)
+        is_sharp = fit.bound is None or fit.is_single or (is_product == bool(partners) and self._is_sharp(fit))
+        is_product |= bool(partners) and not is_sharp
         measure = product_of([*partners, self.axis], self.base) if is_product else self.axis.measure
         if is_product:
             scale = measure.read(self.base) // self.axis.read(self.base)
             fit = _scaled(fit, scale)
         measure = self._along_axis(measure, fit) or measure
         clauses = fit.clauses(measure)
-        if fit.bound is None or fit.is_single or self._is_sharp(partners, is_product):
+        if is_sharp:
             return clauses
         return ([_blurred(measure, fit.least)] if fit.least > _LONG else []) + clauses[1:]
 
@@ -98,26 +101,22 @@ class SizeStudy:
         outcomes = {one: self._fails(self.axis.exactly(doubled, one)) for one in (half, half + 1) if one}
         return all(fails in (None, fit.holds(2 * one)) for one, fails in outcomes.items())
 
-    def _is_sharp(self, partners: list[Axis], is_product: bool) -> bool:
-        first = self.axis.at(self.base, self.survey.least)
-        return (is_product or not partners) and self.lab.always_fails(first, 4)
+    def _is_sharp(self, fit: Fit) -> bool:
+        """Whether most draws fail at the bound and none just under it. Chance makes no such step."""
+        first, last = (self.axis.at(self.base, length) for length in (fit.least, fit.below))
+        return self.lab.mostly_fails(first) and self.lab.passes(last, carefully=True)
 
     def _along_axis(self, measure: Measure, fit: Fit) -> Measure | None:
-        """Where the fault follows the attr that names an axis, to whichever extent that is."""
-        along, length = along_axis(self.roomy), self.axis.read(self.roomy)
-        if not along or along.read(self.roomy) != measure.read(self.roomy) or fit.least in (1, 2):
+        """Where the same shape passes once the op works along a shorter axis of it."""
+        along, wide = along_axis(self.base), self.base
+        if not along or along.read(wide) != measure.read(wide) or fit.least in (1, 2):
             return None
-        factor = ("attr", next(name for name in AXIS_ATTRS if name in self.roomy.recipe.attrs))
-        for other in self.others:
-            short = other.read(self.roomy)
-            swapped = self.axis.at(other.at(self.roomy, length), short) if length < short else None
-            swapped = swapped or other.at(self.axis.at(self.roomy, short), length)
-            for level in self.roomy.space.levels[factor]:
-                turned, both = (one and one.choosing(factor, level) for one in (self.roomy, swapped))
-                if turned and both and fit.holds(along.read(both)) and not fit.holds(along.read(turned)):
-                    if self.lab.fails(both) and self.lab.passes(turned):
-                        return along
-        return None
+        for other in (other for other in self.others if other.read(wide) == 1):
+            wide = other.at(wide, 2) or wide
+        factor = ("attr", next(name for name in AXIS_ATTRS if name in wide.recipe.attrs))
+        turned = filter(None, (wide.choosing(factor, level) for level in wide.space.levels[factor]))
+        verdicts = [self.lab.fails(one) for one in turned if not fit.holds(along.read(one))]
+        return along if False in verdicts and True not in verdicts else None
 
 
 def _scaled(fit: Fit, scale: int) -> Fit:
@@ -131,7 +130,7 @@ def _blurred(measure: Measure, least: int) -> Clause:
     def holds(point: Point) -> bool:
         return (measure.read(point) or 0) > max(least // 4, 4)
 
-    return Clause(f"{measure.words} is about {float(f'{least:.1g}'):.0f} or more", holds, measure.properties)
+    return Clause(f"{measure.words} {ROUGHLY} {float(f'{least:.1g}'):.0f} or more", holds, measure.properties)
 
 
 def _comparison(axes: list[Axis], sign: str, compare: Callable[[int, int], bool]) -> Clause:
