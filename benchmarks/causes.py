@@ -1,7 +1,8 @@
-"""How many causes name their fault's trigger and add nothing false, alone and with two faults in one kernel.
+"""How many causes name their fault's trigger and add nothing false. docs/causes.md has the figures.
 
-python benchmarks/causes.py --names          # The corpus.
-python benchmarks/causes.py --pairs --names  # Each two faults of one twin that can be in one kernel.
+python benchmarks/causes.py corpus --names
+python benchmarks/causes.py pairs            # Each two of the corpus's faults that fit in one kernel.
+python benchmarks/causes.py planted          # Triggers drawn at random, and so planted-pairs.
 """
 
 import argparse
@@ -12,14 +13,23 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from corpus import FAULTS, TRIGGERS, Fault, by_twin, running
+from corpus import FAULTS, TRIGGERS, Fault, by_twin, planted, running
 
 from optest._engine.diagnosis import diagnose
 from optest._results.findings import Finding
 
 ALWAYS_TRUE = "* > 1"  # Most ops do nothing on an axis of one element.
+PLANTED = 60
+
+
+class Subject(NamedTuple):
+    name: str
+    kernel: Any
+    triggers: list[str]
+    dtype: str = "float32"
+    check: str = "output"
 
 
 class Score(NamedTuple):
@@ -27,11 +37,7 @@ class Score(NamedTuple):
     mistakes: list[str]
     causes: list[str]
     seconds: float
-    is_apart: bool  # Each fault has one finding, and its own.
-
-
-def clauses_of(findings: Sequence[Finding]) -> set[str]:
-    return {clause for finding in findings for way in finding.cause.when for clause in way}
+    is_apart: bool  # There are as many findings as faults.
 
 
 def fits(clause: str, wordings: str) -> bool:
@@ -39,24 +45,30 @@ def fits(clause: str, wordings: str) -> bool:
 
 
 def mistakes_in(findings: Sequence[Finding], triggers: Sequence[str]) -> Iterator[str]:
-    said, true = clauses_of(findings), [part for trigger in triggers for part in trigger.split("; ") if part]
+    said = {clause for finding in findings for way in finding.cause.when for clause in way}
+    true = [part for trigger in triggers for part in trigger.split("; ") if part]
     if not any(finding.cause.when for finding in findings):
         yield "not found"
-    yield from (f"misses {part}" for part in true if part[0] != "?" and not any(fits(one, part) for one in said))
+    needed = [part for part in true if not part.startswith("?")]
+    yield from (f"misses {part}" for part in needed if not any(fits(one, part) for one in said))
     yield from (f"adds {one}" for one in said if not any(fits(one, part) for part in [*true, ALWAYS_TRUE]))
 
 
-def score(faults: Sequence[Fault], effort: str = "standard", seed: int = 0) -> Score:
-    name = " + ".join(fault.name for fault in faults)
-    kernel = type("Planted", tuple(fault.kernel for fault in faults), {})
-    with running([kernel], faults[0].dtype, [faults[0].check], seed, effort=effort) as run:
+def score(subject: Subject, seed: int = 0, effort: str = "standard") -> Score:
+    with running([subject.kernel], subject.dtype, [subject.check], seed, effort=effort) as run:
         results = list(run.results(*run.units))
         start = time.perf_counter()
         findings = diagnose(run, results)
         seconds = (time.perf_counter() - start) / max(len(findings), 1)
-    mistakes = list(mistakes_in(findings, [TRIGGERS[fault.name] for fault in faults]))
+    mistakes = list(mistakes_in(findings, subject.triggers))
     causes = [f"{one.example.symptom}, {len(one.results)}: {one.needs}" for one in findings]
-    return Score(name, mistakes, causes, seconds, len(findings) == len(faults))
+    return Score(subject.name, mistakes, causes, seconds, len(findings) == len(subject.triggers))
+
+
+def together(*faults: Fault) -> Subject:
+    kernel = type("Planted", tuple(fault.kernel for fault in faults), {})
+    name, triggers = "+".join(fault.name for fault in faults), [TRIGGERS[fault.name] for fault in faults]
+    return Subject(name, kernel, triggers, faults[0].dtype, faults[0].check)
 
 
 def pairs() -> Iterator[tuple[Fault, Fault]]:
@@ -69,26 +81,40 @@ def pairs() -> Iterator[tuple[Fault, Fault]]:
                 yield first, second
 
 
+def subjects(kind: str, seed: int) -> list[Subject]:
+    if kind in ("corpus", "pairs"):
+        return [together(*own) for own in (pairs() if kind == "pairs" else zip(FAULTS))]
+    drawn = (planted(seed * PLANTED + at, 1 if kind == "planted" else 2) for at in range(PLANTED))
+    return [Subject(kernel.__name__, kernel, triggers) for kernel, triggers in drawn]
+
+
+def score_at(kind: str, seed: int, position: int) -> Score:
+    """A kernel that was put together cannot be sent to another process."""
+    return score(subjects(kind, seed)[position], seed)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--pairs", action="store_true")
-    parser.add_argument("--fault", nargs="+", default=["*"], metavar="GLOB")
+    parser.add_argument("kind", choices=["corpus", "pairs", "planted", "planted-pairs"])
+    parser.add_argument("--only", nargs="+", default=["*"], metavar="GLOB")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("-n", type=int, default=1, help="processes")
     parser.add_argument("--names", action="store_true", help="print each cause, and what is wrong with it")
     options = parser.parse_args()
-    kernels = list(pairs()) if options.pairs else [(fault,) for fault in FAULTS]
-    kernels = [own for own in kernels if any(fnmatchcase(f.name, glob) for f in own for glob in options.fault)]
+    names = [subject.name for subject in subjects(options.kind, options.seed)]
+    chosen = [at for at, name in enumerate(names) if any(fnmatchcase(name, glob) for glob in options.only)]
     scores = []
     with ProcessPoolExecutor(options.n) as pool:
-        for one in pool.map(partial(score, seed=options.seed), kernels):
-            scores.append(one)
+        for one in pool.map(partial(score_at, options.kind, options.seed), chosen):
+            scores += [one] if one.causes else []
             if options.names:
-                lines = [f"{'WRONG' if one.mistakes else 'right'} {one.name} ({one.seconds:.1f} s)", *one.causes]
-                print("\n    ".join([*lines, *one.mistakes]), flush=True)
+                verdict = "UNCAUGHT" if not one.causes else "WRONG" if one.mistakes else "right"
+                lines = [f"{verdict} {one.name} ({one.seconds:.1f} s)", *one.causes, *one.mistakes]
+                print("\n    ".join(lines), flush=True)
     seconds = sorted(one.seconds for one in scores)
+    print(f"no planned case failed: {len(chosen) - len(scores)}")
     print(f"right: {sum(not one.mistakes for one in scores)} of {len(scores)}")
-    print(f"one finding for each fault: {sum(one.is_apart for one in scores)} of {len(scores)}")
+    print(f"as many findings as faults: {sum(one.is_apart for one in scores)} of {len(scores)}")
     print(f"seconds a finding: median {statistics.median(seconds):.1f}, most {seconds[-1]:.1f}")
 
 

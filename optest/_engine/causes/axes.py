@@ -12,7 +12,6 @@ from optest._cases.recipe import extent_key
 from optest._cases.space import Extents, Row, Space
 from optest._engine.causes.points import Point, shapes_at
 from optest._spec.catalogue import BUILTIN_FOLDER
-from optest._spec.expressions import Expression
 from optest._spec.model import LEADING
 
 _FARTHEST = 256  # From a length to the next that a kernel takes.
@@ -134,11 +133,12 @@ def _axis(space: Space, row: Row, extents: Extents, handle: repair.Axis) -> Axis
     return Axis(extent_key(name) if has_name else _words(space, place, before), [handle], place, slopes[place])
 
 
-def _pattern(space: Space, place: Place) -> Any:
+def _pattern(space: Space, place: Place) -> str:
     with suppress(IndexError):
         pattern = space.tensors[place.name][place.item].shape or []
-        return None if LEADING in pattern[place.axis :] and place.axis < 0 else pattern[place.axis]
-    return None
+        if place.axis >= 0 or LEADING not in pattern[place.axis :]:
+            return str(getattr(pattern[place.axis], "text", pattern[place.axis])).replace(" ", "")
+    return ""
 
 
 def _place_of(space: Space, name: Any, shapes: Shapes) -> Place | None:
@@ -146,8 +146,7 @@ def _place_of(space: Space, name: Any, shapes: Shapes) -> Place | None:
 
 
 def _cofactor(space: Space, place: Place, name: Any) -> str | None:
-    pattern = _pattern(space, place)
-    factors = pattern.text.replace(" ", "").split("*") if isinstance(pattern, Expression) else []
+    factors = _pattern(space, place).split("*")
     others = [one for one in factors if one != name]
     return others[0] if len(factors) == 2 and len(others) == 1 else None
 

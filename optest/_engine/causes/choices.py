@@ -101,13 +101,11 @@ class Host(Data):
 
 
 class Layout(Choice):
-    def levels(self, point: Point) -> list[Any]:
-        """A cotangent's shape is not known yet, so the inputs' stand in for it."""
-        shapes = [shape for own in point.recipe.shapes.values() for shape in own]
-        levels = super().levels(point)
-        if self.factor[1] != COTANGENT:
-            return levels
-        return [one for one in levels if one == CONTIGUOUS or any(applies(one, shape) for shape in shapes)]
+    def read(self, point: Point) -> Any:
+        """A cotangent's shape is not known yet, so those of the inputs tell whether it can show a layout."""
+        layout, shapes = super().read(point), [one for own in point.recipe.shapes.values() for one in own]
+        is_lost = self.factor[1] == COTANGENT and not any(applies(layout, shape) for shape in shapes)
+        return CONTIGUOUS if is_lost else layout
 
     def toward(self, point: Point, other: Point) -> Iterator[Point | None]:
         """One that repeats rows hides faults, as constant data does."""
