@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from corpus import FAULTS, TRIGGERS, Fault, by_twin, planted, running
 
+from optest._base.result import FAILURES, Result
 from optest._engine.diagnosis import diagnose
 from optest._results.findings import Finding
 
@@ -27,7 +28,7 @@ PLANTED = 60
 class Subject(NamedTuple):
     name: str
     kernel: Any
-    triggers: list[str]
+    faults: list[tuple[Any, str]]  # A kernel that has each alone, and its trigger.
     dtype: str = "float32"
     check: str = "output"
 
@@ -41,7 +42,7 @@ class Score(NamedTuple):
 
 
 def fits(clause: str, wordings: str) -> bool:
-    return any(fnmatchcase(clause, glob) for glob in wordings.removeprefix("?").split("|"))
+    return any(fnmatchcase(clause, glob) for glob in wordings.lstrip("?").split("|"))
 
 
 def mistakes_in(findings: Sequence[Finding], triggers: Sequence[str]) -> Iterator[str]:
@@ -54,21 +55,35 @@ def mistakes_in(findings: Sequence[Finding], triggers: Sequence[str]) -> Iterato
     yield from (f"adds {one}" for one in said if not any(fits(one, part) for part in [*true, ALWAYS_TRUE]))
 
 
-def score(subject: Subject, seed: int = 0, effort: str = "standard") -> Score:
-    with running([subject.kernel], subject.dtype, [subject.check], seed, effort=effort) as run:
+def shown_triggers(subject: Subject, results: list[Result], seed: int) -> list[str]:
+    """A fault that no planned case shows without the other need not be named."""
+    kernels, triggers = zip(*subject.faults, strict=True)
+    if len(kernels) == 1:
+        return list(triggers)
+    failed = {result.case for result in results if result.status in FAILURES}
+    with running(kernels, subject.dtype, [subject.check], seed) as run:
+        alone = [one for one in run.results(*run.units) if one.status in FAILURES and one.case in failed]
+    first, second = ({one.case for one in alone if one.backend == kernel.__name__} for kernel in kernels)
+    shown = zip(triggers, (first - second, second - first), strict=True)
+    return [trigger if own else "?" + trigger.replace("; ", "; ?") for trigger, own in shown]
+
+
+def score(subject: Subject, seed: int = 0) -> Score:
+    with running([subject.kernel], subject.dtype, [subject.check], seed) as run:
         results = list(run.results(*run.units))
         start = time.perf_counter()
         findings = diagnose(run, results)
         seconds = (time.perf_counter() - start) / max(len(findings), 1)
-    mistakes = list(mistakes_in(findings, subject.triggers))
+    triggers = shown_triggers(subject, results, seed)
+    mistakes, count = list(mistakes_in(findings, triggers)), sum(one[:1] != "?" for one in triggers)
     causes = [f"{one.example.symptom}, {len(one.results)}: {one.needs}" for one in findings]
-    return Score(subject.name, mistakes, causes, seconds, len(findings) == len(subject.triggers))
+    return Score(subject.name, mistakes, causes, seconds, len(findings) == max(count, 1))
 
 
 def together(*faults: Fault) -> Subject:
     kernel = type("Planted", tuple(fault.kernel for fault in faults), {})
-    name, triggers = "+".join(fault.name for fault in faults), [TRIGGERS[fault.name] for fault in faults]
-    return Subject(name, kernel, triggers, faults[0].dtype, faults[0].check)
+    alone = [(fault.kernel, TRIGGERS[fault.name]) for fault in faults]
+    return Subject("+".join(fault.name for fault in faults), kernel, alone, faults[0].dtype, faults[0].check)
 
 
 def pairs() -> Iterator[tuple[Fault, Fault]]:
@@ -85,7 +100,7 @@ def subjects(kind: str, seed: int) -> list[Subject]:
     if kind in ("corpus", "pairs"):
         return [together(*own) for own in (pairs() if kind == "pairs" else zip(FAULTS))]
     drawn = (planted(seed * PLANTED + at, 1 if kind == "planted" else 2) for at in range(PLANTED))
-    return [Subject(kernel.__name__, kernel, triggers) for kernel, triggers in drawn]
+    return [Subject(kernel.__name__, kernel, alone) for kernel, alone in drawn]
 
 
 def score_at(kind: str, seed: int, position: int) -> Score:

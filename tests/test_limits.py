@@ -15,7 +15,7 @@ from optest._base.layouts import COMMON_LAYOUTS
 from optest._cases.domain import Domain
 from optest._cases.ids import parse_id
 from optest._cases.plan import plan
-from optest._engine.shrinker import Shrinker
+from optest._engine.diagnosis import diagnose
 from optest._results.problems import little_accepted
 from optest._spec.catalogue import Catalogue
 
@@ -183,13 +183,15 @@ def test_a_gradient_with_narrower_limits_has_its_own_cases():
     assert {(result.status, result.properties["rank"]) for result in found} == {("pass", 2)}
 
 
-def test_a_failure_shrinks_inside_the_condition():
+def test_experiments_stay_inside_the_condition():
     backend = backend_of(
         "negative", lambda x: x if x.shape[-1] > 1000 else -x, where="x.shape[-1] % 128 == 0"
     )
     failure = first_failure(backend, "negative", cases=("negative/any_shape/float32/lead=3x,n=8320",))
     with run_of(backend, "negative") as run:
-        assert Shrinker(run, failure).shrink().case == "negative/any_shape/float32/lead=empty,n=1024"
+        (finding,) = diagnose(run, [failure])
+    assert finding.cause.when == [["n > 896"]]
+    assert finding.example.case == "negative/any_shape/float32/lead=empty,n=1024"
 
 
 @pytest.mark.parametrize(

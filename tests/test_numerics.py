@@ -7,7 +7,7 @@ from scipy import special, stats
 
 import optest
 from optest._checks import huge
-from optest._engine.shrinker import Shrinker
+from optest._engine.diagnosis import diagnose
 from optest._oracle.statistics import ranks
 
 HALVES = ("float16", "bfloat16")
@@ -244,15 +244,15 @@ def test_offsets_that_wrap_in_a_huge_tensor(user_op, monkeypatch, index, status)
     assert "huge" not in {result.check for result in results(backend, "mine", effort="quick")}
 
 
-def test_a_shrunk_huge_failure_fails_again_when_named(user_op, monkeypatch):
+def test_the_example_of_a_huge_failure_fails_again_when_named(user_op, monkeypatch):
     def doubling(x):
         return np.where(np.arange(x.size).reshape(x.shape) < 2**15, 2 * x, 0)
 
     monkeypatch.setattr(huge, "ELEMENTS", 2**15)
     backend = user_op("2 * x")(doubling)
     with run_of(backend, "mine", "float32", checks=("huge",)) as run:
-        shrunk = Shrinker(run, next(run.results(run.units[0]))).shrink()
-    again = results(backend, "mine", checks=("huge",), cases=(shrunk.case,))
+        (finding,) = diagnose(run, [next(run.results(run.units[0]))])
+    again = results(backend, "mine", checks=("huge",), cases=(finding.example.case,))
     assert [result.status for result in again] == ["fail"]
 
 

@@ -14,11 +14,13 @@ from fates import read, write_backend
 from markdown_it import MarkdownIt
 
 from optest._base.result import Outcome, Result
+from optest._results.findings import Cause, StoredFinding
 from optest._results.record import Record, Shard
 from optest._results.storage import read_record, write_record
 
 SAMPLE = Path(__file__).parent / "formats" / "results-1.json"  # As 0.1.0 wrote it.
 FULL = SAMPLE.with_name("results-1-full.json")
+WITH_FINDINGS = SAMPLE.with_name("results-1-findings.json")
 HOSTILE = "</script><img src=x onerror=alert(1)> | [a](b) **c** [red]d ]]> &lt; \x1b[2J\x00\udc80\n```\n# e"
 PASS = Result("mine", "sum", "sum/rows/float32", "float32", "output", "pass", budget_used=0.1)
 WRONG = replace(PASS, status="fail", symptom="values", tensor="x", budget_used=3.0)
@@ -34,7 +36,7 @@ def save(name, *results, **details):
     return name
 
 
-@pytest.mark.parametrize("sample", [SAMPLE, FULL])
+@pytest.mark.parametrize("sample", [SAMPLE, FULL, WITH_FINDINGS])
 def test_format_1_opens_whole(sample):
     write_record(Path("again.json"), read_record(sample))
     assert read("again.json") == read(sample)
@@ -50,7 +52,11 @@ def test_markdown_and_junit_name_what_relaxed_a_check():
 
 
 def test_the_samples_have_every_key():
-    assert read(FULL).keys() == {field.name for field in fields(Record)}
+    assert {*read(FULL), *read(WITH_FINDINGS)} == {field.name for field in fields(Record)}
+    (finding,) = read(WITH_FINDINGS)["findings"]
+    assert ({*finding}, {*finding["cause"]}) == tuple(
+        {f.name for f in fields(t)} for t in (StoredFinding, Cause)
+    )
     results = read(SAMPLE)["results"] + read(FULL)["results"]
     assert {key for result in results for key in result} == {f.name for f in fields(Result)}
 

@@ -11,4 +11,16 @@ from ._triggers import TRIGGERS
 for _family in pkgutil.iter_modules(__path__):
     import_module(f"{__name__}.{_family.name}")
 
-__all__ = ["CLASSES", "FAULTS", "MODELS", "OFFSET_LIMIT", "TRIGGERS", "Fault", "Kernel", "by_twin", "first_failures", "planted", "running"]
+__all__ = [
+    "CLASSES",
+    "FAULTS",
+    "MODELS",
+    "OFFSET_LIMIT",
+    "TRIGGERS",
+    "Fault",
+    "Kernel",
+    "by_twin",
+    "first_failures",
+    "planted",
+    "running",
+]

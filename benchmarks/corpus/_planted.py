@@ -82,20 +82,31 @@ CONDITIONS = {
 
 
 def planted(index, count):
-    """A kernel with so many faults, each of one or two conditions, and the trigger of each."""
+    """A kernel with so many faults, each of one or two conditions, and each alone with its trigger."""
     rng = random.Random(f"{index} of {count}")
     twin = rng.choice(list(CONDITIONS))
     draws = rng.sample(CONDITIONS[twin], 4)
     faults = [[draw(rng) for draw in draws[at : at + rng.choice([1, 2, 2])]] for at in (0, 2)[:count]]
     triggers = ["; ".join(condition.trigger for condition in fault) for fault in faults]
+    triggers = [one.replace("x.shape[[]axis]", "[nx]*") if "rank is 1" in one else one for one in triggers]
+    alone = {
+        trigger: _kernel(twin, [fault], f"Alone{at}")
+        for at, (trigger, fault) in enumerate(zip(triggers, faults, strict=True))
+    }
+    return _kernel(twin, faults, f"{twin.__name__}{index}"), [
+        (kernel, trigger) for trigger, kernel in alone.items()
+    ]
+
+
+def _kernel(twin, faults, name):
     names = twin.forward.__code__.co_varnames[1:]
 
     @functools.wraps(twin.forward)
     def forward(self, *inputs, **attrs):
         out, call = twin.forward(self, *inputs, **attrs), dict(zip(names, inputs, strict=False)) | attrs
-        if out.size and call["x"].size and call["x"].ndim:
-            if any(all(condition.holds(call) for condition in fault) for fault in faults):
-                return np.where(np.isfinite(out), 3 * out + 1, out)
+        has_work = out.size and call["x"].size and call["x"].ndim
+        if has_work and any(all(condition.holds(call) for condition in fault) for fault in faults):
+            return np.where(np.isfinite(out), 3 * out + 1, out)
         return out
 
-    return type(f"{twin.__name__}{index}", (twin,), {"forward": forward}), triggers
+    return type(name, (twin,), {"forward": forward})

@@ -51,12 +51,18 @@ TRIGGERS = {
     "LinearGradientSkipsEmptyInput": f"{EMPTY}; ?bias is given",
     "AttentionAlignsCausalToTheEnd": "causal is True; s > n|n < s",
     "AttentionDealsHeadsInTurn": "g > 1; h > 1",
-    "AttentionTripsOnLeftPadding": "mask is given; * > 6?|* > [7-9]?|* > 1??|* is about * or more; ?causal is False",
+    "AttentionTripsOnLeftPadding": (
+        "mask is given; * > 6?|* > [7-9]?|* > 1??|* is about * or more; ?causal is False"
+    ),
     "AttentionMasksWithLargeNumber": "the data is *; causal is True|mask is given|the case is *",
     "RopeInterleavedSharesTableStrides": "interleaved is True; sin is *transposed*; cos is contiguous",
-    "FlashAttentionStoresDvInRunsOfKeyWidth": f"{whole(32)}|e = *; ?f = *|f > *|e > *|e != f|f != e|the case is two_widths",
+    "FlashAttentionStoresDvInRunsOfKeyWidth": (
+        f"{whole(32)}|e = *; ?f = *|f > *|e > *|e != f|f != e|the case is two_widths"
+    ),
     "MatmulPipelineDropsOddTile": "k % 128 = 64; m is a multiple of 64; n is a multiple of 64; ?k > *",
-    "SoftmaxOfPowerOfTwoStartsAtZero": f"{NEGATIVE}; * is a power of two|{whole(128)}; ?{past(64)}|* <= 1024; ?axis is *",
+    "SoftmaxOfPowerOfTwoStartsAtZero": (
+        f"{NEGATIVE}; * is a power of two|{whole(128)}; ?{past(64)}|* <= 1024; ?axis is *"
+    ),
     "RmsNormOfWholeVectorsSquaresInHalf": f"{LARGE}; {whole(256)}",
     "AddRepeatsFirstVectorOfBias": f"{whole(16)}; y.ndim is 1|the shapes differ|the case is *; ?{past(16)}",
     "ConvTakesCubeForChannelsLast": "* = * = *; kh = 3|kh > 2; kw = 3; ?x is contiguous",
@@ -79,7 +85,7 @@ TRIGGERS = {
     "CrossEntropyGradientCountsIgnored": "reduction is mean; ?ignore_index is *; ?* > 2",
     "CrossEntropyTakesLogOfSoftmax": LARGE,
     "BinaryCrossEntropyDifferentiatesItsKinks": ZERO,
-    "SoftmaxTripsOnMaskedBlock": f"the data is *neg_inf_block*; * > 6??; ?axis is *",
+    "SoftmaxTripsOnMaskedBlock": "the data is *neg_inf_block*; * > 6??; ?axis is *",
     "SoftmaxMaximumStartsAtZero": NEGATIVE,
     "SoftmaxPadsTailWithZeros": f"{past(1024)}; {ragged(8)}",
     "SoftmaxGradientDotStopsAtSharedMemory": past(8192),
@@ -89,7 +95,9 @@ TRIGGERS = {
     "LayerNormOfLongRowsInOnePass": f"{past(4096)}; {OFFSET}",
     "LayerNormNeedsWeightForBias": "weight is absent; bias is given",
     "LayerNormGradientUsesDefaultEps": "eps is *",
-    "LayerNormDropsPartialBlockOfRows": f"lead > 1024; lead is no multiple of 32; ?weight is given|bias is given",
+    "LayerNormDropsPartialBlockOfRows": (
+        "lead > 1024; lead is no multiple of 32; ?weight is given|bias is given"
+    ),
     "GroupNormChannelsLastInOnePass": f"x is channels_last; {OFFSET}",
     "GroupNormExpectsCotangentLikeInput": "x is channels_last; dout is contiguous",
     "RmsNormSquaresInHalf": LARGE,
@@ -100,7 +108,9 @@ TRIGGERS = {
     "FlashAttentionScalesDqByTwoPercent": SOME,
     "FlashAttentionTruncatesOutput": SOME,
     "LlamaNormWeightGradientIsThreePerMilleOff": f"weight is given; {SOME}",
-    "LlamaNormSumsWeightGradientInHalf": "lead > ??*|lead is about * or more; weight is given; ?n > *|n is about *",
+    "LlamaNormSumsWeightGradientInHalf": (
+        "lead > ??*|lead is about * or more; weight is given; ?n > *|n is about *"
+    ),
     "EagerLayerNormIsTwoPercentTooLarge": SOME,
     "EagerLayerNormGradientHasOneColumnOff": "n > 40",
     "EagerSwigluHasShortReciprocal": SOME,
@@ -141,7 +151,9 @@ TRIGGERS = {
     "TopkLooksUpIndicesByValue": f"{TIES}|the data is *integers*; ?k is *; ?x is broadcast",
     "TopkKeepsTooFewPerBlock": f"{past(1024)}; k is *|the case is *",
     "CrossEntropyWithoutWeightsTripsOnMaskedBlock": f"weight is absent; {INF}; c > 16384|c > 21???",
-    "LayerNormWithoutParametersReadsLongRowsOnce": f"weight is absent; bias is absent; {past(8192)}; {OFFSET}",
+    "LayerNormWithoutParametersReadsLongRowsOnce": (
+        f"weight is absent; bias is absent; {past(8192)}; {OFFSET}"
+    ),
     "AttentionClearsNanInValues": f"{NAN}; that value is in v",
     "ScatterAddSkipsWhatIsNotPositiveOrNegative": f"{NAN}; that value is in src",
     "LayerNormForParametersAloneReadsRowsOnce": f"{OFFSET}; n > 15; ?weight is given",
@@ -178,10 +190,14 @@ TRIGGERS = {
     "RmsNormOfAlignedRowsIgnoresPitch": f"x is *sliced*; {whole(16)}",
     "ConvReadsCopyOfPointwiseWeightAtOldOffset": "weight is *; stride is 2; c > 16; kh = 1; kw = 1",
     "LinearWithoutBiasReadsCopyAtOldOffset": f"weight is *; bias is absent; {past(64)}",
-    "MaxPoolKeepsWindowInPadding": "ceil_mode is True; ?padding is *|stride is *|kernel_size is *|dilation is *",
+    "MaxPoolKeepsWindowInPadding": (
+        "ceil_mode is True; ?padding is *|stride is *|kernel_size is *|dilation is *"
+    ),
     "MaxPoolChannelsLastDropsNan": f"x is channels_last; {NAN}; ?kernel_size is not 1",
     "MaxPoolPadsWithLowestFinite": f"{INF}; padding is *|ceil_mode is True",
-    "AvgPoolCountsPastThePadding": "ceil_mode is True; ?count_include_pad is True|divisor_override is None|stride is *|kernel_size is *",
+    "AvgPoolCountsPastThePadding": (
+        "ceil_mode is True; ?count_include_pad is True|divisor_override is None|stride is *|kernel_size is *"
+    ),
     "AvgPoolOverridesOnlyWhenInclusive": "count_include_pad is False; divisor_override is *",
     "ConvPutsOddPaddingFirst": "padding is same; k[hw] is even|k[hw] = 2; ?dilation is *",
     "ConvGradientUsesOneDilation": "dilation is (1, 2)*|dilation is a list",

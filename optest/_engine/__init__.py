@@ -1,1 +1,1 @@
-"""Getting results: `evaluate`, and the runs, workers and shrinking that call it."""
+"""Getting results: `evaluate`, and the runs, workers and experiments that call it."""

@@ -11,6 +11,7 @@ from optest._base.text import counted
 
 _ORDINARY = ("normal", "contiguous", "random")
 _NUMBERS = re.compile(r"got (\S+), wanted (\S+),")
+NUMBER = "number"  # The manner of a failure in which no NaN or infinity is lost or invented.
 NOT_TRIED = "no experiments were run"
 
 
@@ -92,7 +93,11 @@ class Finding:
 
         def is_typical(part: str) -> bool:
             """A declaration that most failures would outlive is not their cause."""
-            return 2 * counts[part] > len(self.results) if WOULD_PASS in part else 8 * counts[part] >= len(patterns)
+            return (
+                2 * counts[part] > len(self.results)
+                if WOULD_PASS in part
+                else 8 * counts[part] >= len(patterns)
+            )
 
         return "; ".join(filter(is_typical, typical)) or None
 
@@ -123,11 +128,15 @@ def joined(stored: Iterable[StoredFinding]) -> list[StoredFinding]:
     groups = defaultdict(list)
     for one in stored:
         example = one.example
-        groups[example.backend, example.op, example.check, symptom_of(example), repr(one.cause.when)].append(one)
+        groups[example.backend, example.op, example.check, symptom_of(example), repr(one.cause.when)].append(
+            one
+        )
     findings = []
     for own in groups.values():
         passes, is_only = sum(one.cause.passes for one in own), all(one.cause.is_only for one in own)
-        cause = replace(own[0].cause, passes=passes, is_only=is_only, strays=sum(one.cause.strays for one in own))
+        cause = replace(
+            own[0].cause, passes=passes, is_only=is_only, strays=sum(one.cause.strays for one in own)
+        )
         findings.append(replace(own[0], cause=cause, cases=[case for one in own for case in one.cases]))
     return findings
 
@@ -148,7 +157,7 @@ def manner_of(result: Result) -> str:
     """A lost NaN, an invented one and a wrong number seldom have one cause."""
     numbers = _NUMBERS.search(result.headline)
     got, wanted = (number.lstrip("-") in ("nan", "inf") for number in numbers.groups()) if numbers else (0, 0)
-    return "lost" if wanted and not got else "invented" if got else "number"
+    return "lost" if wanted and not got else "invented" if got else NUMBER
 
 
 def complexity(result: Result) -> tuple[Any, ...]:

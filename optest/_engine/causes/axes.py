@@ -51,6 +51,9 @@ class Axis:
     place: Place
     slope: float
     per: Place | None = None  # For `g` in a length of `g * h`, where `h` is.
+    others: list["Axis"] = field(
+        default_factory=list
+    )  # They keep their lengths when it changes, if they can.
     tried: set[int] = field(default_factory=set)
 
     @property
@@ -75,9 +78,19 @@ class Axis:
         is_free &= not any(domain.where for domain in point.calls.domains)
         reach = 1 if not length else 3 if is_free else _FARTHEST
         with suppress(LookupError, TypeError):  # The case is of another rank or entry.
-            others = (point.sized(self.stepped(point.extents, step)) for step in range(first, first + reach))
-            return next(filter(None, others), None)
+            moved = (self._alone(point, step) for step in range(first, first + reach))
+            return next(filter(None, moved), None)
         return None
+
+    def _alone(self, point: Point, steps: int) -> Point | None:
+        """An extent may be part of several lengths, as a kernel's height is of an image's."""
+        moved = restored = point.sized(self.stepped(point.extents, steps))
+        for other in self.others:
+            if restored and (before := other.read(point)) != (after := other.read(restored)):
+                restored = restored.sized(
+                    other.stepped(restored.extents, round((before - after) / other.slope))
+                )
+        return restored if restored and moved and self.read(restored) == self.read(moved) else moved
 
     def exactly(self, point: Point | None, length: int | None) -> Point | None:
         other = self.at(point, length)
@@ -91,7 +104,9 @@ class Axis:
 
     def variants(self, point: Point) -> Iterator[Point | None]:
         now = self.read(point) or 0
-        return (self.at(point, one) for one in sorted({*_USUAL, *self.tried, now + 1, now + 2, now + 7} - {0}))
+        return (
+            self.at(point, one) for one in sorted({*_USUAL, *self.tried, now + 1, now + 2, now + 7} - {0})
+        )
 
     def toward(self, point: Point, other: Point) -> Iterator[Point | None]:
         """Where the other's length equals another of its own, that may be what matters."""
@@ -112,7 +127,10 @@ def axes_in(space: Space, row: Row, extents: Extents) -> list[Axis]:
     handles += [(LEADING, position) for position in reversed(range(len(extents.get(LEADING, ()))))]
     is_builtin = BUILTIN_FOLDER in space.spec.place.file.parents
     handles += [(number, None) for number in space.literals if is_builtin or number in extents]
-    return [axis for handle in handles if (axis := _axis(space, row, extents, handle))]
+    axes = [axis for handle in handles if (axis := _axis(space, row, extents, handle))]
+    for axis in axes:
+        axis.others = [other for other in axes if other.place != axis.place]
+    return axes
 
 
 def _axis(space: Space, row: Row, extents: Extents, handle: repair.Axis) -> Axis | None:
@@ -127,10 +145,14 @@ def _axis(space: Space, row: Row, extents: Extents, handle: repair.Axis) -> Axis
         return None
     bare = [place for place in moved if lengths[place] == (now, now + step)]
     place, (name, position) = (bare or moved)[0], handle
-    if not _place_of(space, name, before) and (per := _place_of(space, _cofactor(space, place, name), before)):
+    if not _place_of(space, name, before) and (
+        per := _place_of(space, _cofactor(space, place, name), before)
+    ):
         return Axis(str(name), [handle], place, 1, per)
     has_name = bare and isinstance(name, str) and (position is None or len(extents[LEADING]) == 1)
-    return Axis(extent_key(name) if has_name else _words(space, place, before), [handle], place, slopes[place])
+    return Axis(
+        extent_key(name) if has_name else _words(space, place, before), [handle], place, slopes[place]
+    )
 
 
 def _pattern(space: Space, place: Place) -> str:

@@ -49,7 +49,9 @@ class Choice:
         return iter(())
 
     def clauses(self, failing: Points, passing: Points) -> list[Clause]:
-        if (len(self.values(failing)) > 1 or self.name in AXIS_ATTRS) and (read := self.by_reading(failing, passing)):
+        if (len(self.values(failing)) > 1 or self.name in AXIS_ATTRS) and (
+            read := self.by_reading(failing, passing)
+        ):
             return read
         if len(self.values(passing)) < len(self.values(failing)):
             return [self.among(self.values(passing), negated=True)]
@@ -69,7 +71,9 @@ class Choice:
 
     def among(self, values: list[Any], negated: bool = False, words: str = "") -> Clause:
         words = words or f"is {'not ' if negated else ''}{one_of(values)}"
-        return Clause(f"{self.subject} {words}", lambda one: (self.read(one) in values) != negated, (self.name,))
+        return Clause(
+            f"{self.subject} {words}", lambda one: (self.read(one) in values) != negated, (self.name,)
+        )
 
 
 class Data(Choice):
@@ -77,7 +81,9 @@ class Data(Choice):
 
     def plain(self, point: Point) -> Point | None:
         taken = [one for one in self.levels(point) if any(one in own.values for own in point.calls.domains)]
-        return point.choosing(self.factor, (taken if self.factor == VALUES and taken else self.levels(point))[0])
+        return point.choosing(
+            self.factor, (taken if self.factor == VALUES and taken else self.levels(point))[0]
+        )
 
     def toward(self, point: Point, other: Point) -> Iterator[Point | None]:
         return iter(())
@@ -116,12 +122,16 @@ class Layout(Choice):
         if not failed or (ABSENT in self.values(failing) and CONTIGUOUS in failed):
             return [] if failed else [self.among([ABSENT])]
         if CONTIGUOUS not in failed:
-            if len(failed) >= max(3, 3 * len({*passed} - {CONTIGUOUS, "offset"})) and ABSENT not in self.values(failing):
+            if len(failed) >= max(
+                3, 3 * len({*passed} - {CONTIGUOUS, "offset"})
+            ) and ABSENT not in self.values(failing):
                 return [self.among([CONTIGUOUS, ABSENT], negated=True, words="is not contiguous")]
             return [self.among(sorted(self.values(failing), key=[*LAYOUTS, OWN, ABSENT].index))]
         if passed and {*failed} <= {CONTIGUOUS, "offset"}:
             return [self.among([CONTIGUOUS, "offset"], words="is contiguous")]
-        return [self.among([ABSENT], negated=True, words="is given")] if ABSENT in self.values(passing) else []
+        return (
+            [self.among([ABSENT], negated=True, words="is given")] if ABSENT in self.values(passing) else []
+        )
 
 
 class Attr(Choice):
@@ -132,7 +142,12 @@ class Attr(Choice):
         """Those of the entry, and of the others too."""
         attr, calls = point.space.spec.attrs[self.factor[1]], point.calls
         spaces = [point.space, *(calls.space(entry, point.dtype) for entry in calls.spec.cases)]
-        own = [one for space in spaces for one in space.levels[self.factor] if space is point.space or not one.names]
+        own = [
+            one
+            for space in spaces
+            for one in space.levels[self.factor]
+            if space is point.space or not one.names
+        ]
         return list(dict.fromkeys([*([] if attr.required else [Level(attr.default)]), *own]))
 
     def readings(self, point: Point) -> Iterator[Reading]:
@@ -172,7 +187,11 @@ class AxisAttr(Attr):
 
 def _as_long(point: Point, other: Point | None) -> Point | None:
     along = along_axis(point)
-    if not (along and other) or (length := along.read(point)) == (now := along.read(other)) or None in (length, now):
+    if (
+        not (along and other)
+        or (length := along.read(point)) == (now := along.read(other))
+        or None in (length, now)
+    ):
         return other
     for gaining, losing in permutations(axes_of(other), 2):
         if losing.read(other) == length:

@@ -1,4 +1,4 @@
-"""Sharing out the failures of one kind among rules. Those that a rule does not explain start the next inquiry."""
+"""Sharing out the failures of one kind among rules. Those that are left over start the next inquiry."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,7 +13,6 @@ from optest._engine.causes.kinship import Traits
 from optest._engine.causes.lab import GROSS, Lab, OutOfTime
 from optest._engine.causes.points import Calls, Point
 from optest._engine.causes.rules import Rule
-from optest._engine.causes.sizes import ROUGHLY
 from optest._engine.run import Run
 from optest._results.findings import Cause, complexity, manner_of
 
@@ -47,10 +46,10 @@ class _Way:
 
     def is_echoed_by(self, other: "_Way", failures: list[Point]) -> bool:
         """Values that one class of data is full of turn up now and then in the others."""
-        is_faint = other.doubt or any(ROUGHLY in words for words in other.rule.words)
         own = [point for point in failures if other.rule.holds(point)]
         is_alike = self.traits.manner == other.traits.manner and DATA.name in self.rule.clauses
-        return bool(is_faint and is_alike and all(self.rule.holds(point, but=DATA.name) for point in own))
+        is_faint = other.traits.is_faint and other.traits.is_finite
+        return is_faint and is_alike and all(self.rule.holds(point, but=DATA.name) for point in own)
 
 
 def explanations(
@@ -95,12 +94,16 @@ def _ways(
         lab = Lab(run, start, points[start.case], [way.rule for way in ways], deadline)
         alike = [points[result.case] for result in left if manner_of(result) == manner_of(start)]
         found = _way(Inquiry(lab, points[start.case], passes, alike))
-        rest = left[1:] if isinstance(found, str) else [r for r in left if not found.rule.holds(points[r.case])]
+        rest = (
+            left[1:] if isinstance(found, str) else [r for r in left if not found.rule.holds(points[r.case])]
+        )
         if isinstance(found, str):
             doubt, fruitless = found, _MOST_FRUITLESS if found == _CUT_SHORT else fruitless + 1
         elif len(rest) < len(left):
             ways.append(found)
-            doubt, fruitless = (_CUT_SHORT, _MOST_FRUITLESS) if found.doubt == _CUT_SHORT else (doubt, fruitless)
+            doubt, fruitless = (
+                (_CUT_SHORT, _MOST_FRUITLESS) if found.doubt == _CUT_SHORT else (doubt, fruitless)
+            )
         else:  # It led to a rule that no planned failure meets.
             rest, doubt, fruitless = left[1:], _NO_TURN, fruitless + 1
         left = rest
@@ -124,7 +127,9 @@ def _way(inquiry: Inquiry) -> _Way | str:
         doubt = _CUT_SHORT
     doubts = sum(1 for _ in inquiry.doubts(inquiry.passed))
     inside = sum(inquiry.rule.holds(point) for point in inquiry.failed)
-    is_partial = inquiry.fresh.count(False) > inquiry.fresh.count(True) or (doubts > inside and not lab.is_chancy)
+    is_partial = inquiry.fresh.count(False) > inquiry.fresh.count(True) or (
+        doubts > inside and not lab.is_chancy
+    )
     is_vague = doubts > _MOST_DOUBTS_EACH * inside and not inquiry.rule.words[1:]
     if (is_vague and not lab.is_chancy) or (not inquiry.rule.words and (is_partial or (doubt and doubts))):
         return doubt or _NO_TURN
@@ -154,7 +159,9 @@ def _by_kinship(ways: list[_Way]) -> list[list[_Way]]:
     groups: list[list[_Way]] = []
     for way in ways:
         kin = [group for group in groups if any(way.traits.is_kin(other.traits) for other in group)]
-        groups = [group for group in groups if group not in kin] + [[*(one for own in kin for one in own), way]]
+        groups = [group for group in groups if group not in kin] + [
+            [*(one for own in kin for one in own), way]
+        ]
     return sorted(groups, key=lambda group: ways.index(group[0]))
 
 

@@ -20,7 +20,7 @@ class Rank(Choice):
         return with_leading(point, 1)
 
     def variants(self, point: Point) -> Iterator[Point | None]:
-        return (with_leading(point, count) for count in range(_MOST_LEADING + 1))
+        return (with_leading(point, count, new) for new in (2, 1) for count in range(_MOST_LEADING + 1))
 
     def clauses(self, failing: Points, passing: Points) -> list[Clause]:
         failed, passed = sorted(self.values(failing)), self.values(passing)
@@ -39,7 +39,9 @@ class Entry(Choice):
         return point if general is point.space.entry else in_entry(point, general)
 
     def variants(self, point: Point) -> Iterator[Point | None]:
-        others = (in_entry(point, entry) for entry in point.space.spec.cases if entry is not point.space.entry)
+        others = (
+            in_entry(point, entry) for entry in point.space.spec.cases if entry is not point.space.entry
+        )
         return (other for other in others if other and other.is_empty == point.is_empty)
 
     def toward(self, point: Point, other: Point) -> Iterator[Point | None]:
@@ -72,12 +74,12 @@ RANK = Rank(("", ""), "rank")
 ENTRY = Entry(("", ""), "case_name", "the case")
 
 
-def with_leading(point: Point, count: int) -> Point | None:
-    """With `...` of so many extents, which span as many elements as before where they can."""
+def with_leading(point: Point, count: int, new: int = 2) -> Point | None:
+    """With `...` of so many extents, by merging those it has or adding some of the `new` length."""
     if (lead := point.extents.get(LEADING)) is None:
         return None
     cut = len(lead) - count + 1
-    other = (2,) * (1 - cut) + lead if cut <= 1 else (math.prod(lead[:cut]), *lead[cut:])[:count]
+    other = (new,) * (1 - cut) + lead if cut <= 1 else (math.prod(lead[:cut]), *lead[cut:])[:count]
     return point.sized(point.extents | {LEADING: other})
 
 

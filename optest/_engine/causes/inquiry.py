@@ -1,4 +1,4 @@
-"""From one failure to its rule. A clause is kept only where changing that property alone turns the verdict."""
+"""From one failure to its rule. A clause is kept only if that property alone turns the verdict."""
 
 import math
 import random
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from optest._base.layouts import CONTIGUOUS
 from optest._cases.recipe import ABSENT, COTANGENT
 from optest._engine.causes.axes import AXIS_ATTRS, Axis, axes_of
 from optest._engine.causes.choices import DATA, DTYPE, Choice, Data, Layout, choices_of, is_revealing
@@ -24,7 +25,7 @@ _FRESH, _FRESH_IF_COSTLY = 8, 3
 
 class Inquiry:
     def __init__(self, lab: Lab, start: Point, passed: list[Point], failed: list[Point]) -> None:
-        """`passed` and `failed` are planned cases, smallest first. Those that failed did so as the start did."""
+        """`passed` and `failed` are planned cases. Those that failed did so in the manner of the start."""
         self.lab, self.base, self.passed, self.failed = lab, start, passed, failed
         self.rule, self.axes = Rule(), axes_of(start)
         self.fresh: list[bool] = []  # Whether each new case inside the rule failed.
@@ -72,6 +73,10 @@ class Inquiry:
             if choice in (ENTRY, RANK, DTYPE) or choice.levels(self.base):
                 self._adopt(choice.plain(self.base))
         self._choose_one_axis()
+        for layout in (one for one in self.choices if isinstance(one, Layout)):
+            if layout.read(self.base) not in (CONTIGUOUS, ABSENT):  # This view exists at every rank.
+                self._adopt(self.base.choosing(layout.factor, "stepped"))
+                self._adopt(RANK.plain(self.base))
         self._shorten()
 
     def _choose_one_axis(self) -> None:
@@ -118,7 +123,12 @@ class Inquiry:
 
     def _study_if_it_turns(self, one: Property, others: Iterable[Point | None]) -> bool:
         for other in others:
-            if other and other.key != self.base.key and self.rule.holds(other) and self.lab.passes(other, True):
+            if (
+                other
+                and other.key != self.base.key
+                and self.rule.holds(other)
+                and self.lab.passes(other, True)
+            ):
                 if isinstance(one, Axis):
                     self._study_size(one, self.base, other)
                 elif isinstance(one, Choice):
@@ -131,8 +141,17 @@ class Inquiry:
         clauses = study.clauses(axis.read(passing))
         if COTANGENT in self.base.recipe.layouts:  # One row or column cannot show its layout.
             clauses = [clause for clause in clauses if not clause.words.endswith(" > 1")]
-        known = {one.words.split()[0] for name, own in self.rule.clauses.items() if name != axis.name for one in own}
-        is_said = any(clause.words in self.rule.words or ROUGHLY in clause.words for clause in clauses if clause.words.split()[0] in known)
+        known = {
+            one.words.split()[0]
+            for name, own in self.rule.clauses.items()
+            if name != axis.name
+            for one in own
+        }
+        is_said = any(
+            clause.words in self.rule.words or ROUGHLY in clause.words
+            for clause in clauses
+            if clause.words.split()[0] in known
+        )
         if all(clause.holds(self.base) for clause in clauses) and not is_said:
             self.rule.clauses[axis.name] = clauses
 
@@ -140,7 +159,8 @@ class Inquiry:
         failed, passed = [self.base], [passing]
         self.rule.clauses[choice.name] = choice.clauses(failed, passed)
         for other in choice.variants(self.base):
-            if other and other.key != self.base.key and self.rule.holds(other, but=choice.name):
+            is_new = other and choice.read(other) not in choice.values(failed + passed)
+            if other and is_new and self.rule.holds(other, but=choice.name):
                 if self.lab.passes(other):
                     passed.append(other)
                 elif self.lab.fails(other) and (choice is not DATA or self._fails_alike(other)):
@@ -153,7 +173,7 @@ class Inquiry:
         return manner_of(self.lab.faults[other.key]) == manner_of(self.lab.faults[self.base.key])
 
     def _needing(self, choice: Choice, known: list[str]) -> Iterator[Point]:
-        """Planned failures with other data, which a small case may not show, and that need it just the same."""
+        """Planned failures that need other data, which the base may be too small to show."""
         tries: Counter[str] = Counter()
         for point in self.failed:
             level = choice.read(point)
@@ -198,8 +218,12 @@ class Inquiry:
         found = {}
         for _ in range(_FRESH_IF_COSTLY if self.lab.is_costly else _FRESH):
             point = self.base
-            for one in (one for one in self.properties if one not in (RANK, ENTRY) and self._rng.random() < 0.5):
-                others = [other for other in self.doubts(filter(None, one.variants(point))) if self._is_handy(other)]
+            for one in (
+                one for one in self.properties if one not in (RANK, ENTRY) and self._rng.random() < 0.5
+            ):
+                others = [
+                    other for other in self.doubts(filter(None, one.variants(point))) if self._is_handy(other)
+                ]
                 point = self._rng.choice(others or [point])
             found[point.key] = point
         return [point for point in found.values() if self.lab.draw(point, 0) is not None]
@@ -208,7 +232,7 @@ class Inquiry:
         return point.recipe.elements <= 4 * max(self.base.recipe.elements, _HANDY)
 
     def _test_outside(self, failing: list[Point]) -> None:
-        """Each clause, broken alone in fresh failures, must make them pass."""
+        """Each clause is broken in fresh failures. If they still fail, that is luck or another fault."""
         for one in (one for one in self.properties if self.rule.clauses.get(one.name)):
             verdicts = []
             for point in failing[:4]:
@@ -216,9 +240,10 @@ class Inquiry:
                 if one is DATA:
                     others = [other for other in others if is_revealing(other)]
                 verdicts += [self.lab.fails(self._rng.choice(others))] if others else []
-            self.has_leak |= 0 < verdicts.count(True) <= max(verdicts.count(False), 1)
-            if verdicts.count(True) > max(verdicts.count(False), 1):
+            if self.lab.is_chancy and verdicts.count(True) > max(verdicts.count(False), 1):
                 del self.rule.clauses[one.name]
+            else:
+                self.has_leak |= True in verdicts
 
     def _breaks_only(self, one: Property, point: Point) -> bool:
         return self.rule.holds(point, but=one.name) and not self.rule.holds(point)

@@ -5,10 +5,12 @@ from contextlib import suppress
 
 from optest._base.dtypes import FLOATS
 from optest._cases.space import Level
+from optest._cases.values import NON_FINITE
 from optest._engine.causes.choices import DATA, DTYPE, Attr, Layout
 from optest._engine.causes.inquiry import Inquiry
 from optest._engine.causes.lab import OutOfTime
-from optest._results.findings import manner_of
+from optest._engine.causes.sizes import ROUGHLY
+from optest._results.findings import NUMBER, manner_of
 
 _TRIVIAL = " > 1"
 
@@ -24,22 +26,32 @@ class Traits:
         self.manner = manner_of(inquiry.lab.faults.get(base.key, inquiry.lab.failure))
         self.subjects = {name for name, own in clauses.items() if not own[-1].words.endswith(_TRIVIAL)}
         self.path = {one.words for name in self.subjects - scales for one in clauses[name]}
-        self.options = {one.name for one in attrs if one.name in clauses} - scales
+        self.options = {clauses[name][0].words for name in {one.name for one in attrs} & {*clauses} - scales}
         self.views = {one.name for one in inquiry.choices if isinstance(one, Layout) and one.name in clauses}
+        self.is_faint = inquiry.lab.is_chancy or any(ROUGHLY in words for words in inquiry.rule.words)
+        self.is_finite = base.recipe.values not in NON_FINITE
         self.is_empty = base.is_empty
         self.needs_precision = DTYPE.name in clauses and _is_for_wide_types(inquiry)
         self.levers = set(_levers(inquiry, floats))
 
     def is_kin(self, other: "Traits") -> bool:
-        if self.is_empty or other.is_empty:
-            return self.is_empty == other.is_empty
+        if self.views or other.views:  # One mistake, made for each input or each kind of view.
+            is_one_kind = _predicates(self) == _predicates(other) or self.subjects == other.subjects
+            return is_one_kind and bool(self.views and other.views)
+        if self.manner != other.manner:
+            return False
+        if self.is_empty or other.is_empty:  # As when a mean is of nothing, or of nothing that counts.
+            return self.is_empty == other.is_empty or bool(
+                self.manner != NUMBER and self.options & other.options
+            )
         if self.subjects == other.subjects and self.path == other.path:
-            return self.manner == other.manner
-        if self.views or other.views:  # One mistake, made for each input.
-            return _predicates(self) == _predicates(other) and self.views != other.views
+            return True
         is_one_error = self.levers & other.levers or self.needs_precision or other.needs_precision
         is_one_path = self.path == other.path and is_one_error
-        return self.manner == other.manner and bool(is_one_path or self.options & other.options)
+        is_one_option = self.options & other.options and (DATA.name in self.subjects) == (
+            DATA.name in other.subjects
+        )
+        return bool(is_one_path or is_one_option)
 
 
 def _predicates(traits: Traits) -> list[str]:

@@ -22,7 +22,9 @@ class OutOfTime(Exception):
 
 
 class Lab:
-    def __init__(self, run: Run, failure: Result, start: Point, known: Sequence[Rule], deadline: float) -> None:
+    def __init__(
+        self, run: Run, failure: Result, start: Point, known: Sequence[Rule], deadline: float
+    ) -> None:
         """What a `known` rule covers is another fault's, and so no evidence of this one."""
         self.run, self.failure, self.known = run, failure, known
         self.check, self.started = all_checks()[failure.check], monotonic()
@@ -73,7 +75,9 @@ class Lab:
 
     def draw(self, point: Point, index: int) -> bool | None:
         if (key := (point.key, index)) not in self._verdicts:
-            case = GeneratedCase(point.recipe, point.dtype, self.run.settings.seed + index, is_experiment=True)
+            case = GeneratedCase(
+                point.recipe, point.dtype, self.run.settings.seed + index, is_experiment=True
+            )
             if not self._may_run(point, case):
                 return None
             self._mind_the_time()

@@ -33,7 +33,7 @@ _PATTERNS = [_ANY, *(one for width in (*_WIDTHS, 3) for one in _multiples(width)
 
 
 class Fit(NamedTuple):
-    """Failures run from `least` to `most`. The nearest passes outside them, if any, are `below` and `above`."""
+    """Failures run from `least` to `most`. The nearest passes outside them are `below` and `above`."""
 
     pattern: Pattern
     below: int | None
@@ -172,12 +172,16 @@ class Survey:
         least, most, fits = min(failing), max(failing), []
         remainders = [_remainder(least, width) for width in _WIDTHS[1:] if len(failing) > 1]
         for pattern in (one for one in _PATTERNS + remainders if all(map(one.holds, failing))):
-            passing = [length for length, fails in self.verdicts.items() if not fails and pattern.holds(length)]
+            passing = [
+                length for length, fails in self.verdicts.items() if not fails and pattern.holds(length)
+            ]
             if not any(least < length < most for length in passing):
                 below = max((length for length in passing if length < least), default=None)
                 above = min((length for length in passing if length > most), default=None)
                 fits.append(Fit(pattern, below, least, most, above))
-        return min(fits, key=lambda fit: (not fit.is_single or fit.pattern is not _ANY, fit.cost), default=None)
+        return min(
+            fits, key=lambda fit: (not fit.is_single or fit.pattern is not _ANY, fit.cost), default=None
+        )
 
     def _tighten(self, fit: Fit) -> None:
         for failing, passing in (fit.least, fit.below), (fit.most, fit.above):

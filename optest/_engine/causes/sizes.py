@@ -1,9 +1,10 @@
-"""What a survey of one axis is really about: that length, a product of several, or its relation to another."""
+"""What a survey of one axis is about: that length, a product of several, or its relation to another."""
 
 import operator
 from collections.abc import Callable
 
 from optest._engine.causes.axes import AXIS_ATTRS, Axis, Measure, along_axis, axes_of, product_of
+from optest._engine.causes.choices import DATA
 from optest._engine.causes.lab import Lab
 from optest._engine.causes.lengths import Fit, Survey
 from optest._engine.causes.points import Point
@@ -41,8 +42,12 @@ class SizeStudy:
             return related
         partners = [other for other in self.others if fit.most > 1 and self._multiplies(other, fit)]
         is_product = bool(partners) and self._is_product(partners[0], fit)
-        is_sharp = fit.bound is None or fit.is_single or (is_product == bool(partners) and self._is_sharp(fit))
-        is_product |= bool(partners) and not is_sharp
+        is_sharp = (
+            fit.bound is None or fit.is_single or (is_product == bool(partners) and self._is_sharp(fit))
+        )
+        if not is_sharp:
+            partners = [other for other in partners if self._can_stand_in(other, fit)]
+            is_product = bool(partners)
         measure = product_of([*partners, self.axis], self.base) if is_product else self.axis.measure
         if is_product:
             scale = measure.read(self.base) // self.axis.read(self.base)
@@ -51,7 +56,8 @@ class SizeStudy:
         clauses = fit.clauses(measure)
         if is_sharp:
             return clauses
-        return ([_blurred(measure, fit.least)] if fit.least > _LONG else []) + clauses[1:]
+        is_luck = self.base.space.spec.elementwise and DATA.name in self.rule.clauses  # Of holding the value.
+        return ([_blurred(measure, fit.least)] if fit.least > _LONG and not is_luck else []) + clauses[1:]
 
     def _is_fair(self, point: Point) -> bool:
         return self.rule.holds(point, but=self.axis.name)
@@ -60,9 +66,13 @@ class SizeStudy:
         return self.lab.fails(point) if point and self._is_fair(point) else None
 
     def _flattened(self, base: Point) -> Point:
-        """With as many elements, but along this axis alone, so that a bound on their number shows as it is."""
+        """With as many elements along this axis alone, so that a bound on their number shows as it is."""
         for other in self.others:
-            if (length := other.read(base)) > 1 and (short := other.at(base, 1)) and other.read(short) < length:
+            if (
+                (length := other.read(base)) > 1
+                and (short := other.at(base, 1))
+                and other.read(short) < length
+            ):
                 flat = self.axis.at(short, self.axis.read(base) * length // other.read(short))
                 base = flat if flat and self._is_fair(flat) and self.lab.always_fails(flat) else base
         return base
@@ -71,7 +81,9 @@ class SizeStudy:
         edges = {fit.least, fit.least - 1, fit.most, fit.most + 1}
         for other in (other for other in self.others if other.read(self.base) in edges):
             length = other.read(self.base) + 5
-            moved = [other.exactly(self.axis.exactly(self.base, length + step), length) for step in (-1, 0, 1)]
+            moved = [
+                other.exactly(self.axis.exactly(self.base, length + step), length) for step in (-1, 0, 1)
+            ]
             if relation := _RELATIONS.get(tuple(map(self._fails, moved))):
                 sign, compare = relation
                 old = other.read(self.base)
@@ -94,7 +106,13 @@ class SizeStudy:
         doubled = other.exactly(self.base, 2 * other.read(self.base))
         lengths = sorted({*self.survey.verdicts, fit.least // 2} - {0}, key=lambda one: abs(one - fit.least))
         telling = next((one for one in lengths if fit.holds(one) != fit.holds(2 * one)), None)
-        return bool(telling) and self._fails(self.axis.exactly(doubled, telling)) == fit.holds(2 * (telling or 0))
+        return bool(telling) and self._fails(self.axis.exactly(doubled, telling)) == fit.holds(
+            2 * (telling or 0)
+        )
+
+    def _can_stand_in(self, other: Axis, fit: Fit) -> bool:
+        """More rows give an error that grows along them more chances, but are not what makes it grow."""
+        return bool(self._fails(other.at(self.axis.at(self.base, 2), 2 * fit.least * other.read(self.base))))
 
     def _is_product(self, other: Axis, fit: Fit) -> bool:
         doubled, half = other.exactly(self.base, 2 * other.read(self.base)), (fit.bound or 4) // 2
@@ -109,10 +127,12 @@ class SizeStudy:
     def _along_axis(self, measure: Measure, fit: Fit) -> Measure | None:
         """Where the same shape passes once the op works along a shorter axis of it."""
         along, wide = along_axis(self.base), self.base
-        if not along or along.read(wide) != measure.read(wide) or fit.least in (1, 2):
+        if not along or along.read(wide) != measure.read(wide) or fit.most == 1 or fit.bound == 1:
             return None
-        for other in (other for other in self.others if other.read(wide) == 1):
-            wide = other.at(wide, 2) or wide
+        harmless = next((length for length in (2, 3, 8, 16, 64) if not fit.holds(length)), 2)
+        for other in self.others[:2]:
+            if other.read(wide) == 1 or fit.holds(other.read(wide)):
+                wide = other.at(wide, harmless) or wide
         factor = ("attr", next(name for name in AXIS_ATTRS if name in wide.recipe.attrs))
         turned = filter(None, (wide.choosing(factor, level) for level in wide.space.levels[factor]))
         verdicts = [self.lab.fails(one) for one in turned if not fit.holds(along.read(one))]
