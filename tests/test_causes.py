@@ -120,7 +120,7 @@ def test_two_faults_are_stored_reported_and_waived_apart(tmp_path):
     causes = [block.splitlines()[1].strip() for block in printed.split("\n\n") if block.startswith("FAIL")]
     assert len(causes) == 2
     assert all(cause in optest_command("report", results).text for cause in causes)
-    optest_command("waive", results, "--reason", "known", "-o", waivers)
+    optest_command("waive", results, "--reason", "known", "--output", waivers)
     assert all(f"# It {cause}\n" in waivers.read_text() for cause in causes)
     convention, defect = sorted(yaml.safe_load(waivers.read_text()), key=lambda one: "neg_inf" in str(one))
     waivers.write_text(yaml.safe_dump([convention]))

@@ -41,7 +41,7 @@ def test_format_1_opens_whole(sample):
     write_record(Path("again.json"), read_record(sample))
     assert read("again.json") == read(sample)
     commands = ("report", sample), ("waive", sample), ("compare", sample, sample)
-    assert [optest_command(*command).status for command in commands] == [1, 0, 0]
+    assert [optest_command(*command).status for command in commands] == [1, 0, not read(sample)["complete"]]
 
 
 def test_markdown_and_junit_name_what_relaxed_a_check():

@@ -120,8 +120,9 @@ def test_a_stopped_run_keeps_its_results_leaves_no_process_and_resumes(tmp_path,
     Path("calls").unlink()
     assert optest_command(*RUN, "--resume", "--in-process").status == 1
     resumed = read("out.json")
-    calls = set(Path("calls").read_text().splitlines())  # Shrinking calls the first two fates again.
-    assert {call for call in calls if call.endswith(("gate", "last"))} == {"float64 gate", "float64 last"}
+    calls = Path("calls").read_text().splitlines()
+    experiments = next(at for at, call in enumerate(calls) if call.endswith("wrong"))
+    assert set(calls[:experiments]) == {"float64 gate", "float64 last"}
     optest_command(*RUN, "--in-process")
     assert resumed == read("out.json") and resumed["complete"]
 

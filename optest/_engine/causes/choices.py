@@ -134,6 +134,13 @@ class Layout(Choice):
         )
 
 
+class Presence(Layout):
+    """Of an optional input whose strides never reach the kernel."""
+
+    def read(self, point: Point) -> str:
+        return ABSENT if super().read(point) == ABSENT else CONTIGUOUS
+
+
 class Attr(Choice):
     def read(self, point: Point) -> str:
         return str(point.recipe.attrs[self.factor[1]])

@@ -6,19 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from optest._base.layouts import CONTIGUOUS
 from optest._cases.recipe import ABSENT, COTANGENT
 from optest._engine.causes.axes import AXIS_ATTRS, Axis, axes_of
-from optest._engine.causes.choices import DATA, DTYPE, Choice, Data, Layout, choices_of, is_revealing
+from optest._engine.causes.choices import DATA, Choice, Data, Layout, Presence, choices_of, is_revealing
 from optest._engine.causes.forms import ENTRY, RANK
 from optest._engine.causes.lab import Lab
 from optest._engine.causes.points import Point
-from optest._engine.causes.rules import Property, Rule
+from optest._engine.causes.rules import Clause, Property, Rule
+from optest._engine.causes.simplifying import HANDY, Simplifier
 from optest._engine.causes.sizes import ROUGHLY, SizeStudy
 from optest._results.findings import manner_of
 
-_HANDY, _SHORT = 256, 8  # The elements of a case, and the length of an axis, that are not worth cutting.
-_LADDER = (33, 32, 257, 256, 2049, 2048, 16385)
 _MOST_DOUBTS = 12  # Passes that the rule takes for failures, and whose differences are tried.
 _FRESH, _FRESH_IF_COSTLY = 8, 3
 
@@ -34,8 +32,8 @@ class Inquiry:
 
     @property
     def choices(self) -> list[Choice]:
-        choices = [*choices_of(self.base), RANK, ENTRY]
-        return [one for one in choices if not (isinstance(one, Layout) and self._is_never_seen(one))]
+        seen = (self._as_seen(one) if isinstance(one, Layout) else one for one in choices_of(self.base))
+        return [*filter(None, seen), RANK, ENTRY]
 
     @property
     def properties(self) -> list[Property]:
@@ -43,7 +41,8 @@ class Inquiry:
 
     def carry_out(self) -> None:
         """The rule is sound after each step, so that what was found stands if time runs out."""
-        self._simplify()
+        self.base = Simplifier(self.lab, self.base).simplest()
+        self.axes = axes_of(self.base)
         self.lab.is_chancy = not self.lab.always_fails(self.base, 4)
         forms, options = self.choices[-2:], self.choices[:-2]
         # The axis that an op works along may matter only for its length, so lengths come first.
@@ -54,53 +53,27 @@ class Inquiry:
         self._study_joint_size()
         self._study_needed(late + forms)
         self._resolve_doubts(self.passed)
+        for axis in (axis for axis in self.axes if axis.name not in self.rule.clauses):
+            aligned = (axis.at(self.base, length) for length in (64, 16))
+            self._study_if_it_turns(axis, islice(filter(self._is_handy, filter(None, aligned)), 1))
         inside = self._fresh_cases()
         self._resolve_doubts([point for point in inside if self.lab.passes(point)])
         inside = [point for point in inside if self.rule.holds(point)]
         self.fresh = [bool(self.lab.fails(point)) for point in inside]
         self._test_outside([point for point in inside if self.lab.fails(point)])
 
-    def _is_never_seen(self, layout: Layout) -> bool:
+    def _as_seen(self, layout: Layout) -> Layout | None:
         """A backend that is not strided gets contiguous arrays, and can tell only whether they are there."""
-        target, op = self.lab.run.target(self.lab.failure.backend), self.lab.failure.op
-        is_strided = any(kernel.options.strided for kernel in target.kernels(op, self.lab.check.role))
-        is_unsent = layout.factor[1] == COTANGENT and not self.lab.check.role.derive
-        return is_unsent or not (is_strided or ABSENT in layout.levels(self.base))
-
-    def _simplify(self) -> None:
-        self._shorten()
-        for choice in [ENTRY, *choices_of(self.base), RANK, ENTRY]:
-            if choice in (ENTRY, RANK, DTYPE) or choice.levels(self.base):
-                self._adopt(choice.plain(self.base))
-        self._choose_one_axis()
-        for layout in (one for one in self.choices if isinstance(one, Layout)):
-            if layout.read(self.base) not in (CONTIGUOUS, ABSENT):  # This view exists at every rank.
-                self._adopt(self.base.choosing(layout.factor, "stepped"))
-                self._adopt(RANK.plain(self.base))
-        self._shorten()
-
-    def _choose_one_axis(self) -> None:
-        """In place of a list of them, so that its length is that of one extent."""
-        for attr in (one for one in choices_of(self.base) if one.name in AXIS_ATTRS):
-            for other in filter(None, attr.variants(self.base)):
-                is_one = [type(one.recipe.attrs[attr.name]) is int for one in (self.base, other)]
-                if is_one == [False, True] and self.lab.is_gross(other):
-                    self._adopt(other)
-                    self._adopt(RANK.plain(self.base))
-
-    def _shorten(self) -> None:
-        for axis, length in zip(self.axes, (5, 3, 4, 2, 2, 2, 2, 2), strict=False):
-            if self.base.recipe.elements > _HANDY and (now := axis.read(self.base)) > 2:
-                lengths = [length, *(one for one in _LADDER if 2 * one < now)] if now > _SHORT else [2]
-                shorter = (axis.at(self.base, one) for one in lengths)
-                self._adopt(next(filter(self.lab.is_gross, shorter), None))
-
-    def _adopt(self, point: Point | None) -> None:
-        """A failure that is sure is not given up for one that comes and goes."""
-        if not point or point.key == self.base.key:
-            return
-        if self.lab.always_fails(point) if self.lab.always_fails(self.base) else self.lab.fails(point):
-            self.base, self.axes = point, axes_of(point)
+        target, role = self.lab.run.target(self.lab.failure.backend), self.lab.check.role
+        if layout.factor[1] == COTANGENT and not role.derive:
+            return None
+        if any(kernel.options.strided for kernel in target.kernels(self.lab.failure.op, role)):
+            return layout
+        return (
+            Presence(layout.factor, layout.name, layout.subject)
+            if ABSENT in layout.levels(self.base)
+            else None
+        )
 
     def _study_needed(self, choices: Iterable[Choice]) -> None:
         """Those that could not be made plain, and whether each optional input must be there."""
@@ -122,13 +95,8 @@ class Inquiry:
                     self._study_size(axis, lean, short)
 
     def _study_if_it_turns(self, one: Property, others: Iterable[Point | None]) -> bool:
-        for other in others:
-            if (
-                other
-                and other.key != self.base.key
-                and self.rule.holds(other)
-                and self.lab.passes(other, True)
-            ):
+        for other in filter(None, others):
+            if other.key != self.base.key and self.rule.holds(other) and self.lab.passes(other, True):
                 if isinstance(one, Axis):
                     self._study_size(one, self.base, other)
                 elif isinstance(one, Choice):
@@ -141,19 +109,14 @@ class Inquiry:
         clauses = study.clauses(axis.read(passing))
         if COTANGENT in self.base.recipe.layouts:  # One row or column cannot show its layout.
             clauses = [clause for clause in clauses if not clause.words.endswith(" > 1")]
-        known = {
-            one.words.split()[0]
-            for name, own in self.rule.clauses.items()
-            if name != axis.name
-            for one in own
-        }
-        is_said = any(
-            clause.words in self.rule.words or ROUGHLY in clause.words
-            for clause in clauses
-            if clause.words.split()[0] in known
-        )
-        if all(clause.holds(self.base) for clause in clauses) and not is_said:
+        if all(clause.holds(self.base) and not self._is_said(clause, axis) for clause in clauses):
             self.rule.clauses[axis.name] = clauses
+
+    def _is_said(self, clause: Clause, axis: Axis) -> bool:
+        """Each axis of a product leads to the same clause, or to another rough bound on it."""
+        others = [one.words for name, own in self.rule.clauses.items() if name != axis.name for one in own]
+        subject, rough, _ = clause.words.partition(ROUGHLY)
+        return any(words.startswith(subject) if rough else words == subject for words in others)
 
     def _study_choice(self, choice: Choice, passing: Point) -> None:
         failed, passed = [self.base], [passing]
@@ -199,7 +162,7 @@ class Inquiry:
 
     def _resolve_doubts(self, passed: list[Point]) -> None:
         """Each differs from the base in something that the rule lacks."""
-        shuffled = sorted(passed, key=lambda one: (one.recipe.elements > _HANDY * 64, self._rng.random()))
+        shuffled = sorted(passed, key=lambda one: (one.recipe.elements > HANDY * 64, self._rng.random()))
         for doubt in islice(self.doubts(shuffled), _MOST_DOUBTS):
             differing = [one for one in self.properties if one.read(doubt) != one.read(self.base)]
             if not any(self._study_if_it_turns(one, one.toward(self.base, doubt)) for one in differing):
@@ -218,18 +181,15 @@ class Inquiry:
         found = {}
         for _ in range(_FRESH_IF_COSTLY if self.lab.is_costly else _FRESH):
             point = self.base
-            for one in (
-                one for one in self.properties if one not in (RANK, ENTRY) and self._rng.random() < 0.5
-            ):
-                others = [
-                    other for other in self.doubts(filter(None, one.variants(point))) if self._is_handy(other)
-                ]
+            for one in [one for one in self.properties if one not in (RANK, ENTRY)]:
+                variants = filter(None, one.variants(point) if self._rng.random() < 0.5 else ())
+                others = list(filter(self._is_handy, self.doubts(variants)))
                 point = self._rng.choice(others or [point])
             found[point.key] = point
         return [point for point in found.values() if self.lab.draw(point, 0) is not None]
 
     def _is_handy(self, point: Point) -> bool:
-        return point.recipe.elements <= 4 * max(self.base.recipe.elements, _HANDY)
+        return point.recipe.elements <= 4 * max(self.base.recipe.elements, HANDY)
 
     def _test_outside(self, failing: list[Point]) -> None:
         """Each clause is broken in fresh failures. If they still fail, that is luck or another fault."""
