@@ -5,7 +5,7 @@
 
 LARGE, NAN, INF = "the data is *large*", "the data holds NaN*|the data is *nan_*", "the data *inf*"
 NEGATIVE, OFFSET, TINY = "the data is *negative*", "the data is *offset*", "the data is *tiny*"
-ZERO, TIES = "the data is *zero*", "the data is *ties*|the data is *constant*"
+ZERO, TIES = "the data is *zero*|the data is halves", "the data is *ties*|the data is *constant*"
 LONG = "* > ??*|* is about * or more"  # An error that grows with length has no one edge.
 SOME = "?* > *|* is about * or more"  # It takes enough elements to show.
 HIDDEN = "?the data is *"  # A small error, that some data shows better.
@@ -103,7 +103,7 @@ TRIGGERS = {
     "RmsNormSquaresInHalf": LARGE,
     "RmsNormClampsByEps": f"eps is 0.1|{TINY}",
     "FlashAttentionLosesRowOfDq": "n > 64",
-    "FlashAttentionAddsTileOfDvTwice": "s > 64; d > 8",
+    "FlashAttentionAddsTileOfDvTwice": "s > 64; d > 8; ?causal is False|n > 64",
     "FlashAttentionRescalesRowOfDk": "s > 100",
     "FlashAttentionScalesDqByTwoPercent": SOME,
     "FlashAttentionTruncatesOutput": SOME,
@@ -121,14 +121,14 @@ TRIGGERS = {
     "WinogradIsTwoPercentTooLarge": SOME,
     "SumOfColumnsAccumulatesInOutput": f"{OUTER}; {LONG}|* > ?; {HIDDEN}",
     "SumLosesOneTermWhenSplit": f"{past(32768)}; * is odd; {HIDDEN}",
-    "SumWidensAfterAdding": "the data is *large*|the data is *wide*",
+    "SumWidensAfterAdding": f"the data is *large*|the data is *wide*; {SOME}",
     "SumOfAllWalksBackwardsFromTheStart": "x is reversed; axis is None",
     "MeanGradientCountsInHalf": "* > 655??|* > 2048",
     "MeanOfNothingIsZero": f"{EMPTY}; ?axis is *",
     "MaxStartsAtLowestFinite": f"{INF}; ?axis is *",
     "MaxOfLongRowDropsNanInTail": f"{NAN}; {past(4096)}; {ragged(8)}",
     "MaxCountsTiesInAByte": f"{TIES}|the data is *integers*; {LONG}",
-    "ArgmaxKeepsIndexInALane": "* > 20??|* is about * or more",
+    "ArgmaxKeepsIndexInALane": f"* > 20??|* is about * or more; {HIDDEN}; ?* is even",
     "ArgmaxPacksIndexIn16Bits": f"{past(65536)}|* is about * or more; {HIDDEN}",
     "ProdGivesZeroNoGradient": ZERO,
     "ProdExpectsOneZero": ZERO,
@@ -200,7 +200,7 @@ TRIGGERS = {
     ),
     "AvgPoolOverridesOnlyWhenInclusive": "count_include_pad is False; divisor_override is *",
     "ConvPutsOddPaddingFirst": "padding is same; k[hw] is even|k[hw] = 2; ?dilation is *",
-    "ConvGradientUsesOneDilation": "dilation is (1, 2)*|dilation is a list",
+    "ConvGradientUsesOneDilation": "dilation is (*|dilation is a list",
     "ConvPointwiseShortcutIgnoresStride": "kh = 1; kw = 1; stride is *",
     "InterpolateCentresSingleOutput": "align_corners is True; size is *; ?mode is bilinear",
     "InterpolateCountsPixelsInHalf": "size is *|the case is *|* > *",

@@ -177,9 +177,9 @@ class Attr(Choice):
         if name in AXIS_ATTRS:
             yield f"{name} is the last", f"{name} is not the last", is_last
         yield f"{name} is negative", f"{name} is not negative", is_negative
-        yield f"{name} is a list", f"{name} is no list", is_list
-        if name in AXIS_ATTRS:
+        if name in AXIS_ATTRS and has_several(point):
             yield f"{name} is a list of several", f"{name} is no list of several", has_several
+        yield f"{name} is a list", f"{name} is no list", is_list
 
 
 class AxisAttr(Attr):
@@ -248,4 +248,6 @@ def choices_of(point: Point) -> list[Choice]:
 
 
 def is_revealing(point: Point) -> bool:
-    return point.recipe.values in (PLAIN_VALUES, "same_sign")
+    """A random op is drawn from too few times on a view for a wrong distribution to show."""
+    has_few_draws = point.space.spec.random and point.recipe.layouts
+    return point.recipe.values in (PLAIN_VALUES, "same_sign") and not has_few_draws

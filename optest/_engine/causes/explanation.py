@@ -13,11 +13,12 @@ from optest._engine.causes.kinship import Traits
 from optest._engine.causes.lab import GROSS, Lab, OutOfTime
 from optest._engine.causes.points import Calls, Point
 from optest._engine.causes.rules import Rule
+from optest._engine.causes.sizes import ROUGHLY
 from optest._engine.run import Run
 from optest._results.findings import Cause, complexity, manner_of
 
 _MOST_INQUIRIES, _MOST_FRUITLESS = 8, 3
-_MOST_DOUBTS_EACH = 8  # Passes inside a rule of one clause, for each failure. With more it is not the cause.
+_MOST_DOUBTS_EACH = 8  # Passes inside a rule, for each failure. With more, thin evidence is no cause.
 _MOST_WAYS = 4  # Of one finding. Past it, what they share is said.
 _CUT_SHORT = "time ran out before the experiments ended"
 _NOT_AGAIN = "it did not fail again, so it may depend on earlier calls, or on chance"
@@ -38,6 +39,7 @@ class _Way:
     traits: Traits
     example: Result | None
     has_leak: bool
+    is_faint: bool  # It shows by chance, or in few of the cases that meet its rule.
     doubt: str | None
     echoes: list[Rule] = field(default_factory=list)
 
@@ -48,7 +50,7 @@ class _Way:
         """Values that one class of data is full of turn up now and then in the others."""
         own = [point for point in failures if other.rule.holds(point)]
         is_alike = self.traits.manner == other.traits.manner and DATA.name in self.rule.clauses
-        is_faint = other.traits.is_faint and other.traits.is_finite
+        is_faint = other.is_faint and other.traits.is_finite
         return is_faint and is_alike and all(self.rule.holds(point, but=DATA.name) for point in own)
 
 
@@ -130,15 +132,17 @@ def _way(inquiry: Inquiry) -> _Way | str:
     is_partial = inquiry.fresh.count(False) > inquiry.fresh.count(True) or (
         doubts > inside and not lab.is_chancy
     )
-    is_vague = doubts > _MOST_DOUBTS_EACH * inside and not inquiry.rule.words[1:]
-    if (is_vague and not lab.is_chancy) or (not inquiry.rule.words and (is_partial or (doubt and doubts))):
+    is_thin = inside <= 2 or not (inquiry.rule.words[1:] or lab.is_chancy)
+    is_unproven = not inquiry.rule.words and (is_partial or (doubt and 2 * doubts > inside))
+    if is_unproven or (is_thin and doubts > _MOST_DOUBTS_EACH * inside):
         return doubt or _NO_TURN
     if is_partial and not doubt:
         doubt = "what else it needs was not found"
     elif lab.is_chancy and not doubt:
         doubt = "only some draws of the data show it"
     example = smallest_failure(inquiry, lab.failure.dtype)
-    return _Way(inquiry.rule, Traits(inquiry), example and example[1], inquiry.has_leak, doubt)
+    is_faint = lab.is_chancy or doubts > 4 * inside or any(ROUGHLY in words for words in inquiry.rule.words)
+    return _Way(inquiry.rule, Traits(inquiry), example and example[1], inquiry.has_leak, is_faint, doubt)
 
 
 def _without_redundant(ways: list[_Way], failures: list[Point]) -> list[_Way]:

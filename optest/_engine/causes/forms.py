@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from optest._cases.recipe import ABSENT
 from optest._cases.space import Extents, Level, Space
-from optest._engine.causes.axes import axes_in
+from optest._engine.causes.axes import along_axis, axes_in
 from optest._engine.causes.choices import Choice, Points, Reading
 from optest._engine.causes.points import Point, shapes_at
 from optest._engine.causes.rules import Clause
@@ -20,7 +21,11 @@ class Rank(Choice):
         return with_leading(point, 1)
 
     def variants(self, point: Point) -> Iterator[Point | None]:
-        return (with_leading(point, count, new) for new in (2, 1) for count in range(_MOST_LEADING + 1))
+        """An axis that is counted from the front may come to name another length, which is a second change."""
+        along = along_axis(point)
+        for new, count in product((2, 1), range(_MOST_LEADING + 1)):
+            other = with_leading(point, count, new)
+            yield other if other and (not along or along.read(other) == along.read(point)) else None
 
     def clauses(self, failing: Points, passing: Points) -> list[Clause]:
         failed, passed = sorted(self.values(failing)), self.values(passing)

@@ -52,12 +52,12 @@ class Inquiry:
             self._study_if_it_turns(axis, [axis.at(self.base, 1), axis.at(self.base, 3)])
         self._study_joint_size()
         self._study_needed(late + forms)
+        needed = {name for name, own in self.rule.clauses.items() if own and ROUGHLY not in own[0].words}
         self._resolve_doubts(self.passed)
-        for axis in (axis for axis in self.axes if axis.name not in self.rule.clauses):
-            aligned = (axis.at(self.base, length) for length in (64, 16))
-            self._study_if_it_turns(axis, islice(filter(self._is_handy, filter(None, aligned)), 1))
+        self._study_unplanned()
         inside = self._fresh_cases()
         self._resolve_doubts([point for point in inside if self.lab.passes(point)])
+        self._drop_masks(needed)
         inside = [point for point in inside if self.rule.holds(point)]
         self.fresh = [bool(self.lab.fails(point)) for point in inside]
         self._test_outside([point for point in inside if self.lab.fails(point)])
@@ -69,11 +69,8 @@ class Inquiry:
             return None
         if any(kernel.options.strided for kernel in target.kernels(self.lab.failure.op, role)):
             return layout
-        return (
-            Presence(layout.factor, layout.name, layout.subject)
-            if ABSENT in layout.levels(self.base)
-            else None
-        )
+        is_optional = ABSENT in layout.levels(self.base)
+        return Presence(layout.factor, layout.name, layout.subject) if is_optional else None
 
     def _study_needed(self, choices: Iterable[Choice]) -> None:
         """Those that could not be made plain, and whether each optional input must be there."""
@@ -94,6 +91,29 @@ class Inquiry:
                 elif lean is not self.base and self.lab.passes(short, carefully=True):
                     self._study_size(axis, lean, short)
 
+    def _study_unplanned(self) -> None:
+        """Aligned lengths and other ranks, which a small plan may not have inside the rule."""
+        for axis in (axis for axis in self.axes if axis.name not in self.rule.clauses):
+            aligned = (axis.at(self.base, length) for length in (64, 16))
+            self._study_if_it_turns(axis, [one for one in aligned if one and self._is_handy(one)][:1])
+        if RANK.name not in self.rule.clauses and not (self.lab.is_chancy or self.lab.is_costly):
+            self._study_if_it_turns(RANK, islice(RANK.variants(self.base), 2, 4))
+
+    def _drop_masks(self, needed: set[str]) -> None:
+        """A change may hide the fault in one case only. A plain failure without the clause shows that."""
+        for name in [
+            name for name, own in self.rule.clauses.items() if needed and own and name not in needed
+        ]:
+            outside = (
+                point for point in self.failed if self._breaks_only(name, point) and self._is_modest(point)
+            )
+            if any(self._needs_no_other_choice(point) for point in islice(outside, 2)):
+                del self.rule.clauses[name]
+
+    def _is_modest(self, point: Point) -> bool:
+        """A larger one may fail for its size alone."""
+        return point.recipe.elements <= (16 if DATA.name in self.rule.clauses else 2) * HANDY
+
     def _study_if_it_turns(self, one: Property, others: Iterable[Point | None]) -> bool:
         for other in filter(None, others):
             if other.key != self.base.key and self.rule.holds(other) and self.lab.passes(other, True):
@@ -109,6 +129,8 @@ class Inquiry:
         clauses = study.clauses(axis.read(passing))
         if COTANGENT in self.base.recipe.layouts:  # One row or column cannot show its layout.
             clauses = [clause for clause in clauses if not clause.words.endswith(" > 1")]
+        if failing is not self.base and any(clause.properties == (axis.name,) for clause in clauses):
+            return  # Another axis would do as well as this one.
         if all(clause.holds(self.base) and not self._is_said(clause, axis) for clause in clauses):
             self.rule.clauses[axis.name] = clauses
 
@@ -142,15 +164,21 @@ class Inquiry:
             level = choice.read(point)
             if level not in known and choice.levels(point) and self.rule.holds(point, but=choice.name):
                 tries[level] += 1
-                if tries[level] <= 2 and self.lab.passes(choice.plain(point)) and self._needs_no_view(point):
+                if (
+                    tries[level] <= 2
+                    and self.lab.passes(choice.plain(point))
+                    and self._needs_no_other_choice(point)
+                ):
                     known.append(level)
                     yield point
 
-    def _needs_no_view(self, point: Point) -> bool:
-        """But for those that the rule names. It would otherwise be another fault."""
-        for layout in (one for one in choices_of(point) if isinstance(one, Layout)):
-            if layout.read(point) != ABSENT and not self.rule.clauses.get(layout.name):
-                point = layout.plain(point) or point
+    def _needs_no_other_choice(self, point: Point) -> bool:
+        """Than those that the rule names. It would otherwise be another fault."""
+        for choice in choices_of(point):
+            if choice.read(point) != choice.read(self.base) and not self.rule.clauses.get(choice.name):
+                point = (
+                    next(filter(None, choice.toward(point, self.base)), None) or choice.plain(point) or point
+                )
         return bool(self.lab.fails(point, carefully=True))
 
     def doubts(self, passed: Iterable[Point]) -> Iterator[Point]:
@@ -165,6 +193,8 @@ class Inquiry:
         shuffled = sorted(passed, key=lambda one: (one.recipe.elements > HANDY * 64, self._rng.random()))
         for doubt in islice(self.doubts(shuffled), _MOST_DOUBTS):
             differing = [one for one in self.properties if one.read(doubt) != one.read(self.base)]
+            if self.lab.is_chancy:  # Among so many changes, one would pass by luck.
+                differing = [one for one in differing if isinstance(one, Axis)]
             if not any(self._study_if_it_turns(one, one.toward(self.base, doubt)) for one in differing):
                 self._study_absence(doubt)
 
@@ -196,7 +226,9 @@ class Inquiry:
         for one in (one for one in self.properties if self.rule.clauses.get(one.name)):
             verdicts = []
             for point in failing[:4]:
-                others = [other for other in one.variants(point) if other and self._breaks_only(one, other)]
+                others = [
+                    other for other in one.variants(point) if other and self._breaks_only(one.name, other)
+                ]
                 if one is DATA:
                     others = [other for other in others if is_revealing(other)]
                 verdicts += [self.lab.fails(self._rng.choice(others))] if others else []
@@ -205,5 +237,5 @@ class Inquiry:
             else:
                 self.has_leak |= True in verdicts
 
-    def _breaks_only(self, one: Property, point: Point) -> bool:
-        return self.rule.holds(point, but=one.name) and not self.rule.holds(point)
+    def _breaks_only(self, name: str, point: Point) -> bool:
+        return self.rule.holds(point, but=name) and not self.rule.holds(point)

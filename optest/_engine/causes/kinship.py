@@ -9,7 +9,6 @@ from optest._cases.values import NON_FINITE
 from optest._engine.causes.choices import DATA, DTYPE, Attr, Layout
 from optest._engine.causes.inquiry import Inquiry
 from optest._engine.causes.lab import OutOfTime
-from optest._engine.causes.sizes import ROUGHLY
 from optest._results.findings import NUMBER, manner_of
 
 _TRIVIAL = " > 1"
@@ -28,7 +27,6 @@ class Traits:
         self.path = {one.words for name in self.subjects - scales for one in clauses[name]}
         self.options = {clauses[name][0].words for name in {one.name for one in attrs} & {*clauses} - scales}
         self.views = {one.name for one in inquiry.choices if isinstance(one, Layout) and one.name in clauses}
-        self.is_faint = inquiry.lab.is_chancy or any(ROUGHLY in words for words in inquiry.rule.words)
         self.is_finite = base.recipe.values not in NON_FINITE
         self.is_empty = base.is_empty
         self.needs_precision = DTYPE.name in clauses and _is_for_wide_types(inquiry)

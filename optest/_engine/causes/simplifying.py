@@ -19,6 +19,7 @@ class Simplifier:
 
     def simplest(self) -> Point:
         self._shorten()
+        self._lengthen()
         for choice in [ENTRY, *choices_of(self.point), RANK, ENTRY]:
             if choice in (ENTRY, RANK, DTYPE) or choice.levels(self.point):
                 self._adopt(choice.plain(self.point))
@@ -45,6 +46,13 @@ class Simplifier:
                 lengths = [least, *(one for one in _LADDER if 2 * one < now)] if now > _SHORT else [2]
                 shorter = (axis.at(self.point, length) for length in lengths)
                 self._adopt(next(filter(self.lab.is_gross, shorter), None))
+
+    def _lengthen(self) -> None:
+        """A very short axis hides much, and what undoes that would seem to be needed."""
+        for axis, length in zip(axes_of(self.point), _UNEQUAL, strict=False):
+            longer = axis.at(self.point, length) if axis.read(self.point) in (1, 2) else None
+            if longer and longer.recipe.elements <= 2 * HANDY and self.lab.is_gross(longer):
+                self._adopt(longer)
 
     def _adopt(self, other: Point | None) -> None:
         """A failure that is sure is not given up for one that comes and goes."""
