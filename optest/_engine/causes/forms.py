@@ -21,7 +21,7 @@ class Rank(Choice):
         return with_leading(point, 1)
 
     def variants(self, point: Point) -> Iterator[Point | None]:
-        """An axis that is counted from the front may come to name another length, which is a second change."""
+        """An axis that is counted from the front may come to name another length: a second change."""
         along = along_axis(point)
         for new, count in product((2, 1), range(_MOST_LEADING + 1)):
             other = with_leading(point, count, new)

@@ -100,14 +100,14 @@ class Inquiry:
             self._study_if_it_turns(RANK, islice(RANK.variants(self.base), 2, 4))
 
     def _drop_masks(self, needed: set[str]) -> None:
-        """A change may hide the fault in one case only. A plain failure without the clause shows that."""
-        for name in [
-            name for name, own in self.rule.clauses.items() if needed and own and name not in needed
-        ]:
-            outside = (
-                point for point in self.failed if self._breaks_only(name, point) and self._is_modest(point)
+        """A change may hide the fault in one case only. Plain failures without the clause show that."""
+        for name in [name for name, own in self.rule.clauses.items() if own and name not in needed]:
+            failed, passed = (
+                [point for point in points if self._breaks_only(name, point)]
+                for points in (self.failed, self.passed)
             )
-            if any(self._needs_no_other_choice(point) for point in islice(outside, 2)):
+            modest = islice(filter(self._is_modest, failed), 2)
+            if needed and 2 * len(failed) >= len(passed) and any(map(self._needs_no_other_choice, modest)):
                 del self.rule.clauses[name]
 
     def _is_modest(self, point: Point) -> bool:
@@ -158,17 +158,17 @@ class Inquiry:
         return manner_of(self.lab.faults[other.key]) == manner_of(self.lab.faults[self.base.key])
 
     def _needing(self, choice: Choice, known: list[str]) -> Iterator[Point]:
-        """Planned failures that need other data, which the base may be too small to show."""
+        """Planned failures whose data shows the fault by chance, as in the base it did not.
+
+        One that always fails may have a fault of its own, and is left to the next inquiry.
+        """
         tries: Counter[str] = Counter()
         for point in self.failed:
             level = choice.read(point)
-            if level not in known and choice.levels(point) and self.rule.holds(point, but=choice.name):
+            if level not in known and choice.levels(point) and tries[level] < 2:
                 tries[level] += 1
-                if (
-                    tries[level] <= 2
-                    and self.lab.passes(choice.plain(point))
-                    and self._needs_no_other_choice(point)
-                ):
+                is_chance = not self.lab.always_fails(point, 6) and self.lab.passes(choice.plain(point))
+                if is_chance and self._needs_no_other_choice(point):
                     known.append(level)
                     yield point
 
