@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -59,6 +60,7 @@ def is_outer(call):
     return call["axis"] % call["x"].ndim != call["x"].ndim - 1
 
 
+ONE_AXIS = re.compile(r"x.shape\[\[]axis]|elements")  # At rank 1, these are `n` too.
 LARGE = fixed("the data is *large*", is_large)
 VIEW = fixed("x is not contiguous|x is *stepped*", lambda call: not call["x"].flags.c_contiguous)
 ROW = of_length(["[nk]", "x.shape[[]-1]"], lambda call: call["x"].shape[-1])
@@ -88,7 +90,7 @@ def planted(index, count):
     draws = rng.sample(CONDITIONS[twin], 4)
     faults = [[draw(rng) for draw in draws[at : at + rng.choice([1, 2, 2])]] for at in (0, 2)[:count]]
     triggers = ["; ".join(condition.trigger for condition in fault) for fault in faults]
-    triggers = [one.replace("x.shape[[]axis]", "[nx]*") if "rank is 1" in one else one for one in triggers]
+    triggers = [ONE_AXIS.sub("[nex]*", one) if "rank is 1" in one else one for one in triggers]
     alone = {
         trigger: _kernel(twin, [fault], f"Alone{at}")
         for at, (trigger, fault) in enumerate(zip(triggers, faults, strict=True))

@@ -5,7 +5,10 @@
 
 LARGE, NAN, INF = "the data is *large*", "the data holds NaN*|the data is *nan_*", "the data *inf*"
 NEGATIVE, OFFSET, TINY = "the data is *negative*", "the data is *offset*", "the data is *tiny*"
-ZERO, TIES = "the data is *zero*|the data is halves", "the data is *ties*|the data is *constant*"
+ZERO, TIES = (
+    "the data is *zero*|the data is halves",
+    "the data is *ties*|the data is *constant*|the data is *halves*",
+)
 LONG = "* > ??*|* is about * or more"  # An error that grows with length has no one edge.
 SOME = "?* > *|* is about * or more"  # It takes enough elements to show.
 HIDDEN = "?the data is *"  # A small error, that some data shows better.
@@ -57,7 +60,7 @@ TRIGGERS = {
     "AttentionMasksWithLargeNumber": "the data is *; causal is True|mask is given|the case is *",
     "RopeInterleavedSharesTableStrides": "interleaved is True; sin is *transposed*; cos is contiguous",
     "FlashAttentionStoresDvInRunsOfKeyWidth": (
-        f"{whole(32)}|e = *; ?f = *|f > *|e > *|e != f|f != e|the case is two_widths"
+        f"{whole(32)}|e = *|e % *; ?f = *|f > *|e > *|e != f|f != e|the case is two_widths"
     ),
     "MatmulPipelineDropsOddTile": "k % 128 = 64; m is a multiple of 64; n is a multiple of 64; ?k > *",
     "SoftmaxOfPowerOfTwoStartsAtZero": (

@@ -141,8 +141,14 @@ def _way(inquiry: Inquiry) -> _Way | str:
     elif lab.is_chancy and not doubt:
         doubt = "only some draws of the data show it"
     example = smallest_failure(inquiry, lab.failure.dtype)
-    is_faint = lab.is_chancy or doubts > 4 * inside or any(ROUGHLY in words for words in inquiry.rule.words)
+    is_faint = lab.is_chancy or doubts > 4 * inside or _is_for_luck(inquiry.rule)
     return _Way(inquiry.rule, Traits(inquiry), example and example[1], inquiry.has_leak, is_faint, doubt)
+
+
+def _is_for_luck(rule: Rule) -> bool:
+    """Long axes give a rare value its chance, and short ones a rare row, such as one that is all negative."""
+    signs = (ROUGHLY, " <") if DATA.name in rule.clauses else (ROUGHLY,)
+    return any(sign in words for words in rule.words for sign in signs)
 
 
 def _without_redundant(ways: list[_Way], failures: list[Point]) -> list[_Way]:

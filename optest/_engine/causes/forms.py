@@ -13,7 +13,7 @@ from optest._engine.causes.points import Point, shapes_at
 from optest._engine.causes.rules import Clause
 from optest._spec.model import LEADING, CaseSpec
 
-_MOST_LEADING = 4
+_LEADING_COUNTS = (1, 2, 3, 0, 4)  # Commonest first.
 
 
 class Rank(Choice):
@@ -23,7 +23,7 @@ class Rank(Choice):
     def variants(self, point: Point) -> Iterator[Point | None]:
         """An axis that is counted from the front may come to name another length: a second change."""
         along = along_axis(point)
-        for new, count in product((2, 1), range(_MOST_LEADING + 1)):
+        for count, new in product(_LEADING_COUNTS, (2, 1)):
             other = with_leading(point, count, new)
             yield other if other and (not along or along.read(other) == along.read(point)) else None
 
@@ -80,9 +80,11 @@ ENTRY = Entry(("", ""), "case_name", "the case")
 
 
 def with_leading(point: Point, count: int, new: int = 2) -> Point | None:
-    """With `...` of so many extents, by merging those it has or adding some of the `new` length."""
+    """With `...` of so many extents, by adding some of the `new` length, or by merging or, if 1, cutting."""
     if (lead := point.extents.get(LEADING)) is None:
         return None
+    if new == 1 and count < len(lead):
+        return point.sized(point.extents | {LEADING: lead[:count]})
     cut = len(lead) - count + 1
     other = (new,) * (1 - cut) + lead if cut <= 1 else (math.prod(lead[:cut]), *lead[cut:])[:count]
     return point.sized(point.extents | {LEADING: other})

@@ -18,6 +18,7 @@ from optest._engine.causes.sizes import ROUGHLY, SizeStudy
 from optest._results.findings import manner_of
 
 _MOST_DOUBTS = 12  # Passes that the rule takes for failures, and whose differences are tried.
+_TELLING = 8  # Planned failures, for what none of them has to be worth a try.
 _FRESH, _FRESH_IF_COSTLY = 8, 3
 
 
@@ -97,7 +98,7 @@ class Inquiry:
             aligned = (axis.at(self.base, length) for length in (64, 16))
             self._study_if_it_turns(axis, [one for one in aligned if one and self._is_handy(one)][:1])
         if RANK.name not in self.rule.clauses and not (self.lab.is_chancy or self.lab.is_costly):
-            self._study_if_it_turns(RANK, islice(RANK.variants(self.base), 2, 4))
+            self._study_if_it_turns(RANK, islice(RANK.variants(self.base), 6))
 
     def _drop_masks(self, needed: set[str]) -> None:
         """A change may hide the fault in one case only. Plain failures without the clause show that."""
@@ -144,7 +145,7 @@ class Inquiry:
         failed, passed = [self.base], [passing]
         self.rule.clauses[choice.name] = choice.clauses(failed, passed)
         for other in choice.variants(self.base):
-            is_new = other and choice.read(other) not in choice.values(failed + passed)
+            is_new = other and choice.read(other) not in choice.values(failed)
             if other and is_new and self.rule.holds(other, but=choice.name):
                 if self.lab.passes(other):
                     passed.append(other)
@@ -152,7 +153,8 @@ class Inquiry:
                     failed.append(other)
         if isinstance(choice, Data):
             failed += self._needing(choice, choice.values(failed))
-        self.rule.clauses[choice.name] = choice.clauses(failed, passed)
+        passed = [point for point in passed if choice.read(point) not in choice.values(failed)]
+        self.rule.clauses[choice.name] = choice.clauses(failed, passed) if passed else []
 
     def _fails_alike(self, other: Point) -> bool:
         return manner_of(self.lab.faults[other.key]) == manner_of(self.lab.faults[self.base.key])
@@ -194,9 +196,16 @@ class Inquiry:
         for doubt in islice(self.doubts(shuffled), _MOST_DOUBTS):
             differing = [one for one in self.properties if one.read(doubt) != one.read(self.base)]
             if self.lab.is_chancy:  # Among so many changes, one would pass by luck.
-                differing = [one for one in differing if isinstance(one, Axis)]
+                differing = [
+                    one for one in differing if isinstance(one, Axis) or self._never_failed(one, doubt)
+                ]
             if not any(self._study_if_it_turns(one, one.toward(self.base, doubt)) for one in differing):
                 self._study_absence(doubt)
+
+    def _never_failed(self, one: Property, doubt: Point) -> bool:
+        return len(self.failed) >= _TELLING and all(
+            one.read(point) != one.read(doubt) for point in self.failed
+        )
 
     def _study_absence(self, doubt: Point) -> None:
         """An input that the base's entry lacks can only be taken away from the case that has it."""

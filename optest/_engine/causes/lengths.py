@@ -146,7 +146,8 @@ class Survey:
             return None
         fit = Fit(_ANY, max(shorter), self.least, self.least, None)
         self._tighten(fit)
-        return fit._replace(below=max(one for one in self.verdicts if one < self.least), least=self.least)
+        below = max((length for length in self.verdicts if length < self.least), default=None)
+        return fit._replace(below=below, least=self.least)
 
     def _descend(self) -> None:
         """By halves, ragged and whole, since plain bisection steps over a fault that only one of them has."""
@@ -197,3 +198,5 @@ class Survey:
             fails = self.sample(lengths[middle])
             low, high = (middle, high) if fails else (low, middle)
         self.sample(lengths[high], carefully=True)
+        if 1 < lengths[high] < lengths[low] and lengths[high].bit_count() == 1:
+            self.sample(lengths[high] - 1)  # A power of two may have a path of its own.

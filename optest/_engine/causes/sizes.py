@@ -121,8 +121,13 @@ class SizeStudy:
 
     def _is_sharp(self, fit: Fit) -> bool:
         """Whether most draws fail at the bound and none just under it. Chance makes no such step."""
-        first, last = (self.axis.at(self.base, length) for length in (fit.least, fit.below))
-        return self.lab.mostly_fails(first) and self.lab.passes(last, carefully=True)
+        under = [length for length in range(max(fit.least - 4, 1), fit.least) if fit.pattern.holds(length)]
+        shorter = (self.axis.at(self.base, length) for length in {fit.below, *under})
+        inside = (point for point in shorter if point and self.axis.read(point) < fit.least)
+        is_step = self.lab.mostly_fails(self.axis.at(self.base, fit.least))
+        return is_step and not any(
+            self._is_fair(one) and self.lab.fails(one, carefully=True) for one in inside
+        )
 
     def _along_axis(self, measure: Measure, fit: Fit) -> Measure | None:
         """Where the same shape passes once the op works along a shorter axis of it."""
