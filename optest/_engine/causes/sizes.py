@@ -68,11 +68,8 @@ class SizeStudy:
     def _flattened(self, base: Point) -> Point:
         """With as many elements along this axis alone, so that a bound on their number shows as it is."""
         for other in self.others:
-            if (
-                (length := other.read(base)) > 1
-                and (short := other.at(base, 1))
-                and other.read(short) < length
-            ):
+            length, short = other.read(base), other.at(base, 1)
+            if short and other.read(short) < length:
                 flat = self.axis.at(short, self.axis.read(base) * length // other.read(short))
                 base = flat if flat and self._is_fair(flat) and self.lab.always_fails(flat) else base
         return base
@@ -106,9 +103,9 @@ class SizeStudy:
         doubled = other.exactly(self.base, 2 * other.read(self.base))
         lengths = sorted({*self.survey.verdicts, fit.least // 2} - {0}, key=lambda one: abs(one - fit.least))
         telling = next((one for one in lengths if fit.holds(one) != fit.holds(2 * one)), None)
-        return bool(telling) and self._fails(self.axis.exactly(doubled, telling)) == fit.holds(
-            2 * (telling or 0)
-        )
+        if telling is None:
+            return False
+        return self._fails(self.axis.exactly(doubled, telling)) == fit.holds(2 * telling)
 
     def _can_stand_in(self, other: Axis, fit: Fit) -> bool:
         """More rows give an error that grows along them more chances, but are not what makes it grow."""
@@ -123,11 +120,9 @@ class SizeStudy:
         """Whether most draws fail at the bound and none just under it. Chance makes no such step."""
         under = [length for length in range(max(fit.least - 4, 1), fit.least) if fit.pattern.holds(length)]
         shorter = (self.axis.at(self.base, length) for length in {fit.below, *under})
-        inside = (point for point in shorter if point and self.axis.read(point) < fit.least)
-        is_step = self.lab.mostly_fails(self.axis.at(self.base, fit.least))
-        return is_step and not any(
-            self._is_fair(one) and self.lab.fails(one, carefully=True) for one in inside
-        )
+        fair = (one for one in shorter if one and self.axis.read(one) < fit.least and self._is_fair(one))
+        is_sure = self.lab.mostly_fails(self.axis.at(self.base, fit.least))
+        return is_sure and not any(self.lab.fails(one, carefully=True) for one in fair)
 
     def _along_axis(self, measure: Measure, fit: Fit) -> Measure | None:
         """Where the same shape passes once the op works along a shorter axis of it."""
