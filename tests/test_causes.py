@@ -80,6 +80,18 @@ def test_a_length_follows_the_axis_and_may_be_zero():
     assert rules(found) == [["x.shape[axis] = 0"], ["x.shape[axis] > 100"]]
 
 
+def test_an_error_that_grows_from_a_bound_has_that_bound():
+    def forward(x, weight, eps):
+        wide = x.astype(float)
+        scale = np.sqrt(np.sum(wide[..., :512] ** 2, -1, keepdims=True) / max(x.shape[-1], 1) + eps)
+        return (wide / scale * (1 if weight is None else weight.astype(float))).astype(x.dtype)
+
+    case = "rms_norm/rows/bfloat16/lead=2x,n=2049"
+    assert rules(findings_of(backend_of("rms_norm", forward), "rms_norm", "bfloat16", cases=[case])) == [
+        ["n > 512"]
+    ]
+
+
 def test_two_options_that_are_both_needed():
     def forward(x, *, kernel_size, stride, padding, dilation, ceil_mode):
         attrs = {"kernel_size": kernel_size, "stride": stride, "ceil_mode": ceil_mode}

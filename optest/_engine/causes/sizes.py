@@ -45,6 +45,8 @@ class SizeStudy:
         is_sharp = (
             fit.bound is None or fit.is_single or (is_product == bool(partners) and self._is_sharp(fit))
         )
+        if not (is_sharp or partners) and (steep := self._from_round_bound(fit)):
+            fit, is_sharp = steep, True
         if not is_sharp:
             partners = [other for other in partners if self._can_stand_in(other, fit)]
             is_product = bool(partners)
@@ -123,6 +125,15 @@ class SizeStudy:
         fair = (one for one in shorter if one and self.axis.read(one) < fit.least and self._is_fair(one))
         is_sure = self.lab.mostly_fails(self.axis.at(self.base, fit.least))
         return is_sure and not any(self.lab.fails(one, carefully=True) for one in fair)
+
+    def _from_round_bound(self, fit: Fit) -> Fit | None:
+        """Where an error starts at a power of two, and takes a few more elements to pass its budget."""
+        bound = 1 << (fit.least - 1).bit_length() - 1
+        if bound < 4 * _LONG or fit.least > bound + bound // 8:
+            return None
+        under, over = (self.axis.at(self.base, length) for length in (bound, bound + bound // 4 + 1))
+        is_steep = self.lab.passes(under, carefully=True) and self.lab.always_fails(over, 6)
+        return fit._replace(below=bound, least=bound + 1) if is_steep else None
 
     def _along_axis(self, measure: Measure, fit: Fit) -> Measure | None:
         """Where the same shape passes once the op works along a shorter axis of it."""
