@@ -13,7 +13,7 @@ from optest._base.operands import map_operands, operand_name
 from optest._base.parameters import FROM_FORWARD, Parameters
 from optest._base.result import NO_KERNEL, unsupported
 from optest._cases.case import Case
-from optest._cases.domain import EVERYTHING, Domain, stated_domain
+from optest._cases.domain import EVERYTHING, Domain, stated_domain, with_dtypes
 from optest._cases.recipe import ABSENT
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import output_dtype
@@ -104,11 +104,15 @@ class Target:
         """The calls that all the kernels of a check take."""
         if (op, role.name) not in self._domains:
             stated = [kernel.options for kernel in self.kernels(op, role)]
+            spec = self._catalogue[op]
             try:
-                domains = [stated_domain(self._catalogue[op], one.where, one.values) for one in stated]
+                domains = [
+                    with_dtypes(spec, one.dtypes, stated_domain(spec, one.where, one.values))
+                    for one in stated
+                ]
             except ValueError as error:
                 raise UsageError(f"backend {self.name}, {op}: {error}") from None
-            self._domains[op, role.name] = reduce(Domain.within, domains, EVERYTHING)
+            self._domains[op, role.name] = reduce(Domain.within, domains or [EVERYTHING])
         return self._domains[op, role.name]
 
     def destroyed(self, spec: Spec, role: Role) -> Destroyed:
@@ -140,6 +144,8 @@ class Target:
                 is_taken = any(map(parameters.takes, (name, *attr.alias)))
                 if not (is_default or is_taken or (name == "seed" and case.spec.random)):
                     raise unsupported(f"the kernel does not take the attr {name}")
+            for name in sorted(case.optional_dtypes.difference(options.dtypes)):
+                raise unsupported(f"{name} is not among its dtypes")
             for label, array in case.arrays.items():
                 is_index = array.dtype.kind in "iu" and case.spec.inputs[operand_name(label)].dtype
                 if is_index and array.dtype.name not in options.index_dtypes:

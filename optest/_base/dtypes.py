@@ -15,17 +15,25 @@ from optest._base.errors import UsageError, unknown
 class Dtype:
     name: str  # NumPy's, or that of ml_dtypes.
     code: str  # Its name in safetensors files. In lower case, it heads narrow columns.
-    kind: str = "int"  # Or "float" or "bool".
+    kind: str = "int"  # Or "float", "complex" or "bool".
     spellings: tuple[str, ...] = ()
     is_default: bool = True  # Whether specs and backends that name no dtypes have it.
+    is_storage: bool = False  # Values are kept in it and converted, but nothing is computed or derived in it.
 
     @cached_property
     def host(self) -> np.dtype:
         return np.dtype(self.name)
 
+    @property
+    def data_kind(self) -> str:
+        """Dtypes that share it get the same classes of data, and so the same plan."""
+        return f"small {self.kind}" if self.is_storage else self.kind
+
 
 @dataclass(frozen=True, kw_only=True)
 class Float(Dtype):
+    """Any dtype that rounds. The figures of a complex one are those of each part."""
+
     kind: str = "float"
     accumulator: str = "float32"  # What a sound kernel sums it in.
     offset: tuple[float, float]  # The mean of `offset` data, in spreads: as far as the spread still shows.
@@ -62,6 +70,18 @@ _RECORDS = (
           offset=(3e3, 1e4), span=(-20, 20), depth=(120, 2), coarse_bits=11),
     Float("float64", "F64", spellings=("fp64", "double"), accumulator="float64",
           offset=(1e7, 1e8), span=(-40, 40), depth=(800, 2), coarse_bits=24),
+    Float("complex64", "C64", kind="complex", spellings=("cfloat",), is_default=False,
+          accumulator="complex64", offset=(3e3, 1e4), span=(-20, 20), depth=(120, 2), coarse_bits=11),
+    Float("complex128", "C128", kind="complex", spellings=("cdouble",), is_default=False,
+          accumulator="complex128", offset=(1e7, 1e8), span=(-40, 40), depth=(800, 2), coarse_bits=24),
+    Float("float8_e4m3fn", "F8_E4M3", spellings=("e4m3",), is_default=False, is_storage=True,
+          offset=(1, 2), span=(-6, 8), depth=(120, 16), coarse_bits=2),
+    Float("float8_e5m2", "F8_E5M2", spellings=("e5m2",), is_default=False, is_storage=True,
+          offset=(1, 2), span=(-14, 15), depth=(120, 16), coarse_bits=1),
+    Float("float4_e2m1fn", "F4_E2M1", spellings=("e2m1",), is_default=False, is_storage=True,
+          offset=(1, 2), span=(-1, 2), depth=(2, 1), coarse_bits=1),
+    Dtype("int4", "I4", is_default=False, is_storage=True),
+    Dtype("uint4", "U4", is_default=False, is_storage=True),
     Dtype("int8", "I8"), Dtype("uint8", "U8"), Dtype("int16", "I16"), Dtype("uint16", "U16"),
     Dtype("int32", "I32"), Dtype("uint32", "U32"), Dtype("int64", "I64"), Dtype("uint64", "U64"),
     Dtype("bool", "BOOL", "bool", ("boolean",)),
@@ -74,8 +94,10 @@ SHORTENED = {"tf32": ("float32", 2.0**-11)}
 DTYPES = {record.name: record for record in _RECORDS}
 DEFAULT_DTYPES = tuple(record.name for record in _RECORDS if record.is_default)
 FLOATS = {record.name: record for record in _RECORDS if isinstance(record, Float)}
-NARROW_FLOATS = frozenset(name for name, record in FLOATS.items() if record.accumulator != name)
+DIFFERENTIABLE = frozenset(name for name, record in FLOATS.items() if not record.is_storage)
+NARROW_FLOATS = frozenset(name for name in DIFFERENTIABLE if FLOATS[name].accumulator != name)
 
+_BY_HOST = {record.host: record for record in _RECORDS}
 _FLOATS_BY_HOST = {record.host: record for record in FLOATS.values()}
 _SPELLINGS = {word: one.name for one in _RECORDS for word in (one.name, one.code.lower(), *one.spellings)}
 
@@ -93,7 +115,23 @@ def as_dtype(dtype: Any) -> np.dtype:
 
 
 def is_float(dtype: np.dtype) -> bool:
+    """Real or complex."""
     return dtype in _FLOATS_BY_HOST
+
+
+def is_complex(dtype: np.dtype) -> bool:
+    return dtype.kind == "c"
+
+
+def is_integer(dtype: np.dtype) -> bool:
+    """NumPy's own `kind` says nothing of the types that ml_dtypes adds."""
+    return dtype.kind in "iu" or (dtype in _BY_HOST and _BY_HOST[dtype].kind == "int")
+
+
+def optional_among(dtypes: Iterable[Any]) -> set[str]:
+    """The names of those that a backend gets only if it names them. Anything but a dtype is passed over."""
+    records = (_BY_HOST.get(one) for one in dtypes if isinstance(one, np.dtype))
+    return {record.name for record in records if record and not record.is_default}
 
 
 def float_of(dtype: np.dtype) -> Float:
@@ -111,5 +149,18 @@ def in_dtype_order(names: Iterable[str]) -> list[str]:
 
 
 def widen(array: np.ndarray) -> np.ndarray:
-    """A private C-contiguous copy, in float64 if the array is floating."""
-    return np.array(array, np.float64 if is_float(array.dtype) else None, order="C")
+    """A private C-contiguous copy: in float64 or complex128 if it is floating, and in a byte if 4 bits."""
+    if is_float(array.dtype):
+        return np.array(array, wide_of(array.dtype), order="C")
+    is_nibble = array.dtype.kind == "V" and is_integer(array.dtype)
+    return np.array(array, np.int8 if is_nibble else None, order="C")
+
+
+def wide_of(dtype: np.dtype) -> type:
+    return complex if dtype.kind == "c" else float
+
+
+def as_wide(array: Any) -> np.ndarray:
+    """In float64, or in complex128 if it is complex. It may be the array itself."""
+    array = np.asarray(array)
+    return array.astype(wide_of(array.dtype), copy=False)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.random.bit_generator import ISeedSequence
 
-from optest._base.dtypes import as_dtype, is_float
+from optest._base.dtypes import DIFFERENTIABLE, as_dtype, is_float, optional_among
 from optest._base.operands import arrays_of
 from optest._base.result import Property
 from optest._cases.recipe import PLAIN_VALUES, Recipe
@@ -96,6 +96,12 @@ class Case:
         return arrays_of(self.inputs)
 
     @cached_property
+    def optional_dtypes(self) -> set[str]:
+        """Those of its inputs, attrs and outputs that a backend must have named."""
+        outputs = [as_dtype(one.dtype) for one in self.spec.outputs.values() if isinstance(one.dtype, str)]
+        return optional_among([*(one.dtype for one in self.arrays.values()), *self.attrs.values(), *outputs])
+
+    @cached_property
     def is_finite(self) -> bool:
         with np.errstate(all="ignore"):
             return all(np.isfinite(array).all() for array in self.arrays.values() if is_float(array.dtype))
@@ -114,4 +120,5 @@ class Case:
     @cached_property
     def differentiable(self) -> tuple[str, ...]:
         arrays = {name: arrays_of({name: self.inputs[name]}).values() for name in self.spec.grad_inputs}
-        return tuple(name for name, own in arrays.items() if own and all(is_float(a.dtype) for a in own))
+        dtypes = {name: {array.dtype.name for array in own} for name, own in arrays.items()}
+        return tuple(name for name, own in dtypes.items() if own and own <= DIFFERENTIABLE)

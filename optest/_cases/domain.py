@@ -1,6 +1,6 @@
-"""The calls that a kernel says it takes: its `where` and its `values`."""
+"""The calls that a kernel says it takes: its `where`, its `values` and the optional dtypes that it names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from optest._base.errors import unknown
@@ -17,13 +17,15 @@ class Domain(NamedTuple):
 
     where: tuple[str, ...] = ()
     values: frozenset[str] = frozenset(VALUE_CLASSES)
+    dtypes: frozenset[str] = frozenset()  # The optional ones that attrs and single inputs may have.
 
     @property
     def condition(self) -> Junction:
         return all_of(self.where)
 
     def within(self, other: "Domain") -> "Domain":
-        return Domain(tuple(dict.fromkeys(self.where + other.where)), self.values & other.values)
+        where = tuple(dict.fromkeys(self.where + other.where))
+        return Domain(where, self.values & other.values, self.dtypes & other.dtypes)
 
     def takes(self, spec: Spec, shapes: Mapping[str, list[Shape]], attrs: Mapping[str, Any]) -> bool:
         return not (self.where and self.condition.misses(call_scope(spec, shapes, attrs)))
@@ -45,7 +47,12 @@ class Domain(NamedTuple):
             yield f"values={word} {' '.join(names)}"
 
 
-EVERYTHING = Domain()
+EVERYTHING = Domain()  # That a kernel gets which says nothing of itself.
+
+
+def with_dtypes(spec: Spec, dtypes: Iterable[str], domain: Domain = EVERYTHING) -> Domain:
+    """Only those that change this op's plan are kept, so that other plans stay shared."""
+    return domain._replace(dtypes=spec.optional_dtypes.intersection(dtypes))
 
 
 def stated_domain(spec: Spec, where: str | None, values: Mapping[str, tuple[str, ...]]) -> Domain:

@@ -13,6 +13,7 @@ from optest._backend.lookup import load_backend
 from optest._backend.messages import FORWARD, Executor, Role
 from optest._backend.supervisor import Supervisor
 from optest._backend.target import Target
+from optest._base.dtypes import DEFAULT_DTYPES
 from optest._base.errors import UsageError
 from optest._base.result import FAULTS, Result
 from optest._base.text import repeated
@@ -27,6 +28,7 @@ from optest._results.record import describe_environment
 from optest._results.verdict import FAILED, WARNING, Problem
 from optest._results.waivers import Waivers, unwaived
 from optest._spec.catalogue import Catalogue
+from optest._spec.model import Spec
 
 ENDED_BADLY = "failed as it shut down"
 
@@ -103,7 +105,7 @@ class Run:
         if self._named:
             units = [unit for unit in self._named if unit.op in ops]
         else:
-            units = [Unit(op, dtype) for op in ops for dtype in self.catalogue[op].all_dtypes]
+            units = [Unit(op, dtype) for op in ops for dtype in self.dtypes_of(self.catalogue[op])]
         for unit, target, check in product(units, self.targets, self.checks):
             for variant in target.variants(unit.op, check.role).values():
                 variant.check_signatures(self.catalogue[unit.op], check.role)
@@ -115,6 +117,14 @@ class Run:
                 except NoSuchCall as error:
                     raise UsageError(f"backend {target.name}, {unit.dtype}: {error}") from None
         return units
+
+    def dtypes_of(self, spec: Spec) -> list[str]:
+        """An optional one counts only if the selection, or a kernel for this op, names it."""
+        kernels = [one.kernel(spec.op) for t in self.targets for one in t.variants(spec.op, FORWARD).values()]
+        named = {*self.settings.dtypes, *(name for one in kernels if one for name in one.options.dtypes)}
+        return [
+            name for name in spec.all_dtypes if name in DEFAULT_DTYPES or name in named
+        ] or spec.all_dtypes
 
     def cases(
         self, unit: Unit, planner: Planner = None, domains: Iterable[Domain] = (EVERYTHING,)

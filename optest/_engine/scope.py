@@ -58,7 +58,8 @@ def _scopes(run: Run, parts: list[str], is_within_selection: bool) -> Iterator[s
         if len(parts) == 1:
             yield op
             continue
-        dtypes = run.catalogue[op].all_dtypes
+        spec = run.catalogue[op]
+        dtypes = run.dtypes_of(spec) if is_glob(parts[1]) else spec.all_dtypes
         for dtype in narrowed(1, dtypes, (unit.dtype for unit in run.units if unit.op == op)):
             if len(parts) == 2:
                 yield f"{op}/{dtype}"

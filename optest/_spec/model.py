@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, WithJsonSchema
 
 from optest._base.documents import Located, OrInSchema, Section, Several
-from optest._base.dtypes import DEFAULT_DTYPES, FLOATS, dtype_name
+from optest._base.dtypes import DEFAULT_DTYPES, DIFFERENTIABLE, DTYPES, FLOATS, dtype_name, optional_among
 from optest._base.errors import SpecFault, unknown
 from optest._base.yaml_files import Dotted, Place, locate
 from optest._spec.expressions import Expression
@@ -398,6 +398,20 @@ class Spec(Located):
         return list(dict.fromkeys(self.dtypes + [d for case in self.cases for d in case.dtypes or ()]))
 
     @cached_property
+    def optional_dtypes(self) -> frozenset[str]:
+        """Those that it gives attrs and single tensors, and that a backend gets only by naming them."""
+        entries = [*self.cases, *self.errors, *self.bench]
+        values = [one for attr in self.attrs.values() for one in (attr.default, *attr.choices, *attr.tries)]
+        for entry in entries:
+            values += [*entry.attrs.values(), *(one for own in entry.sweep.values() for one in own)]
+        tensors = [
+            one for entry in entries for own in entry.inputs.values() if own for one in own.items or [own]
+        ]
+        stated = [one.dtype for one in (*self.inputs.values(), *tensors) if isinstance(one.dtype, list)]
+        values += [DTYPES[name].host for names in stated for name in names if name in DTYPES]
+        return frozenset(optional_among(values))
+
+    @cached_property
     def free_cases(self) -> list[CaseSpec]:
         return [case for case in self.cases if case.has_free_extents]
 
@@ -408,7 +422,7 @@ class Spec(Located):
     @cached_property
     def grad_outputs(self) -> tuple[str, ...]:
         def has_cotangent(output: Output) -> bool:
-            is_floating = not isinstance(output.dtype, str) or output.dtype in FLOATS
+            is_floating = not isinstance(output.dtype, str) or output.dtype in DIFFERENTIABLE
             return is_floating if output.grad is None else output.grad
 
         return tuple(name for name, output in self.outputs.items() if has_cotangent(output))
