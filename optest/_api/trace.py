@@ -107,6 +107,8 @@ def _cases(calls: list["Recorded"], catalogue: Catalogue) -> Iterator[GeneratedC
     for call in calls:
         entry, (dtype,) = entries[call.entry["name"]], call.entry["dtypes"]
         try:
-            yield GeneratedCase(Space(specs[call.op], entry, DTYPES[dtype].kind).recipe({}, {}), dtype, 0)
+            yield GeneratedCase(
+                Space(specs[call.op], entry, DTYPES[dtype].data_kind).recipe({}, {}), dtype, 0
+            )
         except Invalid:
             yield None

@@ -25,7 +25,9 @@ def parse_id(catalogue: Catalogue, case_id: str, seed: int = 0) -> GeneratedCase
         if dtype not in (dtypes := entries[name].dtypes or spec.dtypes):
             raise UsageError(unknown("dtype", dtype, dtypes))
         parts = dict(part.partition("=")[::2] for part in label.split(",") if part)
-        return GeneratedCase(recipe_from(Space(spec, entries[name], DTYPES[dtype].kind), parts), dtype, seed)
+        return GeneratedCase(
+            recipe_from(Space(spec, entries[name], DTYPES[dtype].data_kind), parts), dtype, seed
+        )
     except (UsageError, Invalid) as error:
         raise UsageError(f"no case has the id {case_id}: {error}") from None
 

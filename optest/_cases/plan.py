@@ -32,7 +32,7 @@ class NoSuchCall(UsageError):
 def plan(spec: Spec, dtype: str, effort: str, seed: int, domain: Domain = EVERYTHING) -> list[GeneratedCase]:
     """The cases of an op in one dtype, error cases last. Only at deep effort does the seed choose them."""
     names = frozenset(e.name for e in spec.cases + spec.errors if dtype in (e.dtypes or spec.dtypes))
-    recipes = _plan(spec, names, DTYPES[dtype].kind, effort, seed if effort == "deep" else 0, domain)
+    recipes = _plan(spec, names, DTYPES[dtype].data_kind, effort, seed if effort == "deep" else 0, domain)
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
 
 
@@ -40,7 +40,7 @@ def literal_cases(
     spec: Spec, entry: CaseSpec, dtype: str, seed: int = 0, domain: Domain = EVERYTHING
 ) -> list[GeneratedCase]:
     """An entry as it is written, with its sweep and nothing more."""
-    sizers = sizers_of(spec, [entry], DTYPES[dtype].kind, domain)
+    sizers = sizers_of(spec, [entry], DTYPES[dtype].data_kind, domain)
     recipes = [one for sizer in sizers for one in _cover(sizer, list(goals(sizer, "quick", False, 0)), set())]
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
 

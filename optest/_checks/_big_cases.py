@@ -36,7 +36,7 @@ def big_cases(spec: Spec, dtype: str, seed: int, domain: Domain) -> list[Generat
         [one for one in own if dtype in (one.dtypes or spec.dtypes)] for own in (spec.bench, spec.free_cases)
     )
     cases = [case for entry in benches for case in literal_cases(spec, entry, dtype, seed, domain)]
-    for sizer in sizers_of(spec, entries, DTYPES[dtype].kind, domain)[:1]:
+    for sizer in sizers_of(spec, entries, DTYPES[dtype].data_kind, domain)[:1]:
         cases += [GeneratedCase(recipe, dtype, seed) for recipe in _Growth(sizer, dtype).recipes()]
     return list({case.id: case for case in cases}.values())
 

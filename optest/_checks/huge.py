@@ -31,7 +31,7 @@ _WIDTH = 65  # Odd, so that an offset that wraps lands on other values.
 def _cases(spec: Spec, dtype: str, seed: int, domain: Domain) -> list[GeneratedCase]:
     """Each extent in turn is wide. An op on a list has a kernel for each axis, and so for each entry."""
     entries = [entry for entry in spec.free_cases if dtype in (entry.dtypes or spec.dtypes)]
-    sizers = sizers_of(spec, entries, DTYPES[dtype].kind, domain)
+    sizers = sizers_of(spec, entries, DTYPES[dtype].data_kind, domain)
     has_list = any(declared.is_list for declared in spec.inputs.values())
     recipes = [
         sizer.solve({SIZE: Size(extent, _WIDTH)})

@@ -26,7 +26,7 @@ class Calls:
         self._parsed: dict[tuple[Space, str], tuple[Row, Extents, Recipe]] = {}
 
     def space(self, entry: CaseSpec, dtype: str) -> Space:
-        if (key := (entry.name, DTYPES[dtype].kind)) not in self._spaces:
+        if (key := (entry.name, DTYPES[dtype].data_kind)) not in self._spaces:
             self._spaces[key] = Space(self.spec, entry, key[1])
         return self._spaces[key]
 

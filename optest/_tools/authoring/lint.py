@@ -41,7 +41,7 @@ def _telling_dtypes(spec: Spec) -> list[str]:
     dtypes: dict[object, str] = {}
     for dtype in sorted(spec.all_dtypes, key=lambda dtype: dtype != "float32"):
         entries = tuple(dtype in (entry.dtypes or spec.dtypes) for entry in spec.cases + spec.errors)
-        dtypes.setdefault((DTYPES[dtype].kind, entries), dtype)
+        dtypes.setdefault((DTYPES[dtype].data_kind, entries), dtype)
     return list(dtypes.values())
 
 

@@ -24,7 +24,7 @@ _MOST_PAIRS = 1 << 18  # Such as the scores of attention, which no input's size 
 def cases_of(subject: Subject, effort: str, domain: Domain) -> list[GeneratedCase]:
     """The quick plan comes first, since it holds a little of everything."""
     spec, dtype = subject.spec, subject.dtype.name
-    space = sizers_of(spec, spec.cases, DTYPES[dtype].kind, EVERYTHING)[0].space
+    space = sizers_of(spec, spec.cases, DTYPES[dtype].data_kind, EVERYTHING)[0].space
     planned = _planned(subject, effort, domain, space.caps)
     recipes = [_affordable(recipe, space, domain) for recipe in planned]
     recipes += _past_caps(planned[0], space, domain, _LONGER[:1] if effort == "quick" else _LONGER)
@@ -45,7 +45,7 @@ def _planned(subject: Subject, effort: str, domain: Domain, caps: dict[str, int]
 
 def _past_caps(first: Recipe, capped: Space, domain: Domain, lengths: Sequence[int]) -> Iterator[Recipe]:
     """A few plain cases in which a costly extent spans several of a kernel's blocks."""
-    space = Space(capped.spec, capped.entry, DTYPES[capped.spec.dtypes[0]].kind)
+    space = Space(capped.spec, capped.entry, DTYPES[capped.spec.dtypes[0]].data_kind)
     for name, least in itertools.product([one for one in capped.caps if one != LEADING], lengths):
         for length in range(least, 2 * least):
             with suppress(Invalid):
