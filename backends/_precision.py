@@ -11,6 +11,16 @@ BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 HALVES = (np.dtype(np.float16), BFLOAT16)
 FLOATS = (*HALVES, np.dtype(np.float32), np.dtype(np.float64))
 
+# For `dtypes`. A backend has the usual ones unless it says otherwise, and the rest only if it names them.
+USUAL_NAMES = (
+    *(dtype.name for dtype in FLOATS),
+    *(f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")),
+    "bool",
+)
+COMPLEX_NAMES = ("complex64", "complex128")
+FLOAT8_NAMES = ("float8_e4m3fn", "float8_e5m2")
+ALL_NAMES = (*USUAL_NAMES, *COMPLEX_NAMES, *FLOAT8_NAMES, "float4_e2m1fn", "int4", "uint4")
+
 
 def is_floating(array: Array) -> bool:
     return array.dtype in FLOATS

@@ -9,6 +9,7 @@ import numpy as np
 
 import optest
 from optest.backends._adapter import Adapter, Kernel
+from optest.backends._precision import ALL_NAMES
 from optest.backends._trees import leaves, with_leaves
 
 _REFUSALS = (ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError, NotImplementedError)
@@ -18,7 +19,7 @@ class JaxBackend(Adapter):
     """JAX on `device`. With `ops="none"` it has no kernels, and passes JAX arrays to yours."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
+    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False, "dtypes": ALL_NAMES}
     _gaps = re.compile(
         r"Unsupported dtype \w+"
         r"|Differentiation rule for '\w+' not implemented"

@@ -14,7 +14,7 @@ import optest
 from optest.backends._adapter import Adapter, unsupported_if
 from optest.backends._trees import leaves, map_leaves
 from optest.backends.torch_backend import _arithmetic
-from optest.backends.torch_backend._support import dtype_of
+from optest.backends.torch_backend._support import DTYPES, dtype_of
 
 _REFUSALS = (RuntimeError, ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
 _OUTSIDE_AUTOGRAD = re.compile("on Tensor that requires grad|don't support automatic differentiation")
@@ -24,7 +24,7 @@ class TorchBackend(Adapter):
     """PyTorch on `device`. With `ops="none"` it has no kernels, and passes torch tensors to yours."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
+    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS, "dtypes": DTYPES}
     _gaps = re.compile(
         r"\S+ not implemented for '\w+'"
         r"|\w+\(\): does not support bool input"
