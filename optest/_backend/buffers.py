@@ -7,6 +7,7 @@ import numpy as np
 
 from optest._backend.base import BackendBase
 from optest._backend.messages import Blank
+from optest._base.dtypes import bits_of, is_storage
 from optest._base.errors import Unsupported
 from optest._base.layouts import (
     CONTIGUOUS,
@@ -23,12 +24,14 @@ from optest._base.text import counted
 
 _ALIGNMENT = 64
 _GUARD = 256  # Elements on either side.
-# All ones is NaN in every floating dtype. The other is finite, so what reads it or leaves it will differ.
+# All ones is NaN in every dtype that has one. The other is finite, so what reads it or leaves it will differ.
 POISONS = (0xFF, 0x5A)
 
 
 def differing(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Which elements have other bits."""
+    if first.dtype.kind == "c":
+        return differing(first.real, second.real) | differing(first.imag, second.imag)
     unsigned = f"u{first.itemsize}"
     return np.asarray(first.view(unsigned) != second.view(unsigned))
 
@@ -39,7 +42,9 @@ def whereabouts(mask: np.ndarray) -> str:
 
 def poisoned(length: int, dtype: np.dtype, poison: int) -> np.ndarray:
     image = _aligned(length, dtype)
-    image.view(np.uint8).fill(poison & 1 if dtype.kind == "b" else poison)
+    image.view(np.uint8).fill(
+        poison & (1 if dtype.kind == "b" else 2 ** bits_of(dtype) - 1 if is_storage(dtype) else 0xFF)
+    )
     return image
 
 

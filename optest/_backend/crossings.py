@@ -4,7 +4,7 @@ import numpy as np
 
 from optest._backend.base import BackendBase
 from optest._backend.buffers import aligned_copy, differing
-from optest._base.dtypes import float_of, is_float
+from optest._base.dtypes import float_of, is_complex, is_float
 from optest._base.errors import Unsupported, describe_exception
 from optest._base.result import CheckEnded, failure
 
@@ -14,7 +14,7 @@ CONVERSION = "conversion"
 def sample_of(dtype: np.dtype) -> np.ndarray:
     """Values that need every digit of a float. A device may lack the ends of a range, and still serve."""
     values = [0, -1.5, 1 + 2 * float_of(dtype).unit] if is_float(dtype) else [0, 1, 7]
-    return np.array(values).astype(dtype)
+    return (np.array(values) * (1 - 2j if is_complex(dtype) else 1)).astype(dtype)
 
 
 def crossed(backend: BackendBase, array: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from optest._backend.attempt import Attempt
 from optest._backend.base import BackendBase
 from optest._backend.buffers import POISONS, differing
 from optest._backend.messages import Blank, Call, Reply
+from optest._base.dtypes import as_wide
 from optest._base.operands import arrays_of, operand_name, with_arrays
 from optest._base.result import failure
 
@@ -57,13 +58,13 @@ def _copies(label: str, array: np.ndarray, tiling: Tiling) -> np.ndarray:
 
 def _oddest(copies: np.ndarray) -> tuple[float, int]:
     """How far it is from the first, and which it is. A copy that is merely rounded otherwise hides none."""
-    oddest, first = (0.0, 0), copies[:1].astype(float)
+    oddest, first = (0.0, 0), as_wide(copies[:1])
     for start in range(0, len(copies), _COPIES_AT_ONCE):
         chunk = copies[start : start + _COPIES_AT_ONCE]
         is_odd = differing(chunk, copies[:1])
         if is_odd.any():
             odd = np.flatnonzero(is_odd.reshape(len(chunk), -1).any(axis=1))
-            gaps = np.abs(chunk[odd].astype(float) - first) / (np.abs(first) + np.abs(first).mean() / 16)
+            gaps = np.abs(as_wide(chunk[odd]) - first) / (np.abs(first) + np.abs(first).mean() / 16)
             gaps = np.where(is_odd[odd], np.nan_to_num(gaps, nan=np.inf), 0).reshape(len(odd), -1).max(axis=1)
             oddest = max(oddest, (float(gaps.max()), start + int(odd[gaps.argmax()])))
     return oddest

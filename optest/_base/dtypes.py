@@ -123,9 +123,22 @@ def is_complex(dtype: np.dtype) -> bool:
     return dtype.kind == "c"
 
 
+def is_storage(dtype: np.dtype) -> bool:
+    return dtype in _BY_HOST and _BY_HOST[dtype].is_storage
+
+
 def is_integer(dtype: np.dtype) -> bool:
     """NumPy's own `kind` says nothing of the types that ml_dtypes adds."""
     return dtype.kind in "iu" or (dtype in _BY_HOST and _BY_HOST[dtype].kind == "int")
+
+
+def bits_of(dtype: np.dtype) -> int:
+    return int((ml_dtypes.finfo if is_float(dtype) else ml_dtypes.iinfo)(dtype).bits)
+
+
+def limits_of(dtype: np.dtype) -> tuple[int, int]:
+    """The least and the greatest value of an integer dtype."""
+    return int(ml_dtypes.iinfo(dtype).min), int(ml_dtypes.iinfo(dtype).max)
 
 
 def optional_among(dtypes: Iterable[Any]) -> set[str]:
@@ -152,8 +165,7 @@ def widen(array: np.ndarray) -> np.ndarray:
     """A private C-contiguous copy: in float64 or complex128 if it is floating, and in a byte if 4 bits."""
     if is_float(array.dtype):
         return np.array(array, wide_of(array.dtype), order="C")
-    is_nibble = array.dtype.kind == "V" and is_integer(array.dtype)
-    return np.array(array, np.int8 if is_nibble else None, order="C")
+    return np.array(array, np.int8 if is_storage(array.dtype) else None, order="C")
 
 
 def wide_of(dtype: np.dtype) -> type:

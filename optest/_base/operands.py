@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from optest._base.dtypes import as_wide
+
 
 @dataclass(eq=False)
 class Ragged:
@@ -101,9 +103,10 @@ def _is_same(first: Any, second: Any) -> bool:
 
 
 def densified(gradient: RowSparse) -> np.ndarray:
-    """In float64, from host arrays."""
-    dense = np.zeros(gradient.shape)
-    np.add.at(dense, gradient.rows.astype(int), gradient.values.astype(float))
+    """In float64 or complex128, from host arrays."""
+    values = as_wide(gradient.values)
+    dense = np.zeros(gradient.shape, values.dtype)
+    np.add.at(dense, gradient.rows.astype(int), values)
     return dense
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random.bit_generator import ISeedSequence
 
 from optest._base.dtypes import DIFFERENTIABLE, as_dtype, is_float, optional_among
-from optest._base.operands import arrays_of
+from optest._base.operands import arrays_of, operand_name
 from optest._base.result import Property
 from optest._cases.recipe import PLAIN_VALUES, Recipe
 from optest._spec.expressions import evaluate
@@ -32,6 +32,12 @@ def generator(seed: int, case_id: str, purpose: str) -> np.random.Generator:
     """Random numbers that depend on nothing else that a run does."""
     source: Any = _HashedSeed(f"{seed} {case_id} {purpose}")  # NumPy's stubs name only its own class.
     return np.random.Generator(np.random.PCG64(source))
+
+
+def dtype_extras(case_dtype: np.dtype, inputs: dict[str, Any]) -> dict[str, Any]:
+    """A spec's functions get widened arrays, and so may have to ask what those stand for."""
+    by_name = {operand_name(label): array.dtype for label, array in arrays_of(inputs).items()}
+    return {"case_dtype": case_dtype, "input_dtypes": by_name}
 
 
 class CaseSource(Protocol):
@@ -89,7 +95,7 @@ class Case:
     def extras(self) -> dict[str, Any]:
         """What a spec's functions get if they name it."""
         dtypes = [array.dtype for array in self.arrays.values()]
-        return {"case_dtype": as_dtype(self.dtype), INPUT_DTYPES: dtypes}
+        return dtype_extras(as_dtype(self.dtype), self.inputs) | {INPUT_DTYPES: dtypes}
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:

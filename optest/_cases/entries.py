@@ -16,7 +16,8 @@ from optest._spec.model import CaseSpec, Spec
 
 def sizers_of(spec: Spec, entries: list[CaseSpec], kind: str, domain: Domain) -> list[Sizer]:
     """One for each entry that has a call in the domain, the most general first."""
-    sizers = sorted((_started(Space(spec, entry, kind)) for entry in entries), key=_precedence)
+    spaces = (Space(spec, entry, kind) for entry in entries)
+    sizers = sorted((_started(space) for space in spaces if space.keep_to(domain.dtypes)), key=_precedence)
     if BUILTIN_FOLDER not in spec.place.file.parents:
         for sizer in sizers:
             sizer.space.caps = quadratic_caps(sizer)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from optest._base.dtypes import FLOATS, as_dtype, is_float, widen
+from optest._base.dtypes import DIFFERENTIABLE, as_dtype, is_float, is_storage, limits_of, widen
 from optest._base.errors import SpecFault, unknown
 from optest._base.layouts import OWN, applies, broadcast_axis, with_strides
 from optest._base.operands import Ragged, arrays_of, map_arrays, map_operands, with_arrays
+from optest._base.parts import by_part
 from optest._cases import values
-from optest._cases.case import Case, generator
+from optest._cases.case import Case, dtype_extras, generator
 from optest._cases.outlines import Shape, outline
 from optest._cases.recipe import PLAIN_INDICES, PLAIN_VALUES, Recipe
 from optest._spec.consistency import tensors_of
@@ -26,7 +27,7 @@ class GeneratedCase:
     def __init__(self, recipe: Recipe, dtype: str, seed: int, is_experiment: bool = False) -> None:
         self.recipe, self.dtype, self.seed, self.is_experiment = recipe, dtype, seed, is_experiment
         self.spec, self.id, self.properties = recipe.spec, recipe.id(dtype), recipe.properties
-        self.has_gradient = dtype in FLOATS and _has_gradient(recipe)
+        self.has_gradient = dtype in DIFFERENTIABLE and _has_gradient(recipe)
 
     def load(self, purpose: str = OWN_DATA) -> Case:
         """Another `purpose` gives other values in the same shapes and lengths."""
@@ -50,7 +51,8 @@ class GeneratedCase:
 def _has_gradient(recipe: Recipe) -> bool:
     spec = recipe.spec
     has_input = any(name in recipe.shapes or not spec.inputs[name].optional for name in spec.grad_inputs)
-    return has_input and not recipe.is_error and recipe.values not in values.WITHOUT_GRADIENT
+    is_stored = any(isinstance(value, np.dtype) and is_storage(value) for value in recipe.attrs.values())
+    return has_input and not (recipe.is_error or is_stored) and recipe.values not in values.WITHOUT_GRADIENT
 
 
 def is_answered(recipe: Recipe) -> bool:
@@ -139,12 +141,12 @@ class _Draw:
         if ends:
             self.is_free = False
             is_uniform = kind == PLAIN_VALUES and math.isfinite(ends[1] - ends[0])
-            data = rng.uniform(ends[0], ends[1], shape) if is_uniform else data
+            data = by_part(lambda _: rng.uniform(ends[0], ends[1], shape), data) if is_uniform else data
             data = values.into_range(rng, data, dtype, *ends)
         elif declared.special:
             chosen = tensors_of(self.recipe.entry.inputs.get(self.recipe.planted_in))
             is_chosen = name == self.recipe.planted_in and tensor is chosen[-1] if chosen else self.is_first
-            data = values.add_non_finite(rng, kind, data, is_chosen, self.spec.elementwise)
+            data = values.add_non_finite(rng, kind, data, dtype, is_chosen, self.spec.elementwise)
             self.is_first = False
         return values.rounded(data, dtype)
 
@@ -152,13 +154,13 @@ class _Draw:
         data = values.draw_whole(self.rng, self.recipe.values, shape, dtype)
         if not ends or dtype.kind == "b":
             return data
-        low = math.ceil(max(ends[0], int(np.iinfo(dtype).min)))
-        high = math.ceil(min(ends[1], int(np.iinfo(dtype).max) + 1, 2**63))
+        least, greatest = limits_of(dtype)
+        low, high = math.ceil(max(ends[0], least)), math.ceil(min(ends[1], greatest + 1, 2**63))
         if low >= high:
             raise SpecFault(f"{self.recipe.entry.place}: no {dtype} lies in the range {list(ends)}")
         fresh = values.INDEX_CLASSES[self.recipe.indices or PLAIN_INDICES](self.rng, shape, low, high)
         is_open = high - low > 1000 or self.recipe.values != PLAIN_VALUES
-        keep = (low <= data) & (data < high) & (is_open and not is_index)
+        keep = (low <= widen(data)) & (widen(data) < high) & (is_open and not is_index)
         return np.where(keep, data, np.asarray(fresh).astype(dtype))
 
     def _lengths(self, name: str, tensor: Tensor, shape: Shape) -> Any:
@@ -171,7 +173,7 @@ class _Draw:
 
     def _made(self, make: Any, inputs: dict[str, Any]) -> dict[str, Any]:
         given = map_operands(widen, inputs)
-        made = make([self.rng, given, dict(self.recipe.attrs)], {}, {"case_dtype": self.dtype})
+        made = make([self.rng, given, dict(self.recipe.attrs)], {}, dtype_extras(self.dtype, inputs))
         if made is None:
             made = given
         if not isinstance(made, Mapping):

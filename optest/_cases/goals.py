@@ -23,7 +23,16 @@ _TAIL, _LONG, _VAST = 65, 8193, 70_001  # The lengths that are paired with other
 _THRESHOLDS = {1025: "normal", 2049: "integers", 4097: "same_sign", 32_769: "normal"}
 _DEEP_LENGTHS = (131_073, 1_048_577)
 _MODE_VALUES = ("ties", "zero_one", "negative", "nan_middle")
-_LONG_ELEMENTWISE_VALUES = ("same_sign", "large", "wide", "extreme", "midpoints", "nan_last", "nonfinite")
+_LONG_ELEMENTWISE_VALUES = (
+    "same_sign",
+    "large",
+    "wide",
+    "extreme",
+    "midpoints",
+    "nan_last",
+    "nonfinite",
+    "axes",
+)
 _OWN_KERNEL_LAYOUTS = ("transposed", "channels_last")
 # These meet each other, and the rest only themselves.
 _MAJOR_LAYOUTS = ("transposed", "stepped", "broadcast", "channels_last")

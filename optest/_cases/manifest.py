@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, Field
 
-from optest._base.dtypes import dtype_name
+from optest._base.dtypes import as_dtype, dtype_name
 from optest._base.errors import UsageError
 from optest._base.files import write_file
 from optest._base.json_files import listing, read_json
@@ -46,6 +47,15 @@ class Entry:
     gradients: dict[str, Form]
     properties: dict[str, Property]
     drawn: Drawn
+
+    @property
+    def dtypes(self) -> dict[str, np.dtype]:
+        """Of the tensors that the other program writes."""
+        return dtypes_of(self.outputs | self.gradients)
+
+
+def dtypes_of(forms: dict[str, Form]) -> dict[str, np.dtype]:
+    return {name: as_dtype(form.dtype) for name, form in forms.items()}
 
 
 @dataclass(kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import DTYPES
+from optest._base.dtypes import DTYPES, FLOATS, optional_among
 from optest._base.errors import SpecFault
 from optest._base.layouts import CONTIGUOUS, LAYOUTS, OWN, RANKS, applies
 from optest._cases.outlines import Shape, outline
@@ -51,7 +51,7 @@ class Invalid(Exception):
 
 class Space:
     def __init__(self, spec: Spec, entry: CaseSpec, kind: str) -> None:
-        """`kind` is that of the case's dtype: "float", "int" or "bool"."""
+        """`kind` is the `data_kind` of the case's dtype."""
         self.spec, self.entry = spec, entry
         self.is_error = isinstance(entry, ErrorSpec)
         self.extents = extent_names(spec, entry)
@@ -69,7 +69,7 @@ class Space:
             dtypes = (tensors[0].dtype if tensors else None) or spec.inputs[name].dtype
             if isinstance(dtypes, list) and len(dtypes) > 1:
                 self.levels["dtype", name] = dtypes
-        if spec.grad_inputs and kind == "float":
+        if spec.grad_inputs and kind in ("float", "complex"):
             shown = {level for (own, _), levels in self.levels.items() if own == "layout" for level in levels}
             self.levels["layout", COTANGENT] = [one for one in LAYOUTS if one in shown or one not in RANKS]
         for name in spec.attrs:
@@ -86,6 +86,25 @@ class Space:
         fixed = {one for tensor in tensors for one in np.shape(tensor.value)}
         fixed |= {one for tensor in tensors if tensor.strides for one in tensor.shape or ()}
         return [] if self.is_error else sorted(numbers - fixed)
+
+    def keep_to(self, named: frozenset[str]) -> bool:
+        """Offer no optional dtype but these. Returns whether the entry has a call left."""
+
+        def is_allowed(level: Any) -> bool:
+            value = DTYPES[level].host if level in DTYPES else getattr(level, "value", None)
+            return optional_among([value]) <= named
+
+        for factor, levels in self.levels.items():
+            if factor[0] in ("attr", "dtype"):
+                # An id states such a choice unless it is the attr's default, so the order is free.
+                self.levels[factor] = sorted(levels, key=lambda level: not is_allowed(level))
+                self.offered[factor] = list(filter(is_allowed, levels))
+        stated = [
+            one.dtype or self.spec.inputs[name].dtype for name, own in self.tensors.items() for one in own
+        ]
+        return all(self.offered.values()) and all(
+            any(map(is_allowed, names)) for names in stated if isinstance(names, list)
+        )
 
     def is_open(self, name: str) -> bool:
         """Whether an attr may have a value that the spec does not list."""
@@ -228,9 +247,7 @@ class Space:
 
         def is_floating(name: str) -> bool:
             dtypes = self.tensors[name][0].dtype or self.spec.inputs[name].dtype
-            return not (
-                isinstance(dtypes, list) and dtypes[0] in DTYPES and DTYPES[dtypes[0]].kind != "float"
-            )
+            return not (isinstance(dtypes, list) and dtypes[0] in DTYPES and dtypes[0] not in FLOATS)
 
         names = [name for name in self.tensors if self._may_be_special(name) and is_floating(name)]
         return ["", *(name for name in names if name != names[0] or len(self.tensors[name]) > 1)]
@@ -238,7 +255,8 @@ class Space:
     def _value_classes(self, kind: str) -> list[str]:
         chosen = self.entry.values or self.spec.values
         special = any(map(self._may_be_special, self.tensors))
-        classes = value_classes(kind, self.spec.elementwise, special) if self.is_drawn else []
+        is_exact = self.spec.accuracy.exact is True and self.spec.may_be_exact(kind)
+        classes = value_classes(kind, self.spec.elementwise, special, is_exact) if self.is_drawn else []
         kept = [name for name in classes if name in chosen.only and name not in chosen.without]
         return kept or [PLAIN_VALUES]
 

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from optest._base.errors import UsageError
 from optest._base.result import CheckEnded, Outcome
 from optest._cases import tensor_files as tensors
 from optest._cases.case import Case
-from optest._cases.manifest import Entry
+from optest._cases.manifest import Entry, dtypes_of
 from optest._spec.arguments import bind
 from optest._spec.model import Spec
 
@@ -23,7 +25,11 @@ class StoredCase:
         self.has_gradient = bool(entry.gradients)
 
     def load(self) -> Case:
-        spec, drawn, given = self.spec, self.entry.drawn, self.read(tensors.INPUTS)
+        spec, drawn, given = (
+            self.spec,
+            self.entry.drawn,
+            self.read(tensors.INPUTS, dtypes_of(self.entry.inputs)),
+        )
         lists = [name for name, declared in spec.inputs.items() if declared.is_list and not declared.optional]
         arguments: dict[str, Any] = {name: [] for name in lists} | tensors.gathered(given) | self._attrs()
         try:
@@ -40,10 +46,10 @@ class StoredCase:
             cotangents={name: cotangents.get(name, []) for name in spec.grad_outputs},
         )
 
-    def read(self, name: str) -> tensors.Tensors:
+    def read(self, name: str, dtypes: dict[str, np.dtype]) -> tensors.Tensors:
         """One of the files that export wrote."""
         try:
-            return tensors.read_tensors(self.folder / name)
+            return tensors.read_tensors(self.folder / name, dtypes)
         except UsageError as error:
             raise CheckEnded(Outcome("error", "export", str(error))) from None
 

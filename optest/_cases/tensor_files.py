@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from optest._base.dtypes import DTYPES
+from optest._base.dtypes import DTYPES, bits_of, is_complex, is_storage
 from optest._base.errors import UsageError
 from optest._base.operands import Ragged, arrays_of
 
@@ -54,11 +54,30 @@ def gathered(tensors: Tensors, suffix: str = "") -> dict[str, Any]:
 
 
 def write_tensors(path: Path, tensors: Tensors) -> None:
-    path.write_bytes(safetensors.numpy.save({key: np.array(a, order="C") for key, a in tensors.items()}))
+    path.write_bytes(safetensors.numpy.save({key: _carried(one) for key, one in tensors.items()}))
 
 
-def read_tensors(path: Path) -> Tensors:
-    """The library's NumPy reader lacks bfloat16, so arrays are made from its raw entries."""
+def _is_nibble(dtype: np.dtype) -> bool:
+    return is_storage(dtype) and bits_of(dtype) == 4
+
+
+def _carried(array: np.ndarray) -> np.ndarray:
+    """The format lacks complex128, and 4-bit types with one element to a byte."""
+    array = np.array(array, order="C")
+    if is_complex(array.dtype):
+        return np.stack([array.real, array.imag], -1)
+    return array.view(np.uint8) if _is_nibble(array.dtype) else array
+
+
+def _restored(array: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """What is not in the form that carries this dtype stays as it is, to be reported."""
+    if is_complex(dtype) and array.dtype == np.finfo(dtype).dtype and array.shape[-1:] == (2,):
+        return array.view(dtype)[..., 0]
+    return np.asarray(array & 15).view(dtype) if _is_nibble(dtype) and array.dtype == np.uint8 else array
+
+
+def read_tensors(path: Path, dtypes: Mapping[str, np.dtype] = {}) -> Tensors:
+    """`dtypes` holds those that are due, by name. The library's own NumPy reader lacks bfloat16."""
     try:
         entries = safetensors.deserialize(path.read_bytes())
     except (OSError, safetensors.SafetensorError) as error:
@@ -66,4 +85,5 @@ def read_tensors(path: Path) -> Tensors:
     for key, entry in entries:
         if entry["dtype"] not in _DTYPES:
             raise UsageError(f"{path}: {key} has the dtype {entry['dtype']}, which optest does not know")
-    return {key: np.frombuffer(e["data"], _DTYPES[e["dtype"]]).reshape(e["shape"]) for key, e in entries}
+    arrays = {key: np.frombuffer(e["data"], _DTYPES[e["dtype"]]).reshape(e["shape"]) for key, e in entries}
+    return {key: _restored(array, dtypes.get(key, array.dtype)) for key, array in arrays.items()}

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from optest._base.dtypes import FLOATS, float_of, is_float
+from optest._base.dtypes import FLOATS, float_of, is_complex, is_float, is_storage, limits_of
+from optest._base.parts import joined, parts_of
+from optest._cases import complex_values
 from optest._cases.outlines import Shape
+from optest._cases.small_values import EVERY_VALUE, every_value
 
 Draw = Callable[[Generator, Shape, np.dtype], Any]
 
@@ -129,7 +132,7 @@ WITHOUT_GRADIENT = (*NON_FINITE, "extreme", "midpoints")
 
 
 def _edges(rng: Generator, shape: Shape, dtype: np.dtype) -> Any:
-    low, high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+    low, high = limits_of(dtype)
     beyond_floats = [sign * (2**bits + step) for bits in (24, 31, 53) for step in (1, 3) for sign in (1, -1)]
     edges = [low, low + 1, high, high - 1, -1, 0, 1, 2, *beyond_floats]
     data = np.array(rng.choice(np.array([edge for edge in edges if low <= edge <= high], dtype), shape))
@@ -159,22 +162,57 @@ _WHOLE: dict[str, Draw] = {
 _TRUTH_SHARES = {"normal": 0.5, "same_sign": 0.9, "constant": 1.0, "zeros": 0.0}
 
 
-def value_classes(kind: str, elementwise: bool, special: bool) -> list[str]:
-    if kind != "float":
-        return list(_WHOLE if kind == "int" else _TRUTH_SHARES)
-    return [*_FINITE, *(_ELEMENTWISE if elementwise else ()), *(NON_FINITE if special else ())]
+_COMPLEX: dict[str, Draw] = {
+    "axes": lambda rng, shape, dtype: complex_values.on_axes(rng, shape, 0.0),
+    "near_axes": complex_values.near_axes,
+    "extreme": complex_values.extreme,
+}
+
+
+def value_classes(kind: str, elementwise: bool, special: bool, is_exact: bool) -> list[str]:
+    """`kind` is a dtype's `data_kind`."""
+    finite = [*_FINITE, *(_ELEMENTWISE if elementwise else ())]
+    match kind:
+        case "float":
+            return [*finite, *(NON_FINITE if special else ())]
+        case "complex":  # No standard says what arithmetic makes of a complex infinity.
+            non_finite = [name for name in NON_FINITE if is_exact or name.startswith("nan_")]
+            return [*finite, *complex_values.OWN_CLASSES, *(non_finite if special else ())]
+        case "small float":
+            return ["normal", "wide", *(["nonfinite"] if special else ())]
+        case "small int":
+            return ["normal", "wide"]
+    return list(_WHOLE if kind == "int" else _TRUTH_SHARES)
 
 
 def draw_floats(rng: Generator, name: str, shape: Shape, dtype: np.dtype) -> np.ndarray:
     draw = _FINITE.get(name) or _ELEMENTWISE.get(name) or _FINITE["normal"]
-    return np.array(draw(rng, shape, dtype), float)
+    if is_storage(dtype) and name in EVERY_VALUE:
+        return every_value(rng, shape, dtype, only_finite=True)
+    if not is_complex(dtype):
+        return np.array(draw(rng, shape, dtype), float)
+    if name in _COMPLEX:
+        return np.array(_COMPLEX[name](rng, shape, dtype))
+    real, imaginary = draw(rng, shape, dtype), draw(rng, shape, dtype)
+    if name == "few_zeros":
+        imaginary = np.where(real == 0, 0, _FINITE["normal"](rng, shape, dtype))
+    return joined(real, imaginary)
 
 
 def add_non_finite(
-    rng: Generator, name: str, data: np.ndarray, is_chosen: bool, elementwise: bool
+    rng: Generator, name: str, data: np.ndarray, dtype: np.dtype, is_chosen: bool, elementwise: bool
 ) -> np.ndarray:
     if name in PLANTED and is_chosen:
-        PLANTED[name](data)
+        PLANTED[name](parts_of(data)[-1] if name == "nan_middle" else data.real)
+    elif name == "nonfinite" and is_storage(dtype):
+        data = every_value(rng, data.shape, dtype, only_finite=False)
+    elif name == "nonfinite" and np.iscomplexobj(data):
+        data = joined(
+            *(
+                add_non_finite(rng, name, part.copy(), dtype, is_chosen, elementwise)
+                for part in parts_of(data)
+            )
+        )
     elif name == "nonfinite" and elementwise:
         data = _mixed(rng, data, [np.nan, np.inf, -np.inf, np.inf, -np.inf, 0, 1, -1], 0.7)
     elif name == "nonfinite":
@@ -189,6 +227,8 @@ def add_non_finite(
 def draw_whole(rng: Generator, name: str, shape: Shape, dtype: np.dtype) -> np.ndarray:
     if dtype.kind == "b":
         return np.array(rng.random(shape) < _TRUTH_SHARES.get(name, 0.5))
+    if is_storage(dtype):
+        return every_value(rng, shape, dtype, only_finite=True).astype(dtype)
     return np.array(_WHOLE.get(name, _WHOLE["normal"])(rng, shape, dtype)).astype(dtype)
 
 
@@ -214,14 +254,21 @@ INDEX_CLASSES: dict[str, Callable[[Generator, Shape, int, int], Any]] = {
 
 def rounded(data: Any, dtype: np.dtype) -> np.ndarray:
     """In the dtype, without subnormals of the accumulator, which correct kernels may flush."""
+    if is_float(dtype) and is_storage(dtype):  # A finite value stays so.
+        data = np.where(
+            np.isinf(data), data, np.clip(data, -float_of(dtype).largest, float_of(dtype).largest)
+        )
     array = np.asarray(data).astype(dtype)
     if is_float(dtype) and float_of(dtype).smallest_normal == _SMALLEST_FLOAT32:
-        array[np.abs(array) < _SMALLEST_FLOAT32] *= 0
+        for part in parts_of(array):
+            part[np.abs(part) < _SMALLEST_FLOAT32] *= 0
     return array
 
 
 def into_range(rng: Generator, data: np.ndarray, dtype: np.dtype, low: float, high: float) -> np.ndarray:
-    """Keep what lies in [low, high) once rounded; mirror, or else redraw, the rest."""
+    """Keep what lies in [low, high) once rounded; mirror, or else redraw, the rest. It bounds each part."""
+    if np.iscomplexobj(data):
+        return joined(*(into_range(rng, part, np.finfo(dtype).dtype, low, high) for part in parts_of(data)))
 
     def inside(values: np.ndarray) -> np.ndarray:
         values = rounded(values, dtype).astype(float)

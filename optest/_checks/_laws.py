@@ -71,10 +71,15 @@ def check_laws(oracle: Oracle, draws: list[Mapping[str, Any]], precision: Precis
     for name, pairs in pooled.items():
         faults += caught(partial(_test, oracle, name, pairs, is_independent=False))
     for label, law in oracle.laws.items():
-        samples = [arrays_of(outputs)[label] for outputs in draws]
+        samples = [_as_draws(arrays_of(outputs)[label]) for outputs in draws]
         pairs = [(label, one, law, one.dtype) for one in samples]
         faults += caught(partial(_test, oracle, label, pairs, is_independent=True))
     return faults
+
+
+def _as_draws(array: np.ndarray) -> np.ndarray:
+    """The law of a complex output is that of each part."""
+    return np.stack([array.real, array.imag], -1) if np.iscomplexobj(array) else array
 
 
 def _properties(oracle: Oracle, outputs: Mapping[str, Any]) -> Iterator[Pair]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import FLOATS, float_of, is_float
+from optest._base.dtypes import FLOATS, as_wide, float_of, is_float, is_storage
 from optest._base.result import Outcome
 from optest._oracle.expected import Comparison
 from optest._oracle.scales import Excess
@@ -15,7 +15,9 @@ _BIASES = {"outward bias": ("away from zero", "towards zero"), "upward bias": ("
 _ORDER = (*_BIASES, "factor", "row", "column", "tensor")  # The most telling first.
 _SCALED, _FLIPPED, _ZERO = "times the right value", "the sign is flipped", "zero where it should not be"
 _SHIFTED, _SHUFFLED = "off by a constant", "the right values in the wrong places"
-_CAUSES = (_SCALED, _FLIPPED, _ZERO, _SHIFTED, _SHUFFLED)
+_CONJUGATE = "the conjugate of the right value, as on the other side of a branch cut"
+_TURNED = "the right modulus at another angle, as when a conjugate is forgotten"
+_CAUSES = (_SCALED, _FLIPPED, _ZERO, _SHIFTED, _SHUFFLED, _CONJUGATE, _TURNED)
 
 
 def wrong_values(
@@ -102,7 +104,7 @@ def measured(subject: str, tensor: str, comparison: Comparison, dtype: np.dtype)
 
 def _in_roundings(comparison: Comparison, dtype: np.dtype) -> float | None:
     """A size for errors where none is allowed, so that a waiver can bound those too."""
-    got, wanted = (np.asarray(values, float) for values in (comparison.got, comparison.wanted))
+    got, wanted = (as_wide(values) for values in (comparison.got, comparison.wanted))
     step: Any = 1
     if is_float(dtype):
         step = 2 * float_of(dtype).unit * np.abs(wanted) + float_of(dtype).smallest_normal
@@ -115,6 +117,8 @@ def _in_roundings(comparison: Comparison, dtype: np.dtype) -> float | None:
 def _number(value: Any, dtype: np.dtype) -> str:
     if not is_float(dtype):
         return str(value)
+    if is_storage(dtype):
+        return f"{value:.7g}"
     digits = min(float_of(dtype).info.precision + 3, 17)
     return f"{value:.{digits}g}"
 
@@ -151,19 +155,24 @@ def _band(is_hit: Any, noun: str) -> str | None:
 
 
 def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: np.dtype) -> str | None:
-    bad, due = got[is_wrong].astype(float), wanted[is_wrong].astype(float)
-    closeness = 32 * float_of(dtype).unit + 1e-8 if is_float(dtype) else 1e-15
+    bad, due = as_wide(got[is_wrong]), as_wide(wanted[is_wrong])
+    closeness = 32 * float_of(dtype).unit + 1e-8 if is_float(dtype) and not is_storage(dtype) else 1e-15
     for holds, words in [
         (np.isnan(bad), "NaN where a number is due"),
         (np.isnan(due), "a number where NaN is due"),
         (np.isinf(bad) & np.isfinite(due), "infinite where the result is finite"),
         (bad == 0, _ZERO),
+        (np.isclose(bad, due.conj(), closeness, 0) & (due.imag != 0), _CONJUGATE),
         (np.isclose(bad, -due, closeness, 0), _FLIPPED),
     ]:
         if holds.all():
             return words
+    if is_storage(dtype) and is_float(dtype) and (words := _misrounding(bad, due, dtype)):
+        return words
     if len(bad) < 3 or not np.isfinite(bad + due).all():
         return None
+    if np.iscomplexobj(due):
+        return _complex_relation(bad, due, closeness)
     factor, shift = np.median(bad / due), np.median(bad - due)
     if np.ptp(due) > 0:
         is_scaled = np.abs(bad / due - factor) <= max(closeness * abs(factor), abs(factor - 1) / 100)
@@ -182,6 +191,29 @@ def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: 
     if np.abs(bad - due).max() <= closeness / 8 and np.abs(due).max() < 0.1:
         return "small results with errors of one rounding of 1, as when terms of that size cancel"
     return None
+
+
+def _misrounding(bad: np.ndarray, due: np.ndarray, dtype: np.dtype) -> str | None:
+    record = float_of(dtype)
+    if not (np.abs(due) < record.largest).any():
+        return "only where the result is the largest value or overflows, as with the wrong saturation"
+    step = 2 * record.unit * np.maximum(np.abs(due), record.smallest_normal)
+    if (np.abs(bad - due) <= step).all():
+        return "a neighbour of the right value, as after rounding twice or by another rule"
+    return None
+
+
+def _complex_relation(bad: np.ndarray, due: np.ndarray, closeness: float) -> str | None:
+    ratios = bad / due
+    if not bad.imag.any() and due.imag.any():
+        return "the imaginary part is lost"
+    if (
+        np.isclose(ratios, factor := np.median(ratios.real), abs(factor - 1) / 100 + closeness, 0).mean()
+        > 0.9
+    ):
+        return f"{factor:.5g} {_SCALED}"
+    is_turned = np.allclose(np.abs(ratios), 1, 8 * closeness, 0) and np.median(np.abs(ratios - 1)) > 0.1
+    return _TURNED if is_turned else None
 
 
 def _error_map(is_wrong: np.ndarray) -> list[str]:

@@ -75,7 +75,7 @@ def _elements(case: Case, due: dict[str, Blank], counts: dict[Rows, int]) -> flo
 
 def _extremes(array: np.ndarray) -> tuple[Any, ...]:
     """The indices of the largest and the smallest in size. Without its sign, a float's bits are in order."""
-    sizes = array.view(f"u{array.itemsize}") << 1
+    sizes = np.abs(array) if np.iscomplexobj(array) else array.view(f"u{array.itemsize}") << 1
     return (
         tuple(np.unravel_index(at, array.shape) for at in (sizes.argmax(), sizes.argmin()))
         if array.size

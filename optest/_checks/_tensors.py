@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import is_float
+from optest._base.dtypes import is_complex, is_float, is_integer
 from optest._base.operands import Ragged, arrays_of, operand_name
 from optest._base.result import Outcome, failure
 from optest._checks._advice import passes_sharply, with_advice
@@ -44,7 +44,12 @@ def has_values(got: Any, due: Any) -> bool:
     """Whether it can be compared element by element, whatever its dtype."""
     if caught(check_form, "", "", got, due, False):
         return False
-    return all(array.dtype.kind in "biuf" or is_float(array.dtype) for array in arrays_of({"": got}).values())
+    pairs = zip(arrays_of({"": got}).values(), arrays_of({"": due}).values(), strict=True)
+    return all(_is_number(one.dtype) and is_complex(one.dtype) == is_complex(own.dtype) for one, own in pairs)
+
+
+def _is_number(dtype: np.dtype) -> bool:
+    return dtype.kind in "biuf" or is_float(dtype) or is_integer(dtype)
 
 
 def check_values(

@@ -9,6 +9,7 @@ import numpy as np
 from optest._backend.gradient import GRADIENT
 from optest._backend.messages import Call, Fetch, Reply
 from optest._backend.target import Target
+from optest._base.dtypes import as_wide
 from optest._base.operands import RowSparse, arrays_of, densified, map_operands, operand_name, same_operands
 from optest._base.result import FORWARD_SYMPTOM, FROZEN_SYMPTOM, CheckEnded, Outcome, failure, inconclusive
 from optest._cases.case import Case
@@ -113,7 +114,7 @@ def _judge_one(oracle: Oracle, reply: Reply, precision: Precision) -> list[Outco
         except CheckEnded as ended:
             outcomes.append(ended.outcome)
             if has_values(got, oracle.case.inputs[name]):
-                gradients |= map_operands(lambda array: array.astype(float), {name: got})
+                gradients |= map_operands(as_wide, {name: got})
     if gradients:
         outcomes += worst_first(_judge_values(objective_of(oracle), gradients, reply, precision))
     return outcomes
@@ -156,7 +157,7 @@ def _widened(name: str, got: Any, due: Any) -> Any:
     title = _TITLE.format(name)
     if not (isinstance(got, RowSparse) and isinstance(due, np.ndarray)):
         check_form(title, name, got, due)
-        return map_operands(lambda array: array.astype(float), {name: got})[name]
+        return map_operands(as_wide, {name: got})[name]
     rows, values = got.rows, got.values
     if got.shape != due.shape or rows.ndim != 1 or values.shape != (len(rows), *due.shape[1:]):
         shapes = f"rows {list(rows.shape)}, values {list(values.shape)} and shape {list(got.shape)}"
@@ -170,6 +171,7 @@ def _widened(name: str, got: Any, due: Any) -> Any:
 
 def _explained(test: SlopeTest, due: np.ndarray) -> Outcome:
     title, name = _TITLE.format(test.label), operand_name(test.label)
+    title = f"the {test.part} part of {title}" if test.part else title
     if test.elements is not None or test.comparison.wider:
         return wrong_values(title, name, test.comparison, due.shape, due.dtype, test.elements)
     if test.is_at_ties:

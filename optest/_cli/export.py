@@ -10,7 +10,7 @@ from optest._base.errors import UsageError
 from optest._base.files import failing_as_usage
 from optest._base.text import counted, repeated
 from optest._base.version import __version__
-from optest._cases.domain import stated_domain
+from optest._cases.domain import stated_domain, with_dtypes
 from optest._cases.generated import GeneratedCase
 from optest._cases.ids import parse_id
 from optest._cases.manifest import Manifest
@@ -62,7 +62,8 @@ def command(
 
 def _planned(run: Run, unit: Unit, where: str | None) -> list[GeneratedCase]:
     try:
-        domain = stated_domain(run.catalogue[unit.op], where, {})
+        spec = run.catalogue[unit.op]
+        domain = with_dtypes(spec, run.settings.dtypes, stated_domain(spec, where, {}))
     except ValueError as error:
         raise UsageError(f"{unit.op}: {error}") from None
     return run.cases(unit, domains=[domain])

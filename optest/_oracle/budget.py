@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optest._base.dtypes import float_of, is_complex, is_storage, widen
+from optest._base.parts import by_part, parts_of, squared
 from optest._oracle.spread import Spread
 from optest._trace.arithmetic import SAFETY, Arithmetic, Precision, coarsest
 from optest._trace.noise import gain_of
@@ -46,11 +48,14 @@ class Budget:
 
     @cached_property
     def size(self) -> np.ndarray:
+        if self.is_all_exact and is_complex(self.dtype):  # One part is still judged where the other is NaN.
+            return np.abs(by_part(lambda part: np.nan_to_num(part, posinf=0, neginf=0), self.values))
         return np.abs(self.values)
 
     @cached_property
     def tiny(self) -> Any:
-        return self.arithmetic.underflow(self.size) if self.is_one_step else self.arithmetic.tiny
+        is_whole = self.is_one_step and not is_complex(self.dtype)  # A small part may be flushed alone.
+        return self.arithmetic.underflow(self.size) if is_whole else self.arithmetic.tiny
 
     @property
     def drift(self) -> float:
@@ -91,6 +96,8 @@ class Budget:
                 np.maximum(stage.allowed, SAFETY * deviation) + self.stated(unit), deviation, errors, unit
             )
         allowed = stage.allowed + SAFETY * self.tiny
+        if is_storage(self.dtype):
+            allowed = allowed + self._half_step(self.size + allowed)
         if isinstance(self.exact, np.ndarray) and self.exact.any():
             allowed = np.where(self.exact, self._rounding_once(), allowed)
         return stage._replace(allowed=allowed)
@@ -106,7 +113,7 @@ class Budget:
             errors = [np.where(np.isfinite(error), error, 0.0) for error in errors]
             largest = np.max(np.abs(errors), 0)
         scale = np.maximum(largest, 1e-300)  # The squares might leave the range.
-        deviation = scale * np.sqrt(sum((error / scale) ** 2 for error in errors) / np.maximum(usable, 1))
+        deviation = scale * np.sqrt(sum(squared(error / scale) for error in errors) / np.maximum(usable, 1))
         if len(errors) > SAMPLE_STAGES[-2]:
             for index, error in enumerate(errors):
                 deviation = np.maximum(deviation, PAST_A_JUMP * gain_of(index) / SAFETY * np.abs(error))
@@ -116,8 +123,17 @@ class Budget:
 
     def _rounding_once(self) -> np.ndarray:
         values, size, arithmetic = self.values, self.size, self.arithmetic
-        allowed = 2 * arithmetic.unit * size + self.tiny
-        if arithmetic.is_lowered:
+        allowed, fits = 2 * arithmetic.unit * size + self.tiny, np.True_
+        if is_storage(self.dtype):
+            allowed = allowed + self._half_step(size)
+        elif arithmetic.is_lowered:
             return allowed
-        fits = values.astype(self.dtype).astype(float) == values
-        return np.where(fits & ((size >= arithmetic.flushable) | (size == 0)), 0.0, allowed)
+        for part, stored in zip(parts_of(values), parts_of(widen(values.astype(self.dtype))), strict=True):
+            is_kept = (stored == part) & ((np.abs(part) >= arithmetic.flushable) | (part == 0))
+            fits = fits & is_kept
+        return np.where(fits, 0.0, allowed)
+
+    def _half_step(self, size: np.ndarray) -> np.ndarray:
+        """What is lost when a wider result is stored."""
+        record = float_of(self.dtype)
+        return np.ldexp(record.unit, np.frexp(np.maximum(size, record.smallest_normal))[1] - 1)

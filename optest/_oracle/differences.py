@@ -9,7 +9,7 @@ import numpy as np
 from optest._base.dtypes import NARROW_FLOATS
 from optest._cases.recipe import PLAIN_VALUES
 from optest._oracle.expected import Comparison
-from optest._oracle.lines import STRIDES, Directions, Lines, Pointwise, Probes, root_mean_square
+from optest._oracle.lines import REAL, STRIDES, Directions, Lines, Pointwise, Probes, root_mean_square
 from optest._oracle.objective import Objective
 from optest._oracle.slope_budget import Leeway, compare_slopes, factor_excess, shares
 from optest._oracle.slopes import Slopes, first_guess, refinements
@@ -28,6 +28,7 @@ class SlopeTest:
     comparison: Comparison
     elements: np.ndarray | None = None  # Flat positions; None along directions.
     is_at_ties: bool = False
+    part: str = ""  # That was compared, of a complex gradient.
 
     @property
     def judged(self) -> bool:
@@ -44,25 +45,32 @@ def _scrambled(values: np.ndarray) -> np.ndarray:
 
 
 class Differences:
-    def __init__(self, objective: Objective, leeway: Leeway) -> None:
-        self.objective, self.case, self.leeway = objective, objective.case, leeway
+    def __init__(self, objective: Objective, leeway: Leeway, heading: complex = REAL) -> None:
+        """Of a complex gradient, it is given the one part that belongs to its heading."""
+        self.objective, self.case, self.leeway, self.heading = objective, objective.case, leeway, heading
         self.is_thorough = self.case.is_alone
         # Lines and their first guesses do not depend on the backend, so they are kept with the oracle.
-        self._kept: dict[Any, tuple[Any, Slopes]] = objective.oracle.shared.setdefault(objective, {})
+        self._kept: dict[Any, tuple[Any, Slopes]] = objective.oracle.shared.setdefault(
+            (objective, heading), {}
+        )
 
     def tie_tests(self, gradients: Mapping[str, np.ndarray]) -> Iterator[SlopeTest]:
         has_ties = self.is_thorough or self.case.values in _TIED_VALUES
         fewest = 2 if self.case.spec.elementwise else 1  # There, one input cannot tie with itself.
-        if has_ties and len(gradients) >= fewest:
+        is_ordered = not any(map(np.iscomplexobj, self.objective.point.values()))
+        if has_ties and is_ordered and len(gradients) >= fewest:
             yield self._at_ties(gradients)
 
     def table(self, label: str, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The numeric gradient at some flat positions, NaN where there is none, and its whole budget."""
         if self.case.spec.elementwise:
-            lines: Lines = Pointwise(self.objective, label).only(elements)
+            lines: Lines = Pointwise(self.objective, label, self.heading).only(elements)
             is_lost = lines.along(self.objective.is_lost).any(axis=1)
         else:
-            lines, is_lost = Probes(self.objective, label, elements), np.bool(self.objective.any_lost)
+            lines, is_lost = (
+                Probes(self.objective, label, elements, self.heading),
+                np.bool(self.objective.any_lost),
+            )
         *_, slopes = refinements(lines)
         return np.where(is_lost, np.nan, slopes.value), shares(lines, slopes, slopes.value, self.leeway)[0]
 
@@ -80,7 +88,8 @@ class Differences:
         """Along the gradient itself a common factor shows in full, while rounding averages out."""
         rounding, values = self.leeway.arithmetic, _finite(got)
         is_ordinary = self.case.values in (PLAIN_VALUES, "same_sign") and not self.objective.any_lost
-        if not (rounding.is_narrow and is_ordinary and got.size >= _FEWEST_FOR_FACTOR and values.any()):
+        is_telling = got.size >= _FEWEST_FOR_FACTOR and values.any() and not np.iscomplexobj(got)
+        if not (rounding.is_narrow and is_ordinary and is_telling):
             return
         lines = Directions(self.objective, [{label: values / np.abs(values).max()}], [1.0])
         terms, excess = lines.weighted({label: values}), None
@@ -92,7 +101,9 @@ class Differences:
             yield SlopeTest(label, Comparison(terms.sum(axis=1), slopes.value, 0, np.zeros(1), [excess]))
 
     def _every_element(self, label: str, got: np.ndarray) -> SlopeTest:
-        lines, guess = self._lines(("pointwise", label), lambda: Pointwise(self.objective, label))
+        lines, guess = self._lines(
+            ("pointwise", label), lambda: Pointwise(self.objective, label, self.heading)
+        )
         is_excused = lines.along(self.objective.is_lost).any(axis=1)
         comparison = compare_slopes(lines, guess, got.reshape(-1), self.leeway, excused=is_excused)
         return SlopeTest(label, comparison, np.arange(got.size))
@@ -108,7 +119,7 @@ class Differences:
 
     def _probe(self, label: str, got: np.ndarray, elements: np.ndarray) -> SlopeTest:
         key = "probes", label, *elements
-        lines, guess = self._lines(key, lambda: Probes(self.objective, label, elements))
+        lines, guess = self._lines(key, lambda: Probes(self.objective, label, elements, self.heading))
         values = got.flat[elements]
         is_excused = ~np.isfinite(self.objective.point[label].flat[elements])
         is_excused |= ~np.isfinite(values) & (self.objective.any_lost or not self.case.is_finite)
@@ -141,7 +152,9 @@ class Differences:
         typical = root_mean_square(array)
         if count > 1 and self.case.values in ("wide", "large"):
             parts[-1] *= np.abs(array) / np.abs(array).max()  # In proportion, so that none crosses zero.
-        return Directions(self.objective, [{label: part} for part in parts], [1.0, typical])
+        return Directions(
+            self.objective, [{label: part} for part in parts], [1.0, typical], heading=self.heading
+        )
 
     def _at_ties(self, gradients: Mapping[str, np.ndarray]) -> SlopeTest:
         """Equal values move together, so every valid way to share a cotangent among them has one slope."""
@@ -182,7 +195,8 @@ class Differences:
         while high - low > 2:
             ends = (low, (low + high) // 2, high)
             halves = [direction * ((ends[i] <= positions) & (positions < ends[i + 1])) for i in (0, 1)]
-            parts = Directions(self.objective, [{lines.label: half} for half in halves], [lines.scales[0, 0]])
+            ways = [{lines.label: half} for half in halves]
+            parts = Directions(self.objective, ways, [lines.scales[0, 0]], heading=self.heading)
             gaps = np.abs(first_guess(parts).value - parts.weighted({lines.label: finite}).sum(axis=1))
             worse = int(gaps.argmax())
             low, high = ends[worse], ends[worse + 1]

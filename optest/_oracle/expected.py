@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import is_float
+from optest._base.dtypes import as_wide, float_of, is_complex, is_float, is_storage, wide_of
 from optest._base.errors import SpecFault
 from optest._base.operands import AnyOf
 from optest._cases.case import Case
@@ -46,7 +46,7 @@ class Expected:
         answers = answer.answers if isinstance(answer, AnyOf) else (answer,)
         masks = [np.ma.getmaskarray(one) for one in answers if isinstance(one, np.ma.MaskedArray)]
         self.unspecified: np.ndarray | None = masks[0] if masks and masks[0].any() else None
-        wide = float if is_float(dtype) else None
+        wide = wide_of(dtype) if is_float(dtype) else None
         try:
             self.values, *others = (np.asarray(np.asarray(one), wide) for one in answers)
             if not is_float(dtype):
@@ -88,7 +88,7 @@ class Expected:
         if budget is None:
             is_right = np.logical_or.reduce([got == values for values in (self.values, *self.alternatives)])
             return Comparison(got, self.values, 0, self._specified(np.where(is_right, 0.0, np.inf)))
-        got = got.astype(float, copy=False)
+        got = as_wide(got)
         for stage in budget.stages():
             comparison = self._compare(got, budget, stage)
             enough = _ROUNDED_ONCE if budget.arithmetic.is_narrow and not stage.errors else _COMFORTABLE
@@ -104,13 +104,15 @@ class Expected:
 
     def _compare(self, got: np.ndarray, budget: Budget, stage: Stage) -> Comparison:
         arithmetic, allowed = budget.arithmetic, stage.allowed
-        share = of_first = share_of_budget(got, self.values, allowed, arithmetic.largest)
+        share = of_first = _shares(got, self.values, allowed, budget)
         for values in self.alternatives:
             own = 0 if budget.is_all_exact else SAFETY * arithmetic.unit * np.abs(values)
-            share = np.minimum(share, share_of_budget(got, values, np.fmax(allowed, own), arithmetic.largest))
+            share = np.minimum(share, _shares(got, values, np.fmax(allowed, own), budget))
         if arithmetic.has_narrow_sums:  # Terms that large overflow such a sum, one way or both.
             share = np.where(~np.isfinite(got) & (allowed > arithmetic.largest_sum / 2), 0.0, share)
         comparison = Comparison(got, self.values, allowed, self._specified(share))
+        if is_storage(self.dtype):  # Its one coarse rounding would drown what wider scales show.
+            return comparison
         if stage.errors and (comparison.worst_element <= 1 or len(stage.errors) >= SAMPLE_STAGES[-2]):
             error = got - self.values
             # Below a few steps of underflow, rounding is all one way.
@@ -132,6 +134,8 @@ class Expected:
         """A wide dtype's last bit is up to a library's functions, and a declaration allows for truncation."""
         arithmetic = budget.arithmetic
         is_declared = arithmetic.has_narrow_sums or budget.precision.normwise
+        if is_complex(self.dtype) or is_storage(self.dtype):
+            return False
         if arithmetic.is_lowered or not (budget.is_all_exact or (arithmetic.is_narrow and not is_declared)):
             return False
         return self.values.size >= FEWEST and self.case.values in _SPREAD_VALUES
@@ -148,3 +152,12 @@ class Expected:
 
     def _specified(self, share: np.ndarray) -> np.ndarray:
         return share if self.unspecified is None else np.where(self.unspecified, 0.0, share)
+
+
+def _shares(got: np.ndarray, wanted: np.ndarray, allowed: Any, budget: Budget) -> np.ndarray:
+    """An exact op treats each part of a complex number on its own, NaN and infinity included."""
+    largest = float_of(budget.dtype).largest
+    if not (budget.is_all_exact and np.iscomplexobj(wanted)):
+        return share_of_budget(got, wanted, allowed, largest)
+    pairs = (got.real, wanted.real), (got.imag, wanted.imag)
+    return np.asarray(np.maximum(*(share_of_budget(*pair, allowed, largest) for pair in pairs)))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import is_float, widen
+from optest._base.dtypes import DTYPES, as_wide, is_float, widen
 from optest._base.errors import SpecFault
 from optest._base.operands import Ragged, arrays_of, map_operands, operand_name
+from optest._base.parts import parts_of
 from optest._cases.case import Case
 from optest._oracle.reference import AFTER, plain
 from optest._spec.expressions import Expression, evaluate
@@ -23,6 +24,8 @@ class Facts:
     def of_output(self, key: str, label: str) -> Any:
         """A fact for one output: its own if it states one, else the op's."""
         name, spec = operand_name(label), self.case.spec
+        if key == "exact" and not spec.may_be_exact(DTYPES[self.case.dtype].kind):
+            return None
         declared = spec.inputs[name.removesuffix(AFTER)] if name.endswith(AFTER) else spec.outputs.get(name)
         own = getattr(declared.accuracy, key) if declared and declared.accuracy else None
         return self._value(getattr(spec.accuracy, key) if own is None else own, name)
@@ -87,7 +90,7 @@ class Facts:
     @cached_property
     def _are_small_integers(self) -> bool:
         floats = [widen(array) for array in self.case.arrays.values() if is_float(array.dtype)]
-        return all(((array % 1 == 0) & (np.abs(array) <= 3)).all() for array in floats)
+        return all(((part % 1 == 0) & (np.abs(part) <= 3)).all() for one in floats for part in parts_of(one))
 
     def _value(self, fact: Any, name: str) -> Any:
         if isinstance(fact, Function | Expression):
@@ -114,7 +117,7 @@ def magnitude(fact: Any) -> Any:
     """A floor as a size: absent or not finite counts as 0."""
     if fact is None or isinstance(fact, int):
         return np.float64(abs(fact or 0))
-    size = np.abs(np.asarray(fact, float))
+    size = np.abs(as_wide(fact))
     return np.where(np.isfinite(size), size, 0.0)
 
 

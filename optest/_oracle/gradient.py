@@ -5,10 +5,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from optest._base.dtypes import is_float
+from optest._base.dtypes import DIFFERENTIABLE
+from optest._base.parts import joined
 from optest._oracle.differences import Differences, SlopeTest
 from optest._oracle.expected import Comparison
-from optest._oracle.lines import floor_by_element
+from optest._oracle.lines import REAL, floor_by_element, headings, part_along
 from optest._oracle.objective import Objective
 from optest._oracle.slope_budget import Leeway
 from optest._oracle.witness import witness_of
@@ -23,7 +24,9 @@ class GradientJudge:
         self.objective, self.case, self.precision = objective, objective.case, precision
         self.witness = witness_of(objective)
         self._blind: set[str] = set()  # The gradients whose samples would let all zeros pass.
-        dtypes = frozenset(array.dtype for array in self.case.arrays.values() if is_float(array.dtype))
+        dtypes = frozenset(
+            array.dtype for array in self.case.arrays.values() if array.dtype.name in DIFFERENTIABLE
+        )
         self._leeway = Leeway(coarsest(dtypes, self.case.dtype, precision), cache(partial(_floor, objective)))
 
     def tests(
@@ -45,8 +48,7 @@ class GradientJudge:
                 continue
             tests, has_gaps = self._by_witness(label, got)
             if has_gaps and not _any_fails(tests):
-                own = suspects.get(label, _NO_SUSPECTS)
-                tests += self._by_differences(partial(Differences.tests, label=label, got=got, suspects=own))
+                tests += self._by_parts(label, got, suspects.get(label, _NO_SUSPECTS))
                 is_settled = False
             if not (self.witness.is_confirmed(label) or _any_fails(tests)):
                 tests += Differences(self.objective, self._leeway).factor_tests(label, got)
@@ -58,7 +60,12 @@ class GradientJudge:
 
     def table(self, label: str, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The gradient at some flat positions, NaN where there is none, and its whole budget."""
-        wanted, allowed = self._sampled_differences().table(label, elements)
+        (wanted, allowed), *other = (
+            self._sampled_differences(heading).table(label, elements)
+            for heading in headings(self.objective.point[label])
+        )
+        for imaginary, its_budget in other:
+            wanted, allowed = joined(wanted, imaginary), np.hypot(allowed, its_budget)
         if not self.witness.is_confirmed(label):
             return wanted, allowed
         budget = self.witness.budget(label, self.precision)
@@ -89,24 +96,32 @@ class GradientJudge:
             share.flat[element] = 0
         return False
 
-    def _by_differences(self, run: Callable[[Differences], Iterator[SlopeTest]]) -> list[SlopeTest]:
+    def _by_parts(self, label: str, got: np.ndarray, suspects: np.ndarray) -> Iterator[SlopeTest]:
+        for heading in headings(self.objective.point[label]):
+            run = partial(Differences.tests, label=label, got=part_along(heading, got), suspects=suspects)
+            for test in self._by_differences(run, heading):
+                test.part = ("real" if heading == REAL else "imaginary") if np.iscomplexobj(got) else ""
+                yield test
+
+    def _by_differences(
+        self, run: Callable[[Differences], Iterator[SlopeTest]], heading: complex = REAL
+    ) -> list[SlopeTest]:
         """Samples of a sound kernel's errors are drawn only if it takes them to pass."""
-        tests = list(run(Differences(self.objective, self._leeway)))
+        tests = list(run(Differences(self.objective, self._leeway, heading)))
         if not (_any_fails(tests) and self.witness.clean):
             return tests
-        sampled = run(self._sampled_differences())
+        sampled = run(self._sampled_differences(heading))
         return [test for test in sampled if test.comparison.worst > 1 or test.label not in self._blind]
 
-    def _sampled_differences(self) -> Differences:
+    def _sampled_differences(self, heading: complex) -> Differences:
         @cache
         def deviation(label: str) -> np.ndarray:
             """None at a kink, where noise would allow any slope."""
             allowed = np.nan_to_num(self.witness.budget(label, self.precision).whole(), posinf=0)
             return np.where(self.witness.kinks.get(label, False), 0.0, allowed / SAFETY)
 
-        return Differences(
-            self.objective, self._leeway._replace(deviation=deviation if self.witness.clean else None)
-        )
+        leeway = self._leeway._replace(deviation=deviation if self.witness.clean else None)
+        return Differences(self.objective, leeway, heading)
 
 
 def _floor(objective: Objective, label: str) -> np.ndarray:

@@ -11,13 +11,24 @@ from typing import Any, Self
 
 import numpy as np
 
+from optest._base.parts import stepped
 from optest._oracle.facts import fitted
 from optest._oracle.objective import Objective
 
 Point = Mapping[str, np.ndarray]
+REAL, IMAGINARY = 1, 1j  # The ways in which a line may move an element.
 
 # One for each value of a byte. They have few bits, so that a step adds without rounding.
 STRIDES = np.concatenate([np.arange(-256, -128), np.arange(128, 256)]) / 256
+
+
+def headings(array: np.ndarray) -> tuple[complex, ...]:
+    return (REAL, IMAGINARY) if np.iscomplexobj(array) else (REAL,)
+
+
+def part_along(heading: complex, gradient: Any) -> Any:
+    """The slopes that a gradient predicts."""
+    return gradient.real if heading == REAL else gradient.imag
 
 
 def row_sums(rows: np.ndarray) -> np.ndarray:
@@ -27,7 +38,7 @@ def row_sums(rows: np.ndarray) -> np.ndarray:
 def row_norms(rows: np.ndarray) -> np.ndarray:
     if rows.shape[1] == 1:
         return np.abs(rows[:, 0])
-    norms = np.sqrt(np.vecdot(rows, rows))
+    norms = np.sqrt(np.vecdot(rows, rows).real)
     (doubtful,) = (~((norms > 1e-150) & (norms < 1e150))).nonzero()  # The squares may have left the range.
     for row in doubtful:
         if largest := np.abs(rows[row]).max(initial=0):
@@ -37,7 +48,7 @@ def row_norms(rows: np.ndarray) -> np.ndarray:
 
 def root_mean_square(array: np.ndarray) -> float:
     flat = array.reshape(-1)
-    if not 1e-300 < (squares := float(flat @ flat)) < 1e300:
+    if not 1e-300 < (squares := float(np.vdot(flat, flat).real)) < 1e300:
         flat = flat[np.isfinite(flat)]
         return float(row_norms(flat[None])[0]) / math.sqrt(max(flat.size, 1)) or 1.0
     return math.sqrt(squares / flat.size)
@@ -49,6 +60,7 @@ class Lines(ABC):
     point: Point
     scales: np.ndarray  # [R, K], ascending: the lengths over which the op may change by its own size.
     spread: Any = 1.0  # How many times a single element's absolute error shows along a line.
+    heading: complex = REAL
     is_coherent = False  # Errors of different elements may add up rather than cancel.
 
     @abstractmethod
@@ -92,7 +104,10 @@ def floor_by_element(objective: Objective, label: str, floor: Any) -> np.ndarray
 class Probes(Lines):
     """Single elements of one input, one reference call each."""
 
-    def __init__(self, objective: Objective, label: str, elements: np.ndarray) -> None:
+    def __init__(
+        self, objective: Objective, label: str, elements: np.ndarray, heading: complex = REAL
+    ) -> None:
+        self.heading = heading
         self.objective, self.label, self.elements, self.point = objective, label, elements, objective.point
         sizes, typical = np.abs(self.point[label].flat[elements]), root_mean_square(self.point[label])
         own = np.where(sizes > 0, sizes, min(typical, 1))
@@ -104,18 +119,18 @@ class Probes(Lines):
         return per_input(self.label).flat[self.elements]
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
-        outputs = np.empty((len(steps), self.objective.values.size))
+        outputs = np.empty((len(steps), self.objective.values.size), self.objective.values.dtype)
         moved = np.array(point[self.label])
         flat, moved_point = moved.reshape(-1), {**point, self.label: moved}
         for line, element in enumerate(self.elements):
             start = flat[element]
-            flat[element] += steps[line]
+            flat[element] = stepped(start, steps[line] * self.heading)
             outputs[line] = self.objective.at(moved_point)
             flat[element] = start
         return outputs
 
     def only(self, chosen: np.ndarray) -> Self:
-        return type(self)(self.objective, self.label, self.elements[chosen])
+        return type(self)(self.objective, self.label, self.elements[chosen], self.heading)
 
     def reach(self, moved: np.ndarray, careful: bool) -> Any:
         # An output may depend on the element too slightly to move. It cannot ignore a NaN.
@@ -128,8 +143,8 @@ class Probes(Lines):
 class Pointwise(Lines):
     """Every element of one input of an elementwise op, all in one reference call."""
 
-    def __init__(self, objective: Objective, label: str) -> None:
-        self.objective, self.label = objective, label
+    def __init__(self, objective: Objective, label: str, heading: complex = REAL) -> None:
+        self.objective, self.label, self.heading = objective, label, heading
         shape, own = objective.expected[0].shape, objective.point[label].shape
         padded = (1,) * (len(shape) - len(own)) + own
         self._order = sorted(range(len(shape)), key=lambda axis: padded[axis] != shape[axis])
@@ -143,7 +158,7 @@ class Pointwise(Lines):
         return per_input(self.label).reshape(-1)[self._chosen]
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
-        moved = point[self.label] + steps[:, None]
+        moved = stepped(point[self.label], steps[:, None] * self.heading)
         return self.objective.outputs_at({**point, self.label: moved}, moved.size).reshape(moved.shape)
 
     def only(self, chosen: np.ndarray) -> Self:
@@ -166,8 +181,14 @@ class Directions(Lines):
     """Whole inputs at once. Each direction maps labels to arrays whose elements are about 1 at most."""
 
     def __init__(
-        self, objective: Objective, directions: list[Point], scales: list[float], is_coherent: bool = False
+        self,
+        objective: Objective,
+        directions: list[Point],
+        scales: list[float],
+        is_coherent: bool = False,
+        heading: complex = REAL,
     ) -> None:
+        self.heading = heading
         self.objective, self.directions, self.point = objective, directions, objective.point
         self.label, self.is_coherent = next(iter(directions[0])), is_coherent
         self.scales = np.array([[scale] * len(directions) for scale in sorted(set(scales))])
@@ -182,8 +203,10 @@ class Directions(Lines):
         return np.array([row[0] if len(row) == 1 else np.concatenate(row) for row in rows])
 
     def walk(self, point: Point, steps: np.ndarray) -> np.ndarray:
-        moves = zip(steps, self.directions, strict=True)
-        points = ({name: point[name] + step * part for name, part in one.items()} for step, one in moves)
+        moves = zip(steps * self.heading, self.directions, strict=True)
+        points = (
+            {name: stepped(point[name], step * part) for name, part in one.items()} for step, one in moves
+        )
         outputs = [self.objective.at({**point, **moved}) for moved in points]
         return outputs[0][None] if len(outputs) == 1 else np.array(outputs)
 

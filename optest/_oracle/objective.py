@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import float_of, is_float
+from optest._base.dtypes import as_wide, float_of, is_complex, is_float, is_storage
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, operand_name, with_arrays
+from optest._base.parts import joined
 from optest._cases.generated import repeat_first
 from optest._cases.recipe import COTANGENT
 from optest._oracle.expected import Expected
@@ -19,8 +20,12 @@ from optest._trace.noise import WIDE_ROUNDINGS
 
 def draw_cotangent(oracle: Oracle, rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> Any:
     """Random, and never near zero, so that every output counts. Of one sign where the data is."""
-    draws = rng.uniform(0 if oracle.case.values == "same_sign" else -1, 1, shape)
-    cotangent = np.asarray(draws + np.copysign(0.5, draws)).astype(dtype)
+
+    def part() -> np.ndarray:
+        draws = rng.uniform(0 if oracle.case.values == "same_sign" else -1, 1, shape)
+        return np.asarray(draws + np.copysign(0.5, draws))
+
+    cotangent = (joined(part(), part()) if is_complex(dtype) else part()).astype(dtype)
     return repeat_first(cotangent) if oracle.case.layouts.get(COTANGENT) == "broadcast" else cotangent
 
 
@@ -43,7 +48,8 @@ class Objective:
         self.is_lost = _flat(map(_lost, self.expected), bool)
         self.any_lost = bool(self.is_lost.any())
         self.cotangents = cotangents or with_arrays(named, self._draw_cotangents())
-        self.weights = self._kept(_flat(arrays_of(self.cotangents).values()))
+        # The objective is the real part of their product with the outputs.
+        self.weights = self._kept(_flat(arrays_of(self.cotangents).values())).conj()
         if oracle.reference.has_casts:  # Those of an exact op are in its answers, but not in its derivative.
             self.values = self.outputs_at(self.point, self.values.size)
         self.values = self._kept(self.values)
@@ -51,7 +57,7 @@ class Objective:
     def by_output(self, flat: np.ndarray) -> dict[str, np.ndarray]:
         parts = np.split(flat, np.cumsum([tensor.values.size for tensor in self.expected]))
         return {
-            tensor.label: part.reshape(tensor.shape)
+            tensor.label: (part if is_complex(tensor.dtype) else part.real).reshape(tensor.shape)
             for tensor, part in zip(self.expected, parts, strict=False)
         }
 
@@ -108,7 +114,7 @@ class Objective:
 
 
 def _lost(tensor: Expected) -> np.ndarray:
-    if not is_float(tensor.dtype):
+    if not is_float(tensor.dtype) or is_storage(tensor.dtype):
         return np.ones(tensor.shape, bool)
     overflows = ~(tensor.size <= float_of(tensor.dtype).largest)
     # A grad_reference sees which answer the backend gave, as dropout's does its mask.
@@ -118,5 +124,5 @@ def _lost(tensor: Expected) -> np.ndarray:
 
 
 def _flat(arrays: Any, dtype: type = float) -> np.ndarray:
-    parts: list[np.ndarray] = [np.asarray(array, dtype).reshape(-1) for array in arrays]
+    parts = [(as_wide(array) if dtype is float else np.asarray(array, dtype)).reshape(-1) for array in arrays]
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])

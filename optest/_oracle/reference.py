@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import as_dtype, is_float, widen
+from optest._base.dtypes import as_dtype, is_complex, is_float, widen
 from optest._base.errors import SpecFault, UsageError
 from optest._base.operands import AnyOf, Ragged, arrays_of, map_operands
 from optest._base.text import printable
@@ -73,7 +73,16 @@ def output_dtype(case: Case, name: str, answer_dtype: np.dtype | None = None) ->
         return _input_dtype(case, leader or "")
     if declared.integer_dtype and not is_float(dtype):
         return as_dtype(declared.integer_dtype)
-    return answer_dtype if answer_dtype is not None and answer_dtype.kind == "b" else dtype
+    return dtype if answer_dtype is None else _of_answers_kind(dtype, answer_dtype)
+
+
+def _of_answers_kind(dtype: np.dtype, answer_dtype: np.dtype) -> np.dtype:
+    """The case's dtype, unless the answer is boolean, or only one of the two is complex."""
+    if is_complex(answer_dtype):
+        return np.dtype(np.complex128 if dtype.name in ("float64", "complex128") else np.complex64)
+    if is_complex(dtype) and answer_dtype.kind == "f":
+        return np.finfo(dtype).dtype
+    return answer_dtype if answer_dtype.kind == "b" else dtype
 
 
 def _input_dtype(case: Case, name: str) -> np.dtype:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import is_float, widen
+from optest._base.dtypes import as_wide, is_float, widen
 from optest._base.errors import SpecFault
 from optest._base.operands import AnyOf, arrays_of, map_operands, with_arrays
 from optest._cases.case import Case
@@ -99,7 +99,7 @@ class Rerun:
                 pairs = zip(arrays_of(self.operands).values(), moves, strict=True)
                 arrays = (one + sign * step * move if is_float(one.dtype) else one for one, move in pairs)
                 answers = self.at(with_arrays(self.operands, arrays), self.case.attrs).values()
-                return np.concatenate([np.ravel(one).astype(float) for one in answers] or [np.empty(0)])
+                return np.concatenate([as_wide(np.ravel(one)) for one in answers] or [np.empty(0)])
 
             ahead, behind = outputs(1), outputs(-1)
             return np.where(np.abs(ahead - behind) > step / 64 * np.abs(ahead), ahead - behind, 0) / step

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from optest._base.parts import squared
 from optest._oracle.budget import PAST_A_JUMP, Budget, Stage
 from optest._trace.arithmetic import SAFETY
 from optest._trace.noise import GAIN
@@ -42,7 +43,12 @@ def excesses(error: np.ndarray, is_judged: np.ndarray, budget: Budget, stage: St
     own, samples = scores(error), [(sample * inverse).reshape(-1, width) for sample in stage.errors]
     found = [
         _factor(
-            own, samples, scores(budget.values), scores(stage.unit * budget.floor + 0 * error), budget, stage
+            own,
+            samples,
+            scores(budget.values),
+            scores(stage.unit * budget.floor + 0 * error.real),
+            budget,
+            stage,
         )
     ]
     # In a wide dtype, library functions differ too much in their errors for a limit on the mean.
@@ -61,7 +67,7 @@ def _factor(
 ) -> Excess | None:
     """The least-squares slope of the error on the true value."""
     values = np.where(np.abs(values) > SAFETY, values, 0.0)  # Rounding may take all the others to 0.
-    weight = np.vdot(values, values)
+    weight = np.vdot(values, values).real
     if not 0 < weight < np.inf:
         return None
     slopes = np.abs([np.vdot(sample, values) for sample in samples]) / weight
@@ -75,12 +81,12 @@ def _factor(
         allowed > 4 * SAFETY * stage.unit + budget.drift
     ):  # So ill-conditioned that the samples say too little.
         return None
-    return Excess("factor", float(np.vdot(own, values) / weight), float(allowed))
+    return Excess("factor", float(np.vdot(own, values).real / weight), float(allowed))
 
 
 def _noisiness(own: np.ndarray, samples: list[np.ndarray], is_judged: np.ndarray) -> Iterator[Excess]:
     """Errors that a row shares do not average out. The samples show that, by how much their means vary."""
-    squares = [one * one for one in (own, *samples)]
+    squares = [squared(one) for one in (own, *samples)]
     for scale, axis in (("row", 1), ("column", 0), ("tensor", None)):
         counts = np.atleast_1d(is_judged.sum(axis))
         if counts.max() < FEWEST or (axis is not None and counts.size == 1):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from optest._base.dtypes import is_float
+from optest._base.parts import stepped
 from optest._oracle.lines import Lines, Point, row_sums
 from optest._trace.arithmetic import SAFETY
 
@@ -81,7 +82,7 @@ def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
     ahead, behind = lines.walk(lines.point, steps), lines.walk(lines.point, -steps)
     slope = (ahead - behind) * 0.5
     terms, moved = weights * slope, slope != 0
-    value, zeros = row_sums(terms), np.zeros(len(steps))
+    value, zeros = row_sums(terms.real), np.zeros(len(steps))
     kink = truncation = zeros
     if careful:
         centre = lines.along(objective.values)
@@ -137,6 +138,6 @@ def _sensitivity(lines: Lines, steps: np.ndarray, slope: np.ndarray, rng: np.ran
     }
     changes = []
     for sign in (1, -1):
-        point = {name: lines.point[name] + sign * shift for name, shift in shifts.items()}
+        point = {name: stepped(lines.point[name], sign * shift) for name, shift in shifts.items()}
         changes.append(np.abs(_differences(lines, {**lines.point, **point}, steps) - slope))
     return lines.norm(lines.along(lines.objective.weights) * np.fmin(*changes)) / (_NUDGE * steps)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._base.dtypes import is_float
+from optest._base.dtypes import as_wide, is_float, is_storage
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, with_arrays
 from optest._oracle.facts import Facts
@@ -68,11 +68,11 @@ class Spread(ABC):
         noise = self._noise(index, precision)
         noisy, errors = self._noisy(noise, self._nudged_attrs(noise)), {}
         for label, dtype in self.stored.items():
-            clean, own = self.clean[label].astype(float, copy=False), frozenset([dtype])
+            clean, own = as_wide(self.clean[label]), frozenset(() if is_storage(dtype) else [dtype])
             if label not in noisy or noisy[label].values.shape != clean.shape:
                 noisy[label] = Sample(clean, own)  # A run that fails earns no allowance.
             values, dtypes = noisy[label]
-            error = (noise.at(own).rounded(values.astype(float, copy=False)) - clean) / noise.gain
+            error = (noise.at(own).rounded(as_wide(values)) - clean) / noise.gain
             if precision and precision.normwise:
                 error = error + _normwise(noise, dtypes | own, clean, error)
             errors[label] = Sample(np.asarray(error), dtypes | own)
@@ -117,7 +117,7 @@ class ResultSpread(Spread):
             found = {}
         if not rerun.is_opaque:
             return found
-        dtypes = frozenset(filter(is_float, rerun.dtypes.values()))
+        dtypes = frozenset(one for one in rerun.dtypes.values() if is_float(one) and not is_storage(one))
         rounding = noise.at(dtypes)
         shared = 1 + _SHARED_ROUNDINGS * rounding.reach * noise.draw()
         return {

@@ -10,9 +10,18 @@ from typing import Any
 import numpy as np
 
 from optest._base.operands import arrays_of, with_arrays
+from optest._base.parts import by_part, stepped
 from optest._oracle.budget import SAMPLE_STAGES, Budget
 from optest._oracle.expected import Expected
-from optest._oracle.lines import STRIDES, Pointwise, Probes, floor_by_element, root_mean_square
+from optest._oracle.lines import (
+    STRIDES,
+    Pointwise,
+    Probes,
+    floor_by_element,
+    headings,
+    part_along,
+    root_mean_square,
+)
 from optest._oracle.objective import Objective
 from optest._oracle.slopes import refinements
 from optest._oracle.spread import Sample, Spread
@@ -92,7 +101,7 @@ class Witness(Spread):
         }
         found = {label: np.zeros(one.shape, bool) for label, one in self.clean.items()}
         for sign in (1, -1):
-            moved = point | {label: point[label] + sign * move for label, move in moves.items()}
+            moved = point | {label: stepped(point[label], sign * move) for label, move in moves.items()}
             operands = with_arrays(self.rerun.operands, moved.values())
             gradients = self._gradients(self._follow(Trace(tape=Tape()), operands, self.case.attrs))
             for label, own in self.clean.items():
@@ -109,14 +118,17 @@ class Witness(Spread):
     def is_borne_out(self, label: str, element: int, got: np.ndarray) -> bool:
         """Whether differences can tell its value from `got` at a flat position, and side with it."""
         objective, at, own = self.objective, np.array([element]), self.clean[label].flat[element]
-        lines = (
-            Pointwise(objective, label).only(at)
-            if self.case.spec.elementwise
-            else Probes(objective, label, at)
-        )
-        slopes = next(refinements(lines))
-        doubt = np.abs(slopes.value - own) + SAFETY * slopes.error + slopes.kink
-        return bool(doubt[0] < abs(got.flat[element] - own) / 2)
+        for heading in headings(objective.point[label]):
+            lines = (
+                Pointwise(objective, label, heading).only(at)
+                if self.case.spec.elementwise
+                else Probes(objective, label, at, heading)
+            )
+            slopes, gap = next(refinements(lines)), got.flat[element] - own
+            doubt = np.abs(slopes.value - part_along(heading, own)) + SAFETY * slopes.error + slopes.kink
+            if doubt[0] < abs(part_along(heading, gap)) / 2 and abs(part_along(heading, gap)) >= abs(gap) / 2:
+                return True
+        return False
 
     def expected(self, label: str, is_open: np.ndarray) -> Expected:
         values = np.ma.array(self.clean[label], mask=is_open) if is_open.any() else self.clean[label]
@@ -136,21 +148,25 @@ class Witness(Spread):
 
     def _agrees_along_a_direction(self, label: str) -> bool:
         objective, is_open = self.objective, self.is_open(label)
-        array, draws = objective.point[label], self.case.rng(f"witness {label}").bytes(is_open.size)
-        sizes = _sizes(array)
-        sizes = np.ldexp(1.0, np.frexp(np.minimum(sizes, np.maximum(1, 2.0**-16 * sizes)))[1])
-        direction = np.where(
-            is_open, 0.0, sizes * STRIDES.take(np.frombuffer(draws, np.uint8)).reshape(array.shape)
-        )
-        terms = np.where(is_open, 0.0, self.clean[label] * direction)
+        array, rng = objective.point[label], self.case.rng(f"witness {label}")
+
+        def strides(part: np.ndarray) -> np.ndarray:
+            """A part that is zero stays so unless the other is too, since it may lie on a branch cut."""
+            sizes = np.where(array == 0, _sizes(array), np.abs(part))
+            powers = np.ldexp(1.0, np.frexp(np.minimum(sizes, np.maximum(1, 2.0**-16 * sizes)))[1])
+            draws = STRIDES.take(np.frombuffer(rng.bytes(part.size), np.uint8)).reshape(part.shape)
+            return np.where(is_open | (sizes == 0), 0.0, powers * draws)
+
+        direction = by_part(strides, array)
+        terms = np.where(is_open, 0.0, self.clean[label].conj() * direction)
         for step in _STEPS:
             ahead, behind = (
-                objective.at(objective.point | {label: array + s * step * direction}) for s in (1, -1)
+                objective.at(objective.point | {label: stepped(array, s * step * direction)}) for s in (1, -1)
             )
             changes = objective.weights * (ahead - behind) / (2 * step)
             size = np.linalg.norm(terms) + np.linalg.norm(changes)
             rounding = SAFETY * np.linalg.norm(objective.weights * objective.plain_noise) / step
-            if abs(changes.sum() - terms.sum()) <= _AGREEMENT * size + rounding:
+            if abs((changes.sum() - terms.sum()).real) <= _AGREEMENT * size + rounding:
                 return True
         return False
 

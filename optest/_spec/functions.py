@@ -13,7 +13,9 @@ from optest._base.yaml_files import FileErrors, Place
 from optest._libraries.conventions import with_conventions
 from optest._libraries.trees import leaves
 
-INPUT_DTYPES = "input dtypes"  # Among a call's extras, under a name that no function can ask for.
+INPUT_DTYPES = (
+    "input dtypes"  # Of each array. Among a call's extras, under a name that no function can ask for.
+)
 ADDRESS = re.compile(r"(.+\.py|[\w.]+):([\w.]+)")
 
 

@@ -20,7 +20,7 @@ LIKE = "like_"  # In a list of dtypes, and so in an id, {like: x} is like_x.
 ATTR_TYPES = ("int", "float", "bool", "str", "ints", "dtype")
 VALUE_CLASSES = (
     *("normal", "same_sign", "integers", "negative", "tiny", "wide", "large", "offset", "constant", "zeros"),
-    *("ties", "zero_one", "few_zeros", "halves", "extreme", "midpoints"),
+    *("ties", "zero_one", "few_zeros", "halves", "extreme", "midpoints", "axes", "near_axes"),
     *("nan_first", "nan_middle", "nan_last", "pos_inf", "neg_inf_row", "neg_inf_block", "nonfinite"),
 )
 _DEFAULT_FLOATS = [name for name in DEFAULT_DTYPES if name in FLOATS]
@@ -209,6 +209,9 @@ class Accuracy(Section):
     FLAGS: ClassVar = ["exact"]
 
     exact: Fact = Field(None, description="True where the op only moves or selects values, or rounds once.")
+    exact_if_complex: bool | None = Field(
+        None, description="False where `exact` holds for real numbers alone."
+    )
     terms: Fact = Field(None, description="How many terms are reduced into one output element.")
     exact_sums: bool | None = Field(None, description="Small whole inputs are summed without rounding.")
     floor: Fact = Field(None, description="The size of intermediates that cancel in the result.")
@@ -410,6 +413,9 @@ class Spec(Located):
         stated = [one.dtype for one in (*self.inputs.values(), *tensors) if isinstance(one.dtype, list)]
         values += [DTYPES[name].host for names in stated for name in names if name in DTYPES]
         return frozenset(optional_among(values))
+
+    def may_be_exact(self, kind: str) -> bool:
+        return kind != "complex" or self.accuracy.exact_if_complex is not False
 
     @cached_property
     def free_cases(self) -> list[CaseSpec]:

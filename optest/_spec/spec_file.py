@@ -151,7 +151,7 @@ def _code_mistakes(spec: Spec) -> Iterator[tuple[Place, str]]:
     unloadable: dict[str, Place] = {}  # A file that fails to import is reported once.
     for function, arguments, keywords in _functions(spec):
         try:
-            mismatch = function.parameters.mismatch(arguments, [*keywords, "case_dtype"])
+            mismatch = function.parameters.mismatch(arguments, [*keywords, "case_dtype", "input_dtypes"])
         except FileErrors as error:
             for place, message in error.mistakes:
                 unloadable.setdefault(message, place)

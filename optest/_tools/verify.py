@@ -66,7 +66,7 @@ def _written(stored: StoredCase, call: int, due: Iterable[str]) -> Tensors:
     if not path.exists():
         raise CheckEnded(Outcome("not_run", message=f"no {path.name} was written"))
     try:
-        written = read_tensors(path)
+        written = read_tensors(path, stored.entry.dtypes)
     except UsageError as error:
         raise failure("unreadable", str(error)) from None
     lists = [name for name, declared in stored.spec.outputs.items() if declared.is_list]
@@ -89,7 +89,7 @@ def _require_same_answers(stored: StoredCase, oracle: Oracle) -> None:
     if stored in oracle.shared:
         return
     due = {name: one for name, one in due_tensors(oracle).items() if isinstance(one, Expected)}
-    promised = stored.read(tensors.EXPECTED)
+    promised = stored.read(tensors.EXPECTED, {name: one.values.dtype for name, one in due.items()})
     _require_same_forms(stored, promised, due)
     for name, tensor in due.items():
         values = np.where(promised.get(name + tensors.UNSPECIFIED, False), tensor.values, promised[name])

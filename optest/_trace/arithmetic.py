@@ -65,9 +65,14 @@ class Arithmetic(NamedTuple):
 
 
 @cache
-def arithmetic(dtype: np.dtype, case_dtype: str, precision: Precision) -> Arithmetic:
-    """For a floating tensor of `dtype`, in a case that is computed in `case_dtype`."""
+def arithmetic(dtype: np.dtype, case_dtype: str, precision: Precision, is_last: bool = True) -> Arithmetic:
+    """For a floating tensor of `dtype`, in a case that is computed in `case_dtype`.
+
+    A result in a storage dtype is worked out in a wider one, and the budget adds its last rounding.
+    """
     name, lowered = dtype.name, dict(precision.lowered)
+    if is_last and FLOATS[name].is_storage:
+        name = FLOATS[name].accumulator
     used = lowered.get(name) or lowered.get(case_dtype) or name
     stored_as, shortened_unit = SHORTENED.get(used, (used, 0.0))
     stored = [FLOATS[name], FLOATS[stored_as]]
@@ -91,7 +96,7 @@ def arithmetic(dtype: np.dtype, case_dtype: str, precision: Precision) -> Arithm
 @cache
 def coarsest(dtypes: frozenset[np.dtype], case_dtype: str, precision: Precision) -> Arithmetic:
     """For a value that depends on tensors of these floating dtypes. With none, it is the accumulator's."""
-    own = [arithmetic(dtype, case_dtype, precision) for dtype in dtypes]
+    own = [arithmetic(dtype, case_dtype, precision, is_last=False) for dtype in dtypes]
     if not own:
         return arithmetic(np.dtype(float), case_dtype, precision._replace(lowered=()))
     merged = Arithmetic._make(map(max, zip(*own, strict=True)))
@@ -102,8 +107,12 @@ def share_of_budget(got: np.ndarray, wanted: np.ndarray, allowed: Any, largest: 
     """Per element: at most 1 if it is right, infinite if no budget could make it so."""
     error = np.abs(got - wanted)
     share = np.asarray(error / allowed)
-    if np.isfinite(share).all():
+    if np.isfinite(share).all() and not np.iscomplexobj(wanted):
         return share
-    overflows = np.isinf(got) & (wanted * np.sign(got) + allowed >= largest)
-    matches = (got == wanted) | (np.isnan(got) & np.isnan(wanted)) | overflows
+    if np.iscomplexobj(wanted):
+        # Libraries differ in which parts are NaN or infinite, once the modulus is out of range.
+        matches = (got == wanted) | ~((np.abs(got) < largest) | (np.abs(wanted) + allowed < largest))
+    else:
+        overflows = np.isinf(got) & (wanted * np.sign(got) + allowed >= largest) & (allowed != 0)
+        matches = (got == wanted) | (np.isnan(got) & np.isnan(wanted)) | overflows
     return np.where(matches, 0.0, np.where(np.isnan(share), np.inf, share))

@@ -10,12 +10,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from optest._base.dtypes import is_float
+from optest._base.dtypes import is_float, is_storage, wide_of
 from optest._trace.noise import EXACT, Dtypes, Exact, Noise
 from optest._trace.tape import Cells, Pull, Tape
 
 MOST_STEPS = 20_000  # A loop over single elements would take minutes to follow.
-_WIDE = np.dtype(float)
+WIDE = np.dtype(float), np.dtype(complex)
 _NO_DTYPES: Dtypes = frozenset()
 
 # What kernels treat in a way of their own. A peak is a row's maximum; a logistic, a number plus an exp.
@@ -54,10 +54,9 @@ class Trace:
         return self.noise.at(dtypes) if self.noise else EXACT
 
     def input(self, values: np.ndarray, dtype: np.dtype, needs_gradient: bool) -> "Traced":
-        storage = Storage(frozenset([dtype]) if is_float(dtype) else _NO_DTYPES)
-        return Traced(
-            self, values, storage, self.tape.allot(values.shape) if self.tape and needs_gradient else 0
-        )
+        """No kernel computes in a storage dtype, so an input in one sets no precision."""
+        storage = Storage(frozenset([dtype]) if is_float(dtype) and not is_storage(dtype) else _NO_DTYPES)
+        return Traced(self, values, storage, self.tape.allot(values) if self.tape and needs_gradient else 0)
 
     def lift(self, operand: Any) -> "Traced":
         """Anything that NumPy takes for an array."""
@@ -73,15 +72,15 @@ class Trace:
 
     def widened(self, dtype: Any) -> tuple[Any, Dtypes]:
         """The dtype to compute in where this one is asked for, and the rounding that it stands for."""
-        if dtype is None or (dtype := np.dtype(dtype)) == _WIDE or not is_float(dtype):
+        if dtype is None or (dtype := np.dtype(dtype)) in WIDE or not is_float(dtype):
             return dtype, _NO_DTYPES
         self.has_cast = True
-        return _WIDE, frozenset([dtype])
+        return np.dtype(wide_of(dtype)), frozenset([dtype])
 
     def stored_as(self, values: Any, dtype: np.dtype) -> "Traced":
         """Values that another library keeps in a floating dtype, and that are rounded so from here on."""
         if not (isinstance(values, Traced) and values.is_floating):
-            return self.input(np.asarray(bare(values)).astype(float, copy=False), dtype, False)
+            return self.input(np.asarray(bare(values)).astype(wide_of(dtype), copy=False), dtype, False)
         if dtype not in values.storage.dtypes:
             values.storage.dtypes |= {dtype}
         return values
@@ -94,11 +93,11 @@ class Trace:
     ) -> Any:
         """Without `pull`, no gradient passes. Truth values, and single whole numbers, are left plain."""
         self.count_step()
-        if values.dtype != _WIDE and (values.dtype.kind not in "iu" or not values.ndim):
+        if values.dtype not in WIDE and (values.dtype.kind not in "iu" or not values.ndim):
             return values
         start = 0
-        if pull and self.tape and values.dtype == _WIDE:
-            start = self.tape.record(values.shape, [one.source() for one in operands], pull, role == "peak")
+        if pull and self.tape and values.dtype in WIDE:
+            start = self.tape.record(values, [one.source() for one in operands], pull, role == "peak")
         return Traced(self, np.asarray(values), Storage(dtypes_of(operands)), start, role)
 
     def count_step(self) -> None:
@@ -130,7 +129,11 @@ class Traced(NDArrayOperatorsMixin):
 
     @property
     def is_floating(self) -> bool:
-        return self.values.dtype == _WIDE
+        return self.values.dtype in WIDE
+
+    @property
+    def is_complex(self) -> bool:
+        return self.values.dtype.kind == "c"
 
     @property
     def is_live(self) -> bool:
@@ -169,7 +172,7 @@ class Traced(NDArrayOperatorsMixin):
         return rule(self.trace, *arguments, **keywords)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if self.is_floating and dtype is not None and is_float(np.dtype(dtype)) and dtype != _WIDE:
+        if self.is_floating and dtype is not None and is_float(np.dtype(dtype)) and dtype not in WIDE:
             frame = sys._getframe(1)
             self.trace.lossy_line = f"{frame.f_code.co_filename}:{frame.f_lineno}"
         return np.array(self.trace.escaped(self), dtype, copy=copy or None)
@@ -198,7 +201,9 @@ class Traced(NDArrayOperatorsMixin):
     def __getattr__(self, name: str) -> Any:
         if name in ("shape", "ndim", "size", "dtype", "itemsize", "nbytes", "flags", "strides", "device"):
             return getattr(self.values, name)
-        if name in ("T", "mT", "real"):
+        if name in ("real", "imag"):
+            return getattr(np, name)(self)
+        if name in ("T", "mT"):
             return self.moved(lambda array: getattr(array, name))
         if name in ("reshape", "transpose", "flatten", "copy"):
             return lambda *given, **keywords: self.moved(lambda a: getattr(a, name)(*bare(given), **keywords))
@@ -228,6 +233,9 @@ class Traced(NDArrayOperatorsMixin):
     def __float__(self) -> float:
         return float(self.trace.escaped(self))
 
+    def __complex__(self) -> complex:
+        return complex(self.trace.escaped(self))
+
     def __format__(self, style: str) -> str:
         return format(self.values, style)
 
@@ -249,7 +257,7 @@ def placed(trace: Trace, values: Any, cells: Any, operands: Sequence[Traced]) ->
         parts = zip(values, [None] * len(values) if cells is None else cells, strict=True)
         return [placed(trace, *part, operands) for part in parts]
     role: Role = next((operand.role for operand in operands if operand.role), "")
-    if values.dtype != _WIDE:
+    if values.dtype not in WIDE:
         return trace.result(values, operands)
     trace.count_step()
     values = np.asarray(values)
@@ -257,7 +265,7 @@ def placed(trace: Trace, values: Any, cells: Any, operands: Sequence[Traced]) ->
         return Traced(trace, values, operands[0].storage, 0 if cells is None else np.asarray(cells), role)
     start = 0
     if trace.tape and cells is not None and trace.is_taped(operands) and math.prod(values.shape):
-        start = trace.tape.record(values.shape, [np.array(cells)], None)
+        start = trace.tape.record(values, [np.array(cells)], None)
     return Traced(trace, values, Storage(dtypes_of(operands)), start, role)
 
 

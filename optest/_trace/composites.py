@@ -46,7 +46,8 @@ _stands_for(np.cumsum)(partial(_accumulate, np.add))
 _stands_for(np.cumprod)(partial(_accumulate, np.multiply))
 _stands_for(np.nansum)(lambda x, *given, **keywords: np.sum(np.where(np.isnan(x), 0, x), *given, **keywords))
 _stands_for(np.outer)(lambda a, b: a.reshape(-1, 1) * np.ravel(b))
-_stands_for(np.vdot)(lambda a, b: a.reshape(-1) @ np.ravel(b))
+_stands_for(np.vdot)(lambda a, b: np.conj(a).reshape(-1) @ np.ravel(b))
+_stands_for(np.angle)(lambda x, deg=False: np.arctan2(x.imag, x.real) * (180 / np.pi if deg else 1))
 _stands_for(np.inner)(lambda a, b: np.tensordot(a, b, (-1, -1)) if a.ndim and np.ndim(b) else a * b)
 _stands_for(np.dot)(
     lambda a, b: np.tensordot(a, b, (-1, max(np.ndim(b) - 2, 0))) if a.ndim and np.ndim(b) else a * b
@@ -57,6 +58,10 @@ _stands_for(np.round, np.around)(
 )
 _stands_for(np.sort)(lambda x, axis=-1, **_: np.take_along_axis(x, np.argsort(x, axis), axis))
 _stands_for(np.std)(lambda x, *given, **keywords: np.sqrt(np.var(x, *given, **keywords)))
+
+
+def _squared(x: Any) -> Any:
+    return np.square(x.real) + np.square(x.imag) if x.is_complex else np.square(x)
 
 
 def _count(x: Any, axis: Any) -> int:
@@ -75,7 +80,7 @@ def _var(
     ddof = others.pop("correction", ddof)
     if others:
         return NotImplemented
-    squares = np.square(x - np.mean(x, axis, dtype, keepdims=True))
+    squares = _squared(x - np.mean(x, axis, dtype, keepdims=True))
     return np.sum(squares, axis, keepdims=keepdims) / max(_count(x, axis) - ddof, 0)
 
 
@@ -97,7 +102,7 @@ def _vector_norm(x: Any, axis: Any = None, keepdims: bool = False, ord: float = 
             if ord > 0
             else np.min(abs(x), axis, keepdims=keepdims)
         )
-    total = np.sum(np.square(x) if ord == 2 else abs(x) ** ord, axis, keepdims=keepdims)
+    total = np.sum(_squared(x) if ord == 2 else abs(x) ** ord, axis, keepdims=keepdims)
     return total if ord == 1 else total ** (1 / ord)
 
 

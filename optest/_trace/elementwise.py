@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from optest._trace.array import UFUNC_RULES, Role, Storage, Trace, Traced, bare, dtypes_of
+from optest._base.dtypes import as_wide
+from optest._trace.array import UFUNC_RULES, WIDE, Role, Storage, Trace, Traced, bare, dtypes_of
 from optest._trace.functions import unfollowed
 from optest._trace.noise import WIDE_ROUNDINGS, Exact
 from optest._trace.products import PRODUCTS
@@ -33,14 +34,16 @@ def _call(
     if ufunc.nout > 1:
         return unfollowed(ufunc, trace, *inputs, **rest)
     operands = [trace.lift(one) for one in inputs]
-    if dtype is not None and (asked := trace.widened(dtype))[0].kind == "f":
+    if dtype is not None and (asked := trace.widened(dtype))[0].kind in "fc":
         operands = [operand.astype(dtype) for operand in operands]
     elif dtype is not None:
         return trace.result(ufunc(*bare(inputs), dtype=asked[0], **rest), operands)
     if ufunc.__name__ in PRODUCTS:
         result = PRODUCTS[ufunc.__name__](trace, *operands, **rest)
-    elif ufunc.signature or any(operand.values.dtype.kind == "c" for operand in operands):
+    elif ufunc.signature:
         result = unfollowed(ufunc, trace, *inputs, **rest)
+    elif ufunc is np.sign and operands[0].is_complex:
+        result = operands[0] / np.where(operands[0] == 0, 1, np.abs(operands[0]))
     else:
         numbers = [one if isinstance(one, int | float) else None for one in inputs]
         result = _elementwise(trace, ufunc, operands, numbers)
@@ -49,7 +52,7 @@ def _call(
 
 def _stored(trace: Trace, result: Any, out: Any, where: Any = True) -> Any:
     if not isinstance(out, Traced):  # The caller may go on with what is returned, as after `plain += traced`.
-        if out.dtype != float:
+        if out.dtype not in WIDE:
             np.copyto(out, result, "unsafe", bare(where))
             return out
         out = Traced(trace, out, Storage(frozenset()))
@@ -75,10 +78,11 @@ def _elementwise(trace: Trace, ufunc: np.ufunc, operands: list[Traced], numbers:
         if trace.tape:
             trace.tape.has_shift = True
     result = ufunc(*given)
-    if result.dtype != float:
+    if result.dtype not in WIDE:
         return trace.result(ufunc(*exact), operands)
     if trace.noise:
-        result = _as_kernels_have_it(ufunc, rounding, result, operands, given, numbers)
+        if result.dtype == float:
+            result = _as_kernels_have_it(ufunc, rounding, result, operands, given, numbers)
         if ufunc is np.subtract and operands[1].role == "sum":
             # Welford's method measures each element from a running mean, whose errors are not the last one's.
             count = result.size / max(operands[1].size, 1)
@@ -93,7 +97,7 @@ def _unrounded(trace: Trace, ufunc: np.ufunc, operands: list[Traced], exact: lis
         if ufunc in _EXTREMES or ufunc in _ORDERINGS or ufunc in _SIGNED:
             trace.has_tie |= bool(np.any(exact[0] == (exact[1] if ufunc.nin > 1 else 0)))
         trace.has_tie |= ufunc in _STEPS
-        if result.dtype == float:
+        if result.dtype in WIDE:
             pull = _pull(ufunc, trace.at(dtypes_of(operands)), result, operands, exact, [None] * ufunc.nin)
     # A running maximum is one still.
     is_peak = ufunc in _EXTREMES and any(operand.role == "peak" for operand in operands)
@@ -155,7 +159,7 @@ def _pull(
     saved = result if ufunc in _SUMS or ufunc is np.multiply else rounding.underflowed(result)
     for position, operand in enumerate(operands):
         rule = slope_of(ufunc, position) if operand.is_live else None
-        slope = np.array(rule(rounding, saved, *given), float) if callable(rule) else rule
+        slope = np.array(as_wide(rule(rounding, saved, *given))) if callable(rule) else rule
         # From 1 + exp(x) on, a kernel works with what it kept of that sum, as in y·(1 - y).
         is_beside_number = ufunc is np.log1p or _role(ufunc, operands, numbers) == "logistic"
         if rounding.is_noisy and slope is not None and operand.role == "exp" and is_beside_number:
@@ -166,7 +170,7 @@ def _pull(
 
     def pull(position: int, cotangent: np.ndarray, back: Exact) -> np.ndarray:
         slope, shape = slopes[position], shapes[position]
-        terms = scaled(cotangent, slope)
+        terms = scaled(cotangent.conj() if ufunc is np.conjugate else cotangent, slope)
         if shape == cotangent.shape and (is_choice or isinstance(slope, float)):
             return terms
         return summed_to(shape, np.asarray(back.rounded(terms, _PRODUCT_ROUNDINGS)), back)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from optest._base.parts import squared, sums_by_place
 from optest._trace.array import FUNCTION_RULES, UFUNC_RULES, Role, Trace, Traced, Untraceable, bare
 from optest._trace.noise import Exact
 from optest._trace.tape import scaled
@@ -41,8 +42,8 @@ def _along(shape: tuple[int, ...], axes: tuple[int, ...], initial: dict[np.ufunc
 def _by_place(places: np.ndarray, size: int) -> Groups:
     def fold(ufunc: np.ufunc, terms: np.ndarray) -> np.ndarray:
         if ufunc is np.add:
-            return np.bincount(places, terms, size).astype(float)
-        results = np.full(size, (_IDENTITIES | _EXTREMES)[ufunc])
+            return sums_by_place(places, terms, size)
+        results = np.full(size, (_IDENTITIES | _EXTREMES)[ufunc], terms.dtype)
         ufunc.at(results, places, terms)
         return results
 
@@ -68,7 +69,7 @@ def _folded(trace: Trace, ufunc: np.ufunc, operand: Traced, groups: Groups) -> A
             result, lambda: rounding.squares_of_runs(partial(fold, np.add), terms), count
         )
     elif ufunc is np.add:
-        result = rounding.summed(result, lambda: fold(np.add, terms * terms), count)
+        result = rounding.summed(result, lambda: fold(np.add, squared(terms)), count)
     elif ufunc is np.logaddexp:
         result = _log_of_sum(rounding, result, count)
     if role == "exp sum":  # Fused kernels keep its logarithm, in the accumulator's dtype.
@@ -185,7 +186,7 @@ def _accumulate(trace: Trace, ufunc: np.ufunc, array: Any, axis: int = 0, dtype:
     terms = rounding.kept(operand.values)
     result = ufunc.accumulate(terms, axis)
     if ufunc is np.add:
-        result = _scanned(rounding, result, lambda: np.cumsum(terms * terms, axis), counts)
+        result = _scanned(rounding, result, lambda: np.cumsum(squared(terms), axis), counts)
     elif ufunc is np.logaddexp:
         result = rounding.rounded(_log_of_sum(rounding, result, counts), _levels(counts))
     if not trace.is_taped([operand]):
@@ -206,7 +207,7 @@ def _scanned(
     if not rounding.is_noisy:
         return totals
     of_terms = squares()
-    size = np.nan_to_num(np.sqrt(of_terms + totals * totals), posinf=0)
+    size = np.nan_to_num(np.sqrt(of_terms + squared(totals)), posinf=0)
     return rounding.shifted(rounding.summed(totals, lambda: of_terms, counts), _levels(counts) * size / 2)
 
 
@@ -223,7 +224,7 @@ class _Scan(NamedTuple):
 
     def of_sums(self, cotangent: np.ndarray, back: Exact) -> np.ndarray:
         totals = self._backwards(np.add, back.rounded(cotangent))
-        return _scanned(back, totals, lambda: self._backwards(np.add, cotangent**2), self.counts[::-1])
+        return _scanned(back, totals, lambda: self._backwards(np.add, squared(cotangent)), self.counts[::-1])
 
     def of_products(self, cotangent: np.ndarray, back: Exact) -> np.ndarray:
         is_zero = self.terms == 0

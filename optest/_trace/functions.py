@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from optest._trace.array import FUNCTION_RULES, Storage, Trace, Traced, bare, dtypes_of, placed
+from optest._trace.array import FUNCTION_RULES, WIDE, Storage, Trace, Traced, bare, dtypes_of, placed
 
 # Each takes its data first.
 _MOVES = (
@@ -29,7 +29,6 @@ _MOVES = (
         np.atleast_3d,
         np.broadcast_to,
         np.copy,
-        np.real,
         np.flip,
     ),
     *(np.fliplr, np.flipud, np.rot90, np.roll, np.repeat, np.tile, np.resize, np.take, np.take_along_axis),
@@ -92,9 +91,12 @@ def _write(function: Any, trace: Trace, target: Any, *rest: Any, **keywords: Any
 def _astype(trace: Trace, array: Any, dtype: Any, copy: bool = True, **_: Any) -> Any:
     """A cast to a narrow float loses nothing. What follows is rounded as that dtype would be."""
     operand, (wide, cast) = trace.lift(array), trace.widened(dtype)
-    if not (operand.is_floating and wide.kind == "f"):
-        values = (trace.escaped(operand) if wide.kind == "c" else operand.values).astype(wide)
-        result = trace.result(values, [operand])
+    if not (operand.is_floating and wide.kind in "fc"):
+        result = trace.result(operand.values.astype(wide), [operand])
+    elif operand.values.dtype != wide:
+        result = _linear(
+            trace, operand, np.array(operand.values if wide.kind == "c" else operand.values.real, wide)
+        )
     else:
         result = operand.moved(np.copy) if copy or cast else operand
     if cast:
@@ -102,9 +104,28 @@ def _astype(trace: Trace, array: Any, dtype: Any, copy: bool = True, **_: Any) -
     return result
 
 
+def _linear(trace: Trace, operand: Traced, values: np.ndarray, slope: complex = 1) -> Any:
+    is_taped = trace.is_taped([operand])
+    return trace.result(
+        values, [operand], (lambda _, cotangent, back: slope * cotangent) if is_taped else None
+    )
+
+
+def _real(trace: Trace, operand: Traced) -> Any:
+    return (
+        _linear(trace, operand, np.array(operand.values.real))
+        if operand.is_complex
+        else operand.moved(np.real)
+    )
+
+
+def _imaginary(trace: Trace, operand: Traced) -> Any:
+    return _linear(trace, operand, np.array(operand.values.imag), -1j if operand.is_complex else 0)
+
+
 def made(trace: Trace, values: np.ndarray) -> Any:
     """A new array of constants, which traced values may be written into."""
-    return trace.lift(values) if trace.widened(values.dtype)[0].kind == "f" else values
+    return trace.lift(values) if trace.widened(values.dtype)[0].kind in "fc" else values
 
 
 def _like(function: Any, trace: Trace, *arguments: Any, **keywords: Any) -> Any:
@@ -150,7 +171,7 @@ def unfollowed(function: Any, trace: Trace, *arguments: Any, **keywords: Any) ->
             values = values + trace.noise.at(frozenset()).shifted(np.abs(values), size) - np.abs(values)
         return (
             Traced(trace, np.asarray(values), Storage(dtypes_of(operands)))
-            if values.dtype == float
+            if values.dtype in WIDE
             else values
         )
 
@@ -165,4 +186,5 @@ FUNCTION_RULES.update({function: partial(_write, function) for function in _WRIT
 FUNCTION_RULES.update({function: partial(_choice, function) for function in _CHOICES})
 FUNCTION_RULES.update({one: partial(_like, one) for one in (np.zeros_like, np.ones_like, np.empty_like)})
 FUNCTION_RULES.update({np.where: _where, np.select: _select, np.pad: _pad, np.astype: _astype})
+FUNCTION_RULES.update({np.real: _real, np.imag: _imaginary})
 FUNCTION_RULES.update({np.full_like: _full_like, None: unfollowed})

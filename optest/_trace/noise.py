@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from optest._base.parts import by_part, joined, squared
 from optest._trace.arithmetic import Arithmetic
 
 # Errors are drawn this much too large, and their effect is divided by it again. A jump that rounding
@@ -53,7 +54,7 @@ class Exact:
         return total
 
     def squares_of_runs(self, add_up: Callable[[Any], Any], terms: Any) -> Any:
-        return add_up(terms * terms)
+        return add_up(squared(terms))
 
     def by_logarithm(self, total: Any, peak: Any, recomputed: float = 0) -> Any:
         return total
@@ -75,6 +76,9 @@ class Rounding(Exact):
 
     def draws(self, values: Any, reach: Any = 1.0) -> Any:
         """Uniform on ±reach, as a hash of each value's leading digits: values that are alike round alike."""
+        if np.iscomplexobj(values):
+            mixture = values.real + _UNIT_VARIANCE * values.imag
+            return joined(self.draws(mixture, reach), self.draws(mixture, reach))
         if self.noise.by_position:
             return self.noise.by_position.uniform(-1, 1, np.shape(values)) * reach
         bits = np.asarray(values, float).view(np.int64) & self._cell
@@ -83,6 +87,8 @@ class Rounding(Exact):
         return bits * (reach * 2.0**-63)
 
     def rounded(self, values: Any, times: Any = 1.0) -> Any:
+        if np.iscomplexobj(values):  # Each part keeps its sign, so no branch cut is crossed.
+            return by_part(lambda part: self.rounded(part, times), values)
         size, reach, tiny = np.abs(values), times * self.reach, self.noise.gain * self.arithmetic.tiny
         if not size.min(initial=np.inf) * self.reach >= tiny:  # Underflow loses up to the whole value.
             reach = np.fmax(np.minimum(self.noise.gain * self.arithmetic.underflow(size) / size, 1), reach)
@@ -122,13 +128,13 @@ class Rounding(Exact):
             return total
         of_terms = squares()
         # Partial sums may be larger than any order of the terms makes them, as when a pivot is taken out.
-        size = np.sqrt(of_terms * (1 if arithmetic.has_narrow_sums else 4) + total * total)
+        size = np.sqrt(of_terms * (1 if arithmetic.has_narrow_sums else 4) + squared(total))
         size = np.fmax(size, np.abs(total))
         size = np.where(size < np.inf, size, np.abs(total))
         reach = size * arithmetic.accumulation(count, self.noise.has_random_signs)
         if arithmetic.has_narrow_sums:  # Such a sum stalls on any terms of one sign, and may overflow.
             reach = (
-                reach + arithmetic.sum_unit * np.nan_to_num(total * total * np.sqrt(count / of_terms)) / 16
+                reach + arithmetic.sum_unit * np.nan_to_num(squared(total) * np.sqrt(count / of_terms)) / 16
             )
             reach = np.where(2 * size < arithmetic.largest_sum, reach, np.maximum(size, reach))
         return total + self.draws(
@@ -137,7 +143,8 @@ class Rounding(Exact):
 
     def squares_of_runs(self, add_up: Callable[[Any], Any], terms: Any) -> Any:
         """A scatter may add one term many times over, and a run of them cancel only later."""
-        return np.maximum(add_up(terms * terms), add_up(terms * self.draws(terms, _UNIT_VARIANCE)) ** 2)
+        signs = np.real(self.draws(terms, _UNIT_VARIANCE))
+        return np.maximum(add_up(squared(terms)), squared(add_up(terms * signs)))
 
     def by_logarithm(self, total: Any, peak: Any, recomputed: float = 0) -> Any:
         """A sum of exp(x - peak) that is recovered from a rounded log-sum-exp, which is at least the peak.
@@ -161,6 +168,8 @@ class Rounding(Exact):
     def as_reciprocal(self, divisor: Any) -> Any:
         """A divisor that may overflow, or whose reciprocal is taken first and may underflow."""
         arithmetic = self.arithmetic
+        if np.iscomplexobj(divisor):  # Its overflow gives NaN, and so is no way to a small result.
+            return divisor
         if self.noise.index % 2 == 0:
             most = min(arithmetic.largest, 1 / arithmetic.flushable) * (1 - self.reach)
             divisor = np.where(np.abs(divisor) > most, divisor * np.inf, divisor)

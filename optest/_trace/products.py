@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from optest._base.dtypes import as_wide
+from optest._base.parts import squared
 from optest._trace.array import FUNCTION_RULES, Trace, Traced, Untraceable, dtypes_of
 from optest._trace.noise import Exact
 from optest._trace.tape import summed_to
@@ -16,13 +18,13 @@ from optest._trace.tape import summed_to
 def _contracted(
     contract: Callable[..., Any], factors: Sequence[np.ndarray], count: float, rounding: Exact
 ) -> Any:
-    return rounding.summed(contract(*factors), lambda: contract(*(one * one for one in factors)), count)
+    return rounding.summed(contract(*factors), lambda: contract(*map(squared, factors)), count)
 
 
 def _factors(trace: Trace, operands: Sequence[Traced]) -> list[np.ndarray]:
     rounding = trace.at(dtypes_of(operands))
     use = rounding.kept if trace.tape else rounding.rounded
-    return [np.asarray(use(operand.values.astype(float, copy=False))) for operand in operands]
+    return [np.asarray(use(as_wide(operand.values))) for operand in operands]
 
 
 def _matmul(trace: Trace, left: Traced, right: Traced) -> Any:
@@ -98,8 +100,8 @@ def _einsum(trace: Trace, subscripts: Any, *arrays: Any, optimize: Any = False, 
 # Generalised ufuncs, by name.
 PRODUCTS: dict[str, Callable[..., Any]] = {
     "matmul": _matmul,
-    "vecdot": lambda trace, a, b, axis=-1: np.sum(a * b, axis),
+    "vecdot": lambda trace, a, b, axis=-1: np.sum(np.conj(a) * b, axis),
     "matvec": lambda trace, a, b: (a @ b[..., None])[..., 0],
-    "vecmat": lambda trace, a, b: (a[..., None, :] @ b)[..., 0, :],
+    "vecmat": lambda trace, a, b: (np.conj(a)[..., None, :] @ b)[..., 0, :],
 }
 FUNCTION_RULES[np.einsum] = _einsum

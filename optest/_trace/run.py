@@ -20,7 +20,7 @@ class Followed(NamedTuple):
     answers: dict[str, list[Traced]]  # Several where the function gives an AnyOf.
 
     def adjoints(self, cotangents: Mapping[str, np.ndarray], clean: np.ndarray | None = None) -> np.ndarray:
-        """Of every cell. With noise, `clean` holds those of the same call without."""
+        """Of every cell, from conjugate cotangents. With noise, `clean` holds those of a call without."""
         trace, outputs = self.trace, [self.answers[label][0] for label in cotangents]
         assert trace.tape
         pairs = zip(outputs, cotangents.values(), strict=True)
@@ -30,11 +30,12 @@ class Followed(NamedTuple):
 
     def gradients(self, adjoints: np.ndarray) -> dict[str, np.ndarray]:
         """Of the inputs that were taped."""
-        return {
-            label: adjoints[one.start : one.start + one.values.size].reshape(one.values.shape).copy()
-            for label, one in self.inputs.items()
-            if one.start
-        }
+
+        def gradient(start: int, values: np.ndarray) -> np.ndarray:
+            own = adjoints[start : start + values.size].reshape(values.shape)
+            return np.array(own.conj() if np.iscomplexobj(values) else own.real)
+
+        return {label: gradient(one.start, one.values) for label, one in self.inputs.items() if one.start}
 
 
 def follow(

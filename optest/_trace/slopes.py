@@ -14,7 +14,8 @@ Slope = Callable[..., Any]  # Of the rounding, the result and the operands.
 
 def _from_tanh(rounding: Exact, y: Any, x: Any) -> Any:
     """Kernels have 1 - y², which cancels."""
-    slope = np.cosh(x) ** -2
+    far = np.exp(-2 * np.where(x.real < 0, -x, x))
+    slope = 4 * far / (1 + far) ** 2 if np.iscomplexobj(x) else np.cosh(x) ** -2
     return slope * rounding.recovered(slope, 2 * y * y)
 
 
@@ -34,6 +35,8 @@ def _share(rounding: Exact, y: Any, own: Any, other: Any) -> Any:
 
 def _by_base(rounding: Exact, y: Any, base: Any, exponent: Any) -> Any:
     lower = exponent - 1 if type(exponent) in (int, float) else rounding.rounded(exponent - 1)
+    if np.iscomplexobj(y):
+        return np.where(exponent == 0, 0.0, exponent * np.power(base.astype(complex), lower))
     power = rounding.underflowed(np.float_power(np.abs(base), lower))
     return np.where(exponent == 0, 0.0, exponent * np.where(base < 0, np.copysign(power, -y), power))
 
@@ -44,7 +47,7 @@ def _either(slope: Slope) -> tuple[Slope, Slope]:
 
 _GREATER = _either(lambda _, y, a, b: (a > b) + (a == b) / 2)
 _LESSER = _either(lambda _, y, a, b: (a < b) + (a == b) / 2)
-_POWER = _by_base, lambda _, y, a, b: np.where(y == 0, 0.0, y * np.log(a))
+_POWER = _by_base, lambda _, y, a, b: np.where(y == 0, 0.0, y * np.log(np.asarray(a, y.dtype)))
 
 # A number is a slope that takes no rounding to apply.
 _SLOPES: dict[str, tuple[Slope | float, ...]] = {
@@ -81,7 +84,7 @@ _SLOPES: dict[str, tuple[Slope | float, ...]] = {
     "erf": (lambda _, y, x: 2 / math.sqrt(math.pi) * np.exp(-x * x),),
     "erfc": (lambda _, y, x: -2 / math.sqrt(math.pi) * np.exp(-x * x),),
     "ndtr": (lambda _, y, x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi),),
-    "absolute": (lambda _, y, x: np.sign(x),),
+    "absolute": (lambda _, y, x: np.conj(np.sign(x)),),
     "fabs": (lambda _, y, x: np.sign(x),),
     "copysign": (lambda _, y, a, b: np.sign(a * y), 0.0),
     "maximum": _GREATER,

@@ -2,6 +2,9 @@
 
 Every floating element that a step makes gets a number, its cell. Whatever moves or overwrites elements does
 the same to their cells, so views, indexing and writes in place need no rules. Cell 0 is for constants.
+
+A complex cell holds the c for which the objective changes by Re(c·dz), which is the conjugate of a gradient.
+So a holomorphic step only multiplies by its slope, as a real one does.
 """
 
 import math
@@ -11,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optest._base.parts import squared, sums_by_place
 from optest._trace.noise import Exact
 
 Cells = int | np.ndarray  # The first of a run in C order, or each one.
@@ -25,6 +29,7 @@ class Step(NamedTuple):
     sources: list[Cells | None]
     pull: Pull | None  # None for a copy of its one source, in which elements may repeat.
     is_peak: bool
+    is_complex: bool
 
 
 class Tape:
@@ -32,15 +37,19 @@ class Tape:
         self.steps: list[Step] = []
         self.size = 1
         self.has_shift = False  # Whether a maximum was subtracted.
+        self.has_complex = False
 
-    def allot(self, shape: tuple[int, ...]) -> int:
-        start, self.size = self.size, self.size + math.prod(shape)
+    def allot(self, values: np.ndarray) -> int:
+        start, self.size = self.size, self.size + values.size
+        self.has_complex |= values.dtype.kind == "c"
         return start
 
     def record(
-        self, shape: tuple[int, ...], sources: list[Cells | None], pull: Pull | None, is_peak: bool = False
+        self, values: np.ndarray, sources: list[Cells | None], pull: Pull | None, is_peak: bool = False
     ) -> int:
-        self.steps.append(Step(self.allot(shape), shape, sources, pull, is_peak))
+        self.steps.append(
+            Step(self.allot(values), values.shape, sources, pull, is_peak, values.dtype.kind == "c")
+        )
         return self.steps[-1].start
 
     def adjoints(
@@ -51,13 +60,16 @@ class Tape:
         is_mirrored: bool,
     ) -> np.ndarray:
         """The cotangent of every cell. `clean` holds those of a run without noise."""
-        adjoints = np.zeros(self.size)
+        is_complex = self.has_complex or any(np.iscomplexobj(cotangent) for _, cotangent in seeds)
+        adjoints = np.zeros(self.size, complex if is_complex else float)
         for cells, cotangent in seeds:
             _add(adjoints, cells, cotangent)
         for step in reversed(self.steps):
             run = slice(step.start, step.start + math.prod(step.shape))
             cotangent = adjoints[run].reshape(step.shape)
             exact = clean[run].reshape(step.shape) if clean is not None and len(clean) == self.size else None
+            if not step.is_complex:
+                cotangent, exact = cotangent.real, None if exact is None else exact.real
             if step.is_peak and self.has_shift and exact is not None:
                 cotangent = _unless_noise(cotangent, exact)
             if step.pull is None:
@@ -92,7 +104,7 @@ def _scatter(adjoints: np.ndarray, cells: np.ndarray, terms: np.ndarray, roundin
     counts = np.bincount(places)
     if counts.max() == 1:
         return _add(adjoints, cells, terms)
-    add_up = partial(np.bincount, places)
+    add_up = partial(sums_by_place, places)
     squares = partial(rounding.squares_of_runs, add_up, terms)
     adjoints[targets] += rounding.summed(add_up(rounding.rounded(terms)), squares, counts)
 
@@ -115,5 +127,5 @@ def summed_to(shape: tuple[int, ...], terms: np.ndarray, rounding: Exact) -> np.
     padded = (1,) * (terms.ndim - len(shape)) + shape
     axes = tuple(axis for axis, extent in enumerate(padded) if extent == 1)
     total = terms.sum(axes)
-    total = rounding.summed(total, lambda: (terms * terms).sum(axes), terms.size / max(total.size, 1))
+    total = rounding.summed(total, lambda: squared(terms).sum(axes), terms.size / max(total.size, 1))
     return np.reshape(rounding.rounded(total), shape)

@@ -20,7 +20,11 @@ def celu(x: np.ndarray, *, alpha: float) -> np.ndarray:
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-x))
+    if x.dtype.kind != "c":
+        return 1 / (1 + np.exp(-x))
+    is_low = x.real < 0  # There exp(-x) may overflow, and a complex infinity has no reciprocal.
+    small = np.exp(np.where(is_low, x, -x))
+    return np.where(is_low, small, 1) / (1 + small)
 
 
 def log_sigmoid(x: np.ndarray) -> np.ndarray:

@@ -36,6 +36,13 @@ def without_zero_divisors(rng: np.random.Generator, inputs: dict[str, Any], attr
     return {} if y.dtype.kind == "f" else {"y": np.where(y == 0, 3, y)}
 
 
+def below_the_top(rng: Any, inputs: dict[str, Any], attrs: Any, *, case_dtype: np.dtype) -> dict[str, Any]:
+    if case_dtype.kind != "c":
+        return {}
+    top = float(np.finfo(case_dtype).max) / 8
+    return {name: np.where(np.abs(one) > top, one / 8, one) for name, one in inputs.items()}
+
+
 def _where_defined(out: np.ndarray, y: np.ndarray) -> np.ndarray:
     return out if y.dtype.kind == "f" else np.ma.masked_array(out, np.broadcast_to(y == 0, out.shape))
 

@@ -1,5 +1,6 @@
 op: linear
 doc: x times the transpose of weight, plus bias. weight is [outputs, inputs].
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 inputs:
   x: {grad: true, alias: input}
   weight: {grad: true}

@@ -2,7 +2,7 @@ op: matmul
 doc: >
   The matrix product over the last two axes; the others broadcast. A vector counts as a row on the left and a
   column on the right, and that axis is dropped from the result. Integers wrap.
-dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64]
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, complex64, complex128]
 inputs:
   x: {grad: true, alias: input}
   y: {grad: true, alias: other}

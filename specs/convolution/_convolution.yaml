@@ -1,4 +1,5 @@
 extends: _image.yaml
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 inputs:
   weight: {grad: true, special: false}
   bias: {grad: true, optional: true}

@@ -41,11 +41,11 @@ def conv2d(
 ) -> np.ndarray:
     reach = pair(dilation) * (pair(weight.shape[2:]) - 1)
     added = reach if isinstance(padding, str) else 2 * pair(padding)
-    padded = np.zeros((*x.shape[:2], *(added + x.shape[2:])))
+    padded = np.zeros((*x.shape[:2], *(added + x.shape[2:])), x.dtype)
     rows, columns = map(slice, added // 2, added // 2 + x.shape[2:])
     padded[..., rows, columns] = x
     counts = (padded.shape[2:] - reach - 1) // pair(stride) + 1
-    out, matrices = np.zeros((len(x), len(weight), *counts)), _grouped(weight, 0, groups)
+    out, matrices = np.zeros((len(x), len(weight), *counts), x.dtype), _grouped(weight, 0, groups)
     for tap in np.ndindex(weight.shape[2:]):
         out += _mixed(matrices[..., *tap], padded[_tap(tap, counts, stride, dilation)])
     return _with_bias(out, bias)
@@ -64,7 +64,7 @@ def conv_transpose2d(
 ) -> np.ndarray:
     reach = pair(dilation) * (pair(weight.shape[2:]) - 1)
     extents = pair(stride) * (pair(x.shape[2:]) - 1) + reach + 1 + pair(output_padding)
-    padded = np.zeros((len(x), groups * weight.shape[1], *extents))
+    padded = np.zeros((len(x), groups * weight.shape[1], *extents), x.dtype)
     matrices = _grouped(weight, 0, groups).swapaxes(1, 2)
     for tap in np.ndindex(weight.shape[2:]):
         padded[_tap(tap, x.shape[2:], stride, dilation)] += _mixed(matrices[..., *tap], x)

@@ -5,6 +5,7 @@ doc: >
   scale_grad_by_freq divides each row's gradient by the number of times x names it.
   A norm past the range of the dtype is unspecified.
   sparse only lets the gradient be an optest.RowSparse.
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 inputs:
   x: {dtype: [int64, int32], range: [0, "weight.shape[0]"], alias: input}
   weight:

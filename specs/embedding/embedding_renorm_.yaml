@@ -3,7 +3,7 @@ doc: >
   Each row of weight that x names, once however often it is named, is multiplied by max_norm / (norm + 1e-7)
   if its norm is above max_norm. Every other row keeps its bits. Negative ids count from the end.
   A row that holds NaN is left alone under the 2-norm, and is unspecified under the others.
-dtypes: [float32, float64]
+dtypes: [float32, float64, complex64, complex128]
 inputs:
   x: {dtype: [int64, int32], range: ["-weight.shape[0]", "weight.shape[0]"]}
   weight: {}

@@ -1,5 +1,5 @@
 extends: _any_shape.yaml
-dtypes: [float16, bfloat16, float32, float64, int32, int64]
+dtypes: [float16, bfloat16, float32, float64, int32, int64, complex64, complex128]
 accuracy: {exact: true}
 cases:
   - {name: linear, inputs: {x: [40, 20]}}

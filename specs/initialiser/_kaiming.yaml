@@ -1,4 +1,5 @@
 extends: _fans.yaml
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 attrs:
   a: {type: float, default: 0, try: [1.3]}
   mode: {type: str, default: fan_in, choices: [fan_in, fan_out]}

@@ -1,4 +1,5 @@
 extends: _fans.yaml
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 attrs:
   gain: {type: float, default: 1, try: [0.3, 2.6]}
   fan_in: {type: float, default: null, try: [50]}

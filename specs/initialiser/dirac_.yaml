@@ -3,6 +3,7 @@ extends: _fill.yaml
 doc: >
   Fills a convolution's weight [out, in, kernel...] so that each group passes its inputs through: 1 at the
   kernel's centre (the upper one if the extent is even) where the two channels match, and 0 elsewhere.
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 attrs:
   groups: {type: int, default: 1, try: [2, 3]}
 reference: patterns.py:dirac_

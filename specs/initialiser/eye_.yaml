@@ -1,6 +1,7 @@
 op: eye_
 extends: _fill.yaml
 doc: Fills a matrix with 1 where the row equals the column, and 0 elsewhere.
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 reference: patterns.py:eye_
 accuracy: {exact: true}
 cases:

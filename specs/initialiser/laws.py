@@ -16,19 +16,19 @@ def uniform_(x: np.ndarray, *, a: float, b: float) -> Any:
 
 
 def normal_(x: np.ndarray, *, mean: float, std: float) -> Any:
-    return _normal(mean, std) if std else None
+    return _normal_for(x, mean, std) if std else None
 
 
 def uniform_without_width(
     out: np.ndarray, x: np.ndarray, *, a: float, b: float, case_dtype: np.dtype
 ) -> None:
-    assert a < b or (out == case_dtype.type(a)).all(), "with a = b, every element must be a"
+    assert a < b or _is_all(out, case_dtype.type(a)), "with a = b, every element must be a"
 
 
 def normal_without_width(
     out: np.ndarray, x: np.ndarray, *, mean: float, std: float, case_dtype: np.dtype
 ) -> None:
-    assert std or (out == case_dtype.type(mean)).all(), "with std = 0, every element must be the mean"
+    assert std or _is_all(out, case_dtype.type(mean)), "with std = 0, every element must be the mean"
 
 
 def trunc_normal_(x: np.ndarray, *, mean: float, std: float, a: float, b: float) -> Any:
@@ -56,7 +56,7 @@ def xavier_uniform_(x: np.ndarray, *, gain: float, fan_in: float | None, fan_out
 
 
 def xavier_normal_(x: np.ndarray, *, gain: float, fan_in: float | None, fan_out: float | None) -> Any:
-    return _normal(0, _xavier_std(x, gain, fan_in, fan_out)) if x.size else None
+    return _normal_for(x, 0, _xavier_std(x, gain, fan_in, fan_out)) if x.size else None
 
 
 def kaiming_uniform_(x: np.ndarray, *, a: float, mode: str, nonlinearity: str) -> Any:
@@ -64,7 +64,16 @@ def kaiming_uniform_(x: np.ndarray, *, a: float, mode: str, nonlinearity: str) -
 
 
 def kaiming_normal_(x: np.ndarray, *, a: float, mode: str, nonlinearity: str) -> Any:
-    return _normal(0, _kaiming_std(x, a, mode, nonlinearity)) if x.size else None
+    return _normal_for(x, 0, _kaiming_std(x, a, mode, nonlinearity)) if x.size else None
+
+
+def _normal_for(x: np.ndarray, mean: float, std: float) -> Any:
+    """The parts of a complex number share the variance."""
+    return _normal(mean, std / math.sqrt(2) if x.dtype.kind == "c" else std)
+
+
+def _is_all(out: np.ndarray, value: Any) -> bool:
+    return bool((out == (value * (1 + 1j) if out.dtype.kind == "c" else value)).all())
 
 
 def _centred_uniform(std: float) -> Any:

@@ -1,6 +1,9 @@
 op: normal_
 extends: _random.yaml
-doc: Fills x from the normal distribution with this mean and standard deviation.
+doc: >
+  Fills x from the normal distribution with this mean and standard deviation. Each part of a complex x has that
+  mean and half of the variance, as in PyTorch.
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 attrs:
   mean: {type: float, default: 0, try: [-2.3]}
   std: {type: float, default: 1, try: [0.6, 2.7]}

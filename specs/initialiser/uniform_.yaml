@@ -1,6 +1,7 @@
 op: uniform_
 extends: _random.yaml
-doc: Fills x uniformly on [a, b). Rounding to the dtype may reach b.
+doc: Fills x, or each part of it, uniformly on [a, b). Rounding to the dtype may reach b.
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 attrs:
   a: {type: float, default: 0, try: [-3]}
   b: {type: float, default: 1, try: [2]}

@@ -2,7 +2,9 @@ op: adamw_
 doc: >
   One step of AdamW, counted from 1. m and v move towards grad and its square; param shrinks by
   lr * weight_decay, then loses lr * m' / (sqrt(v') + eps), where m' and v' are corrected for bias.
-  It overwrites and returns param, m and v. Only grad may hold NaN or infinity.
+  It overwrites and returns param, m and v. Only grad may hold NaN or infinity. Each part of a complex
+  number is a parameter of its own.
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 inputs:
   param: {mutates: true, special: false}
   grad: {}

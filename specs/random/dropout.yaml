@@ -3,6 +3,7 @@ doc: >
   Drops each element independently with chance p. out is x / (1 - p) where mask is True, and 0 elsewhere;
   a dropped NaN or infinity may also give NaN. The gradient follows the backend's own mask.
 random: true
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 inputs:
   x: {grad: true, alias: input}
 attrs:

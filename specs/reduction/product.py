@@ -3,11 +3,11 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from optest.specs.reduction.reduction import Axis, count
+from optest.specs.reduction.reduction import Axis, accumulator, count
 
 
 def prod(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
-    return x.prod(axis, np.float64 if x.dtype.kind == "f" else np.int64, keepdims=keepdims)
+    return x.prod(axis, accumulator(x), keepdims=keepdims)
 
 
 def in_range(
@@ -15,7 +15,7 @@ def in_range(
 ) -> dict[str, Any]:
     """Draws magnitudes towards 1 until no choice of factors can overflow or underflow. Zeros stay zeros."""
     x, axis = inputs["x"], attrs["axis"]
-    if x.dtype.kind != "f":
+    if x.dtype.kind not in "fc":
         # A long product with even factors wraps to 0, whatever the others are.
         return {"x": x | 1} if x.dtype.kind != "b" and count(x, axis) > 64 else {}
     is_ordinary = np.isfinite(x) & (x != 0)

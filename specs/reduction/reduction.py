@@ -10,8 +10,12 @@ def count(x: np.ndarray, axis: Axis) -> int:
     return x.size if axis is None else int(np.take(x.shape, np.array(axis, int)).prod())
 
 
+def accumulator(x: np.ndarray) -> np.dtype:
+    return x.dtype if x.dtype.kind in "fc" else np.dtype(np.int64)
+
+
 def total(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
-    return x.sum(axis, np.float64 if x.dtype.kind == "f" else np.int64, keepdims=keepdims)
+    return x.sum(axis, accumulator(x), keepdims=keepdims)
 
 
 def mean(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
@@ -19,7 +23,9 @@ def mean(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
 
 
 def var(x: np.ndarray, *, axis: Axis, keepdims: bool, correction: float) -> np.ndarray | AnyOf:
-    squares = np.square(x - mean(x, axis=axis, keepdims=True)).sum(axis, keepdims=keepdims)
+    gaps = x - mean(x, axis=axis, keepdims=True)
+    each = np.square(gaps.real) + np.square(gaps.imag) if x.dtype.kind == "c" else np.square(gaps)
+    squares = each.sum(axis, keepdims=keepdims)
     freedom = count(x, axis) - correction
     return squares / freedom if freedom > 0 else AnyOf(squares * np.nan, squares / 0)
 
@@ -33,7 +39,7 @@ def least(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
 
 
 def logsumexp(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
-    top = x.max(axis, keepdims=True, initial=-np.inf)
+    top = x.real.max(axis, keepdims=True, initial=-np.inf)
     shift = np.where(np.isfinite(top), top, 0)
     out = shift + np.log(np.exp(x - shift).sum(axis, keepdims=True))
     return out if keepdims else out.squeeze(axis)

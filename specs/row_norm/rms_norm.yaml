@@ -1,6 +1,7 @@
 op: rms_norm
 extends: _norm.yaml
-doc: x / sqrt(mean(x * x) + eps) * weight, with the mean of the last axis. weight is finite.
+doc: x / sqrt(mean(x * x) + eps) * weight, with the mean of the last axis. weight is finite. No conjugate is taken.
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 inputs:
   weight: {grad: true, optional: true, special: false}
 attrs:

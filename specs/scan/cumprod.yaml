@@ -4,7 +4,7 @@ doc: >
   The running product of x along axis. Integers and bools give int64, which wraps. The order is free, so only
   data whose partial products all stay in range is sent.
 reference: scan.py:cumprod
-dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, bool]
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int32, int64, bool, complex64, complex128]
 outputs:
   out: {integer_dtype: int64}
 make: ../reduction/product.py:in_range

@@ -37,7 +37,7 @@ def scatter_reduce(
     out = _combined(_COMBINE[reduce], start, places, src)
     if reduce == "mean":
         return out / np.maximum(_counts(x, places) + include_self, 1)
-    if reduce == "prod" and x.dtype.kind == "f":
+    if reduce == "prod" and x.dtype.kind in "fc":
         return np.ma.array(out, mask=_may_leave_range(start, places, src))
     return out
 

@@ -14,5 +14,10 @@ cases:
     inputs: {x: [3, 5], index: [3, 9], src: [3, 9]}
     sweep: {reduce: [sum, prod, amax, amin], include_self: [true, false]}
     dtypes: [int8, uint8, int32, int64]
+  - name: complex
+    inputs: {x: [3, n], index: [3, j], src: [3, j]}
+    extents: {n: [0, 1025], j: [0, 1025]}
+    sweep: {reduce: [sum, prod, mean]}
+    dtypes: [complex64, complex128]
 errors:
   - {name: unknown_reduction, inputs: {x: [3], index: [2], src: [2]}, attrs: {reduce: median}}

@@ -8,13 +8,25 @@ def sign(x: np.ndarray) -> AnyOf:
 
 
 def round_half_even(x: np.ndarray) -> np.ndarray:
-    return np.rint(x) if x.dtype.kind == "f" else x
+    return np.rint(x) if x.dtype.kind in "fc" else x
 
 
-def rsqrt(x: np.ndarray) -> AnyOf:
+def rsqrt(x: np.ndarray) -> np.ndarray | AnyOf:
     out = 1 / np.sqrt(x)
-    return AnyOf(out, np.abs(out))
+    return out if x.dtype.kind == "c" else AnyOf(out, np.abs(out))
+
+
+def log1p(x: np.ndarray) -> np.ndarray:
+    if x.dtype.kind != "c":
+        return np.log1p(x)
+    from scipy import special  # NumPy's adds 1 first.
+
+    return special.log1p(x)
 
 
 def flat_grad(dout: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray]:
     return {"x": np.zeros_like(x)}
+
+
+def sign_grad(dout: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray] | None:
+    return None if x.dtype.kind == "c" else flat_grad(dout, x)
