@@ -1,7 +1,7 @@
 """Joins a family's kernels to their argument rules, and registers them with a backend."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 import optest
 from optest.backends._modules import modules_of
-from optest.backends._precision import HALVES, widen
+from optest.backends._precision import HALVES, SMALL, as_bytes, is_complex, widen
 from optest.backends._rules import RULES
 from optest.backends._types import Array
 
@@ -26,6 +26,7 @@ class _Kernel:
     function: Callable[..., Any]
     is_gradient: bool
     raw: bool = False
+    moves: bool = False
     unordered: bool = False
 
 
@@ -33,8 +34,12 @@ class Family:
     """The kernels of related ops. A module that has one, called `kernels`, is found by `install`.
 
     A kernel runs after its op's rule, and gets the keywords that it names: attrs, or what the rule
-    worked out. Half types are widened before it and rounded after it, unless it is `raw`. It is `unordered`
-    if a GPU would add its terms in no fixed order.
+    worked out. Half types are widened before it and rounded after it, unless it is `raw`. One that only
+    `moves` elements gets the 8- and 4-bit types as bytes. It is `unordered` if a GPU would add its terms in
+    no fixed order.
+
+    A complex cotangent is conjugated before a gradient kernel, and its results after it. So the kernel of a
+    holomorphic op multiplies by the plain derivative, as for real numbers.
     """
 
     def __init__(self) -> None:
@@ -78,11 +83,19 @@ def _checked(kernel: _Kernel, context: tuple[Any, ...], prepare: Prepare) -> Cal
         inputs = operands[1:] if kernel.is_gradient else operands
         keywords |= rule(*inputs, **{name: keywords[name] for name in attrs}) or {}
         prepared = operands if kernel.raw else _mapped(prepare, operands)
-        result = kernel.function(*context, *prepared, **{name: keywords[name] for name in wanted})
+        chosen = {name: keywords[name] for name in wanted}
+        if kernel.moves and (small := _first_among(SMALL, inputs)) is not None:
+            moved = kernel.function(*context, *_mapped(as_bytes, operands), **chosen)
+            return _mapped(lambda codes: codes.view(small), _narrowed(moved, None))
         if not kernel.is_gradient:
-            return _narrowed(result, None if kernel.raw else inputs)
+            return _narrowed(kernel.function(*context, *prepared, **chosen), None if kernel.raw else inputs)
+        result = kernel.function(*context, _mapped(_conjugate, prepared[0]), *prepared[1:], **chosen)
         given = {name: value for name, value in zip(declared, inputs, strict=False) if value is not None}
-        return {name: _narrowed(result[name], given[name]) for name in result if name in given}
+        return {
+            name: _narrowed(_mapped(_conjugate, result[name]), given[name])
+            for name in result
+            if name in given
+        }
 
     cotangent = [_COTANGENT] if kernel.is_gradient else []
     reserved = [
@@ -115,11 +128,19 @@ def _mapped(function: Prepare, value: Any) -> Any:
     return function(value)
 
 
-def _narrowed(result: Any, source: Any) -> Any:
-    """`result` as arrays, rounded to the half type of `source` if it has one."""
+def _conjugate(array: Array) -> Array:
+    return array.conj()[...] if is_complex(array) else array  # The index makes a NumPy scalar an array.
+
+
+def _first_among(choices: Collection[np.dtype], source: Any) -> np.dtype | None:
     dtypes: list[np.dtype] = []
     _mapped(lambda array: dtypes.append(array.dtype), source)
-    half = next((dtype for dtype in dtypes if dtype in HALVES), None)
+    return next((dtype for dtype in dtypes if dtype in choices), None)
+
+
+def _narrowed(result: Any, source: Any) -> Any:
+    """`result` as arrays, rounded to the half type of `source` if it has one."""
+    half = _first_among(HALVES, source)
 
     def narrow(array: Array) -> Array:
         if isinstance(array, np.generic):  # NumPy's answer to arithmetic on rank 0.

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from optest.backends._precision import is_floating
+from optest.backends._precision import SMALL, is_complex, is_floating, is_inexact
 from optest.backends._types import Array
 
 Plan: TypeAlias = dict[str, Any]
@@ -41,18 +41,36 @@ def same_dtype(**tensors: Array) -> None:
 
 
 def floating(**tensors: Array) -> None:
-    """The tensors that are present have one floating dtype."""
-    for name, tensor in tensors.items():
-        if tensor is not None and not is_floating(tensor):
-            raise TypeError(f"{name} must be floating, not {tensor.dtype}")
-    same_dtype(**tensors)
+    """The tensors that are present have one real floating dtype."""
+    _one_dtype(is_floating, "be floating", tensors)
+
+
+def inexact(**tensors: Array) -> None:
+    """The tensors that are present have one dtype, floating or complex."""
+    _one_dtype(is_inexact, "be floating or complex", tensors)
 
 
 def numeric(**tensors: Array) -> None:
-    """The tensors have one dtype, floating or integer."""
+    """The tensors have one dtype, floating, complex or integer."""
+    _one_dtype(lambda x: x.dtype != bool and x.dtype not in SMALL, "hold numbers to compute with", tensors)
+
+
+def computable(**tensors: Array) -> None:
+    """The tensors have one dtype, which is not a small one."""
+    _one_dtype(lambda x: x.dtype not in SMALL, "have a dtype to compute in", tensors)
+
+
+def ordered(**tensors: Array) -> None:
+    """The tensors have one dtype, which is neither complex nor small."""
+    _one_dtype(
+        lambda x: not is_complex(x) and x.dtype not in SMALL, "have a real dtype to compute in", tensors
+    )
+
+
+def _one_dtype(suits: Callable[[Array], bool], demand: str, tensors: dict[str, Array]) -> None:
     for name, tensor in tensors.items():
-        if tensor.dtype == bool:
-            raise TypeError(f"{name} must hold numbers, not bool")
+        if tensor is not None and not suits(tensor):
+            raise TypeError(f"{name} must {demand}, not {tensor.dtype}")
     same_dtype(**tensors)
 
 

@@ -16,6 +16,7 @@ import ml_dtypes
 import numpy as np
 
 import optest
+from optest.backends._precision import SMALL
 from optest.backends._trees import leaves
 from optest.backends.cupy_backend._device import CupyBackend
 
@@ -140,7 +141,8 @@ def call(name, real, host, args, kwargs):
     except TypeError as error:
         raise Refused(f"CuPy's {name}: {error}") from None
     if name in UPLOADS and not isinstance(args[0], DeviceArray):
-        return DeviceArray(np.array(*args, **kwargs))
+        check_small(name, [uploaded := np.array(*args, **kwargs)])
+        return DeviceArray(uploaded)
     arrays, keywords = unwrapped(args), {key: unwrapped(value) for key, value in kwargs.items()}
     check_operands(name, real, arrays)
     try:
@@ -149,6 +151,7 @@ def call(name, real, host, args, kwargs):
         if any(isinstance(part, np.ndarray) for index in arrays[1:] for part in leaves(index)):
             raise Refused(f"CuPy wraps an array of indices around, and does not say: {error}") from None
         raise
+    check_small(name, [*arrays, result])
     if isinstance(result, np.random.Generator):
         return Twin("Generator", BoundMethods(import_module("cupy").random.Generator), result)
     return kwargs.get("out", to_device(result))
@@ -171,6 +174,8 @@ def arithmetic_of(name, real, host):
 
 
 def flushed(value):
+    if isinstance(value, np.ndarray | np.generic) and value.dtype == np.complex64:
+        return np.stack([flushed(value.real), flushed(value.imag)], -1).view(np.complex64)[..., 0]
     if not isinstance(value, np.ndarray | np.generic) or value.dtype != np.float32:
         return value
     is_subnormal = (np.abs(value) < np.finfo(np.float32).smallest_normal) & (value != 0)
@@ -211,12 +216,23 @@ def check_operands(name, real, operands):
     lacks_bfloat16 = name in NO_BFLOAT16 or (is_ufunc and "E" not in "".join(real.types))
     if lacks_bfloat16 and BFLOAT16 in dtypes:
         raise Refused(f"{name} of bfloat16")
+    if is_ufunc and "F" not in "".join(real.types) and any(dtype.kind == "c" for dtype in dtypes):
+        raise Refused(f"{name} of complex numbers")
     if is_ufunc and "e->d" in real.types and np.float16 in dtypes:
         raise Refused(f"{name} turns float16 into float64")
     if name == "sort" and inspect.ismethoddescriptor(real) and not operands[0].flags.c_contiguous:
         raise Refused("sorting a non-contiguous array in place")
     if name in ("sort", "argsort") and operands[0].ndim == 0:
         raise Refused("sorting rank 0")
+
+
+def check_small(name, values):
+    """CuPy can give bytes the name of an 8- or 4-bit type, but cannot allocate, copy or compute one."""
+    if not any(isinstance(value, np.ndarray | np.generic) and value.dtype in SMALL for value in values):
+        return
+    is_a_slice = name == "__getitem__" and not any(isinstance(part, np.ndarray) for part in leaves(values[1]))
+    if not (is_a_slice or name in ("view", "as_strided")):
+        raise Refused(f"{name} of an 8- or 4-bit type")
 
 
 def unwrapped(value):
@@ -279,7 +295,27 @@ def fmod(x, y, dtype=None):
     return np.fmod(np.float64(x), np.float64(y)).astype(dtype or np.result_type(x, y))
 
 
+def if_complex(coarse, plain):
+    def function(*operands, out=None):
+        if not any(map(np.iscomplexobj, operands)):
+            return plain(*operands, out=out)
+        dtype = np.result_type(*operands)
+        return np.positive(coarse(*(np.asarray(operand, dtype) for operand in operands)), out=out)
+
+    return function
+
+
+def thrust_divide(x, y):
+    """It scales by a reciprocal, which leaves the range before the quotient does."""
+    scale = flushed(1 / (abs(y.real) + abs(y.imag)))
+    x, y = x * scale, y * scale
+    return x * y.conj() * (1 / (y * y.conj()).real)
+
+
 COARSER = {
+    "divide": if_complex(thrust_divide, np.divide),
+    "expm1": if_complex(lambda z: np.exp(z) - 1, np.expm1),
+    "log1p": if_complex(lambda z: np.log(z + 1), np.log1p),
     "floor_divide": floor_divide,
     "remainder": remainder,
     "mod": remainder,

@@ -10,7 +10,7 @@ from optest.backends._array_kernels._support.formulas import (
 )
 from optest.backends._array_kernels.unary import define
 from optest.backends._families import Family
-from optest.backends._rules import floating, one_of, require, rule
+from optest.backends._rules import floating, inexact, one_of, require, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -24,15 +24,22 @@ def _hardswish_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     return xp.where(x <= -3, 0, xp.where(x >= 3, g, g * (x + 1.5) / 3))
 
 
-@rule("relu", "sigmoid", "log_sigmoid", "silu", "softplus", "hardswish")
+@rule("sigmoid", "silu")
+def inexact_rule(x: Array) -> None:
+    inexact(x=x)
+
+
+define(kernels, "sigmoid", sigmoid, lambda xp, g, x: g * sigmoid_slope(xp, x))
+define(kernels, "silu", silu, lambda xp, g, x: g * silu_slope(xp, x))
+
+
+@rule("relu", "log_sigmoid", "softplus", "hardswish")
 def plain_rule(x: Array) -> None:
     floating(x=x)
 
 
 define(kernels, "relu", lambda xp, x: xp.maximum(x, 0), lambda xp, g, x: xp.where(x <= 0, 0, g))
-define(kernels, "sigmoid", sigmoid, lambda xp, g, x: g * sigmoid_slope(xp, x))
 define(kernels, "log_sigmoid", lambda xp, x: -softplus(xp, -x), lambda xp, g, x: g * sigmoid(xp, -x))
-define(kernels, "silu", silu, lambda xp, g, x: g * silu_slope(xp, x))
 define(kernels, "softplus", softplus, lambda xp, g, x: g * sigmoid(xp, x))
 define(kernels, "hardswish", lambda xp, x: x * (xp.clip(x + 3, 0, 6) / 6), _hardswish_gradient)
 

@@ -6,10 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels._support.complexes import divide, logaddexp, power
 from optest.backends._array_kernels._support.formulas import sigmoid, unbroadcast
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
-from optest.backends._rules import Plan, floating, numeric, rule, same_dtype
+from optest.backends._precision import is_floating, is_inexact
+from optest.backends._rules import Plan, computable, inexact, numeric, ordered, rule, same_dtype
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -65,11 +66,16 @@ def _fmod_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array,
 
 
 def _pow_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array, Array]:
-    power = xp.power(x, y)
+    out = power(xp, x, y)
     # Dividing by x spares the rounding of y - 1, which a far-out x magnifies.
-    usable = xp.isfinite(power) & (xp.abs(power) >= float(xp.finfo(x.dtype).tiny))
-    lowered = xp.where(usable, power / x, xp.power(x, y - 1))
-    return xp.where(y == 0, 0, g * y * lowered), xp.where((x == 0) & (y >= 0), 0, g * xp.log(x) * power)
+    usable = xp.isfinite(out) & (xp.abs(out) >= float(xp.finfo(x.dtype).tiny))
+    lowered = xp.where(usable, divide(xp, out, x), power(xp, x, y - 1))
+    return xp.where(y == 0, 0, g * y * lowered), xp.where((x == 0) & (y.real >= 0), 0, g * xp.log(x) * out)
+
+
+def _divide_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    in_x = divide(xp, g, y)
+    return in_x, -in_x * divide(xp, x, y)
 
 
 def _to_winner(xp: Namespace, g: Array, x_wins: Array, y_wins: Array) -> tuple[Array, Array]:
@@ -82,49 +88,66 @@ def _logaddexp_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[A
     return g * sigmoid(xp, gap), g * sigmoid(xp, -gap)
 
 
-@rule("add", "multiply", "maximum", "minimum")
+@rule("add", "multiply")
 def any_dtype_rule(x: Array, y: Array) -> Plan:
-    same_dtype(x=x, y=y)
+    computable(x=x, y=y)
     return {"shape": np.broadcast_shapes(x.shape, y.shape)}
 
 
 _define("add", lambda xp, x, y: x + y, lambda xp, g, x, y: (g, g))
 _define("multiply", lambda xp, x, y: x * y, lambda xp, g, x, y: (g * y, g * x))
+
+
+@rule("maximum", "minimum")
+def ordered_rule(x: Array, y: Array) -> Plan:
+    ordered(x=x, y=y)
+    return any_dtype_rule(x, y)
+
+
 _define("maximum", lambda xp, x, y: xp.maximum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x > y, y > x))
 _define("minimum", lambda xp, x, y: xp.minimum(x, y), lambda xp, g, x, y: _to_winner(xp, g, x < y, y < x))
 
 
-@rule("subtract", "floor_divide", "remainder", "fmod", "pow")
+@rule("subtract", "pow")
 def numeric_rule(x: Array, y: Array) -> Plan:
     numeric(x=x, y=y)
     return any_dtype_rule(x, y)
 
 
 _define("subtract", lambda xp, x, y: x - y, lambda xp, g, x, y: (g, -g))
+_define("pow", lambda xp, x, y: power(xp, x, y if is_inexact(y) else xp.maximum(y, 0)), _pow_gradients)
+
+
+@rule("floor_divide", "remainder", "fmod")
+def whole_division_rule(x: Array, y: Array) -> Plan:
+    numeric(x=x, y=y)
+    return ordered_rule(x, y)
+
+
 kernels.op("floor_divide")(_floor_divide)
 _define("remainder", _remainder, lambda xp, g, x, y: (g, -g * _floor_divide(xp, x, y)))
 _define("fmod", _fmod, _fmod_gradients)
-_define("pow", lambda xp, x, y: xp.power(x, y if is_floating(y) else xp.maximum(y, 0)), _pow_gradients)
 
 
 @rule("divide", "logaddexp")
-def floating_rule(x: Array, y: Array) -> Plan:
-    floating(x=x, y=y)
+def inexact_rule(x: Array, y: Array) -> Plan:
+    inexact(x=x, y=y)
     return any_dtype_rule(x, y)
 
 
-_define("divide", lambda xp, x, y: x / y, lambda xp, g, x, y: (g / y, -(g / y) * (x / y)))
-_define("logaddexp", lambda xp, x, y: xp.logaddexp(x, y), _logaddexp_gradients)
+_define("divide", divide, _divide_gradients)
+_define("logaddexp", logaddexp, _logaddexp_gradients)
 
 
 @rule("where")
 def where_rule(condition: Array, x: Array, y: Array) -> Plan:
     if condition.dtype != bool:
         raise TypeError(f"condition must be bool, not {condition.dtype}")
-    return {"shape": np.broadcast_shapes(condition.shape, any_dtype_rule(x, y)["shape"])}
+    same_dtype(x=x, y=y)
+    return {"shape": np.broadcast_shapes(condition.shape, x.shape, y.shape)}
 
 
-@kernels.op("where")  # Not raw: CuPy's has no loop for bfloat16.
+@kernels.op("where", moves=True)  # Not raw: CuPy's has no loop for bfloat16.
 def where(xp: Namespace, condition: Array, x: Array, y: Array) -> Array:
     return xp.where(condition, x, y)
 
@@ -137,6 +160,7 @@ def where_grad(xp: Namespace, dout: Array, condition: Array, x: Array, y: Array)
 @rule("clip")
 def clip_rule(x: Array, *, min: float | None, max: float | None) -> Plan:
     numeric(x=x)
+    ordered(x=x)
     low, high = -math.inf if min is None else min, math.inf if max is None else max
     return {"low": _bound(low, x), "high": _bound(high, x)}
 

@@ -3,7 +3,7 @@ import numpy as np
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import merged, unbroadcast
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, has_rank, has_shape, numeric, require, rule
+from optest.backends._rules import Plan, has_rank, has_shape, inexact, numeric, require, rule
 from optest.backends._types import Array, Gradients, Shape
 
 kernels = Family()
@@ -38,7 +38,7 @@ def matmul_grad(
 
 @rule("linear")
 def linear_rule(x: Array, weight: Array, bias: Array) -> Plan:
-    floating(x=x, weight=weight, bias=bias)
+    inexact(x=x, weight=weight, bias=bias)
     has_rank(2, weight=weight)
     require(x.shape[-1:] == weight.shape[1:], f"x is {x.shape}, but weight is [out, in] = {weight.shape}")
     has_shape(weight.shape[:1], bias=bias)

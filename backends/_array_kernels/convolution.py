@@ -4,7 +4,7 @@ from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import merged
 from optest.backends._array_kernels._support.patches import image_of, patches_of
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, has_rank, has_shape, require, rule
+from optest.backends._rules import Plan, has_rank, has_shape, inexact, require, rule
 from optest.backends._types import Array, Gradients
 from optest.backends._windows import Pair, Sweep, Window, pair, sweep
 
@@ -88,7 +88,7 @@ def _transposed(stops: int, taps: int, stride: int, dilation: int, padding: int,
 
 
 def _check_operands(x: Array, weight: Array, bias: Array, groups: int) -> None:
-    floating(x=x, weight=weight, bias=bias)
+    inexact(x=x, weight=weight, bias=bias)
     has_rank(4, x=x, weight=weight)
     require(min(weight.shape[2:]) > 0, f"weight {weight.shape} has an empty window")
     require(groups > 0 and len(weight) % groups == 0, f"{groups} groups do not divide weight {weight.shape}")

@@ -12,13 +12,14 @@ from optest.backends._array_kernels._support.segments import (
     summed_along,
 )
 from optest.backends._families import Family
-from optest.backends._precision import widen
+from optest.backends._precision import is_complex, widen
 from optest.backends._rules import (
     Plan,
     floating,
     has_rank,
     in_range,
     index_dtype,
+    inexact,
     one_of,
     ragged,
     require,
@@ -104,7 +105,7 @@ def embedding_renorm_rule(x: Array, weight: Array, *, max_norm: float, norm_type
 def embedding_renorm(xp: Namespace, x: Array, weight: Array, *, max_norm: float, norm_type: float) -> Array:
     if x.size and weight.size:
         ids = xp.unique(x.ravel() % len(weight))
-        rows = widen(weight[ids]).astype(xp.float64)
+        rows = widen(weight[ids]).astype(xp.complex128 if is_complex(weight) else xp.float64)
         norms = _row_norms(xp, xp.abs(rows), norm_type)
         long = norms > max_norm
         weight[ids[long]] = (rows[long] * (max_norm / (norms[long] + 1e-7))[:, None]).astype(weight.dtype)
@@ -122,6 +123,7 @@ def _row_norms(xp: Namespace, sizes: Array, order: float) -> Array:
 @rule("embedding_bag")
 def embedding_bag_rule(x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bool) -> None:
     ragged(x=x)
+    floating(weight=weight)
     rows = _table_rows(x.data, weight)
     has_rank(1, x=x.data)
     one_of("mode", mode, "sum", "mean", "max")
@@ -153,7 +155,7 @@ def embedding_bag_grad(
 
 def _table_rows(x: Array, weight: Array) -> int:
     index_dtype(x=x)
-    floating(weight=weight)
+    inexact(weight=weight)
     has_rank(2, weight=weight)
     return weight.shape[0]
 

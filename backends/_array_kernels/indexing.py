@@ -27,7 +27,7 @@ def index_select_rule(x: Array, index: Array, *, axis: int) -> Plan:
     return {"axis": axis, "shape": with_extent(x.shape, axis, index.size)}
 
 
-@kernels.op("index_select", raw=True)
+@kernels.op("index_select", raw=True, moves=True)
 def index_select(xp: Namespace, x: Array, index: Array, *, axis: int) -> Array:
     return x.take(index, axis)
 
@@ -47,7 +47,7 @@ def gather_rule(x: Array, index: Array, *, axis: int) -> Plan:
     return {"axis": axis}
 
 
-@kernels.op("gather", raw=True)
+@kernels.op("gather", raw=True, moves=True)
 def gather(xp: Namespace, x: Array, index: Array, *, axis: int) -> Array:
     return x.ravel()[flat_places(xp, x, index, axis)].reshape(index.shape)
 

@@ -7,8 +7,8 @@ import numpy as np
 from optest import init
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
-from optest.backends._precision import inner_bounds, rounded, smallest
-from optest.backends._rules import Plan, floating, has_rank, one_of, require, rule
+from optest.backends._precision import inner_bounds, parts, rounded, smallest
+from optest.backends._rules import Plan, floating, has_rank, inexact, one_of, require, rule
 from optest.backends._types import Array
 
 kernels = Family()
@@ -23,9 +23,9 @@ def _store(x: Array, values: Array) -> Array:
 
 @rule("uniform_")
 def uniform_rule(x: Array, *, a: float, b: float) -> Plan:
-    floating(x=x)
+    inexact(x=x)
     require(a <= b, f"a = {a} exceeds b = {b}")
-    return {"a": float(a), "b": float(b), "bounds": inner_bounds(a, b, x.dtype, closed=False)}
+    return {"a": float(a), "b": float(b), "bounds": inner_bounds(a, b, x.real.dtype, closed=False)}
 
 
 @rule("xavier_uniform_")
@@ -40,8 +40,11 @@ def kaiming_uniform_rule(x: Array, *, a: float, mode: str, nonlinearity: str) ->
 
 @kernels.op("uniform_", "xavier_uniform_", "kaiming_uniform_", raw=True)
 def uniform(xp: Namespace, x: Array, *, a: float, b: float, bounds: tuple[float, float], seed: int) -> Array:
-    share = xp.random.default_rng(seed).random(x.size)
-    return _store(x, xp.clip(a * (1 - share) + b * share, *bounds))
+    rng = xp.random.default_rng(seed)
+    for part in parts(x):
+        share = rng.random(x.size)
+        _store(part, xp.clip(a * (1 - share) + b * share, *bounds))
+    return x
 
 
 def _scaled_normal(x: Array, gain: float, fan: float) -> Plan:
@@ -57,7 +60,7 @@ def _uniform_like(x: Array, law: Plan) -> Plan:
 
 @rule("normal_")
 def normal_rule(x: Array, *, mean: float, std: float) -> Plan:
-    floating(x=x)
+    inexact(x=x)
     require(std >= 0, f"std must not be negative, but is {std}")
     return {"mean": float(mean), "std": float(std)}
 
@@ -79,7 +82,10 @@ def kaiming_normal_rule(x: Array, *, a: float, mode: str, nonlinearity: str) -> 
 
 @kernels.op("normal_", "xavier_normal_", "kaiming_normal_", raw=True)
 def normal(xp: Namespace, x: Array, *, mean: float, std: float, seed: int) -> Array:
-    return _store(x, mean + std * xp.random.default_rng(seed).standard_normal(x.size))
+    rng, spread = xp.random.default_rng(seed), std / math.sqrt(len(parts(x)))  # Parts share the variance.
+    for part in parts(x):
+        _store(part, mean + spread * rng.standard_normal(x.size))
+    return x
 
 
 @rule("trunc_normal_")
@@ -179,6 +185,7 @@ def orthogonal(xp: Namespace, x: Array, *, gain: float, rows: int, columns: int,
 
 @rule("sparse_")
 def sparse_rule(x: Array, *, sparsity: float, std: float) -> Plan:
+    floating(x=x)
     law = normal_rule(x, mean=0, std=std)
     has_rank(2, x=x)
     rows = x.shape[0]

@@ -1,15 +1,11 @@
-from optest.backends._array_kernels.binary import any_dtype_rule
+from optest.backends._array_kernels.binary import any_dtype_rule, ordered_rule
 from optest.backends._families import Family
-from optest.backends._rules import Plan, rule
-from optest.backends._types import Array
+from optest.backends._rules import rule
 
 kernels = Family()
 
-
-@rule("equal", "less")
-def comparison_rule(x: Array, y: Array) -> Plan:
-    return any_dtype_rule(x, y)
-
+rule("equal")(any_dtype_rule)
+rule("less")(ordered_rule)
 
 kernels.op("equal")(lambda xp, x, y: x == y)
 kernels.op("less")(lambda xp, x, y: x < y)

@@ -10,7 +10,7 @@ from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import unbroadcast
 from optest.backends._array_kernels._support.segments import summed_along
 from optest.backends._families import Family
-from optest.backends._precision import rounded
+from optest.backends._precision import as_bytes
 from optest.backends._rules import (
     Plan,
     broadcasts_to,
@@ -44,7 +44,7 @@ def reshape_rule(x: Array, *, shape: tuple[int, ...]) -> Plan:
     return {"shape": full}
 
 
-@kernels.op("reshape", raw=True)
+@kernels.op("reshape", raw=True, moves=True)
 def reshape(xp: Namespace, x: Array, *, shape: Shape) -> Array:
     return x.flatten().reshape(shape)
 
@@ -61,7 +61,7 @@ def transpose_rule(x: Array, *, perm: tuple[int, ...]) -> Plan:
     return {"perm": perm, "inverse": tuple(map(perm.index, range(x.ndim)))}
 
 
-@kernels.op("transpose", raw=True)
+@kernels.op("transpose", raw=True, moves=True)
 def transpose(xp: Namespace, x: Array, *, perm: Shape) -> Array:
     return x.transpose(perm).copy()
 
@@ -76,7 +76,7 @@ def broadcast_to_rule(x: Array, *, shape: tuple[int, ...]) -> None:
     broadcasts_to(shape, x=x)
 
 
-@kernels.op("broadcast_to", raw=True)
+@kernels.op("broadcast_to", raw=True, moves=True)
 def broadcast_to(xp: Namespace, x: Array, *, shape: Shape) -> Array:
     return xp.broadcast_to(x, shape).copy()
 
@@ -98,7 +98,7 @@ def slice_rule(x: Array, *, axis: int, start: int | None, stop: int | None, step
     return {"part": _along(normal_axis(axis, x.ndim), slice(start, stop, step))}
 
 
-@kernels.op("flip", "slice", raw=True)
+@kernels.op("flip", "slice", raw=True, moves=True)
 def sliced(xp: Namespace, x: Array, *, part: Part) -> Array:
     return x[part].copy()
 
@@ -125,10 +125,11 @@ def pad_rule(x: Array, *, widths: tuple[int, ...], mode: str, value: float) -> P
         if mode != "constant" and (before or after):
             sources[axis] = _sources(extent, before, after, mode)
     parts = {"kept": (..., *kept), "inside": (..., *inside)}
-    return parts | {"shape": tuple(shape), "sources": sources, "value": rounded(value, x.dtype)}
+    fill = as_bytes(np.array(value).astype(x.dtype)).item()
+    return parts | {"shape": tuple(shape), "sources": sources, "value": fill}
 
 
-@kernels.op("pad", raw=True)
+@kernels.op("pad", raw=True, moves=True)
 def pad(
     xp: Namespace,
     x: Array,
@@ -172,7 +173,7 @@ def tril_rule(x: Array, *, diagonal: int) -> Plan:
     return {"diagonal": min(max(diagonal, -x.shape[-2]), x.shape[-1])}
 
 
-@kernels.op("tril")
+@kernels.op("tril", moves=True)
 def tril(xp: Namespace, x: Array, *, diagonal: int) -> Array:
     rows, columns = x.shape[-2:]
     return xp.where(xp.arange(columns) <= xp.arange(rows)[:, None] + diagonal, x, xp.zeros((), x.dtype))
@@ -195,7 +196,7 @@ def concat_rule(xs: list[Array], *, axis: int) -> Plan:
     return _pieces(xs[0].shape, axis, [x.shape[axis] for x in xs])
 
 
-@kernels.op("concat", raw=True)
+@kernels.op("concat", raw=True, moves=True)
 def concat(xp: Namespace, xs: list[Array], *, axis: int) -> Array:
     return xp.concatenate(xs, axis)
 
@@ -213,7 +214,7 @@ def split_rule(x: Array, *, sections: tuple[int, ...], axis: int) -> Plan:
     return _pieces(x.shape, axis, sections)
 
 
-@kernels.op("split", raw=True)
+@kernels.op("split", raw=True, moves=True)
 def split(xp: Namespace, x: Array, *, parts: list[Part]) -> list[Array]:
     return [x[part].copy() for part in parts]
 

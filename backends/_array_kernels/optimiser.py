@@ -3,8 +3,8 @@ from typing import NamedTuple
 
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
-from optest.backends._precision import widen
-from optest.backends._rules import Plan, floating, has_shape, require, rule
+from optest.backends._precision import parts, widen
+from optest.backends._rules import Plan, has_shape, inexact, require, rule
 from optest.backends._types import Array
 
 kernels = Family()
@@ -35,7 +35,7 @@ def adamw_rule(
     weight_decay: float,
     step: int,
 ) -> Plan:
-    floating(param=param, grad=grad, m=m, v=v)
+    inexact(param=param, grad=grad, m=m, v=v)
     has_shape(param.shape, grad=grad, m=m, v=v)
     require(step >= 1, f"step counts from 1, but is {step}")
     require(0 <= beta1 < 1 and 0 <= beta2 < 1, f"betas {beta1} and {beta2} must lie in [0, 1)")
@@ -48,10 +48,15 @@ def adamw_rule(
 def adamw(
     xp: Namespace, param: Array, grad: Array, m: Array, v: Array, *, adam: AdamStep
 ) -> tuple[Array, ...]:
+    for tensors in zip(*map(parts, (param, grad, m, v)), strict=True):
+        _step(xp, adam, *tensors)
+    return param, m, v
+
+
+def _step(xp: Namespace, adam: AdamStep, param: Array, grad: Array, m: Array, v: Array) -> None:
     g = widen(grad)
     new_m = adam.beta1 * widen(m) + (1 - adam.beta1) * g
     new_v = adam.beta2 * widen(v) + (1 - adam.beta2) * g * g
     step = adam.rate * new_m / (xp.sqrt(new_v) / adam.root_correction + adam.eps)
     for tensor, values in ((param, adam.decay * widen(param) - step), (m, new_m), (v, new_v)):
         tensor[...] = values.astype(tensor.dtype, copy=False)
-    return param, m, v

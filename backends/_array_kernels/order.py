@@ -2,7 +2,7 @@
 
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
-from optest.backends._rules import Plan, normal_axis, require, rule
+from optest.backends._rules import Plan, normal_axis, ordered, require, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -10,12 +10,14 @@ kernels = Family()
 
 @rule("sort")
 def sort_rule(x: Array, *, axis: int, descending: bool) -> Plan:
+    ordered(x=x)
     axis = normal_axis(axis, x.ndim)
     return {"axis": axis, "k": x.shape[axis], "largest": descending}
 
 
 @rule("topk")
 def topk_rule(x: Array, *, k: int, axis: int, largest: bool) -> Plan:
+    ordered(x=x)
     axis = normal_axis(axis, x.ndim)
     require(0 <= k <= x.shape[axis], f"k = {k} is outside [0, {x.shape[axis]}]")
     return {"axis": axis}

@@ -1,10 +1,13 @@
 import math
 
+import ml_dtypes
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels._support.small import decoded, encoded
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, has_shape, normal_axis, require, rule
+from optest.backends._precision import SMALL, SMALL_FLOATS
+from optest.backends._rules import Plan, floating, has_shape, normal_axis, require, rule, same_dtype
 from optest.backends._types import Array
 
 kernels = Family()
@@ -13,33 +16,45 @@ kernels = Family()
 @rule("quantize")
 def quantize_rule(x: Array, scale: Array, zero_point: Array, *, axis: int | None) -> Plan:
     floating(x=x, scale=scale)
-    _int8(zero_point=zero_point)
-    return _by_channel(x, scale, zero_point, axis)
+    _quantised(zero_point=zero_point)
+    limits = (ml_dtypes.finfo if zero_point.dtype in SMALL_FLOATS else ml_dtypes.iinfo)(zero_point.dtype)
+    return _by_channel(x, scale, zero_point, axis) | {"bounds": (float(limits.min), float(limits.max))}
 
 
 @kernels.op("quantize")
-def quantize(xp: Namespace, x: Array, scale: Array, zero_point: Array, *, planes: tuple[int, ...]) -> Array:
-    steps = xp.rint(x.reshape(planes) / scale.ravel()[:, None]) + zero_point.ravel()[:, None]
-    return xp.clip(steps, -128, 127).astype(xp.int8).reshape(x.shape)
+def quantize(
+    xp: Namespace,
+    x: Array,
+    scale: Array,
+    zero_point: Array,
+    *,
+    planes: tuple[int, ...],
+    bounds: tuple[float, float],
+) -> Array:
+    dtype, steps = zero_point.dtype, x.reshape(planes) / scale.ravel()[:, None]
+    steps = (steps if dtype in SMALL_FLOATS else xp.rint(steps)) + decoded(xp, zero_point).ravel()[:, None]
+    steps = xp.clip(steps, *bounds).reshape(x.shape)
+    return encoded(xp, steps, dtype) if dtype in SMALL else steps.astype(dtype)
 
 
 @rule("dequantize")
 def dequantize_rule(x: Array, scale: Array, zero_point: Array, *, axis: int | None) -> Plan:
     floating(scale=scale)
-    _int8(x=x, zero_point=zero_point)
+    _quantised(x=x, zero_point=zero_point)
     return _by_channel(x, scale, zero_point, axis)
 
 
 @kernels.op("dequantize")
 def dequantize(xp: Namespace, x: Array, scale: Array, zero_point: Array, *, planes: tuple[int, ...]) -> Array:
-    steps = x.reshape(planes).astype(scale.dtype) - zero_point.ravel()[:, None]
+    steps = decoded(xp, x).reshape(planes).astype(scale.dtype) - decoded(xp, zero_point).ravel()[:, None]
     return (steps * scale.ravel()[:, None]).reshape(x.shape)
 
 
-def _int8(**tensors: Array) -> None:
+def _quantised(**tensors: Array) -> None:
     for name, tensor in tensors.items():
-        if tensor.dtype != np.int8:
-            raise TypeError(f"{name} must be int8, not {tensor.dtype}")
+        if tensor.dtype != np.int8 and tensor.dtype not in SMALL:
+            raise TypeError(f"{name} must be int8, a float8 or a 4-bit type, not {tensor.dtype}")
+    same_dtype(**tensors)
 
 
 def _by_channel(x: Array, scale: Array, zero_point: Array, axis: int | None) -> Plan:

@@ -5,7 +5,7 @@ import numpy as np
 
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, has_rank, in_range, index_dtype, require, rule, same_dtype
+from optest.backends._rules import Plan, has_rank, in_range, index_dtype, inexact, require, rule, same_dtype
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -13,7 +13,7 @@ kernels = Family()
 
 @rule("dropout")
 def dropout_rule(x: Array, *, p: float) -> Plan:
-    floating(x=x)
+    inexact(x=x)
     require(0 <= p <= 1, f"p = {p} is outside [0, 1]")
     return {"p": float(p), "gain": 1 / (1 - p) if p < 1 else 0.0}
 

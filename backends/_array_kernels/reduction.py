@@ -11,7 +11,7 @@ from optest.backends._array_kernels._support.formulas import (
     total_dtype,
 )
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, normal_axes, require, rule
+from optest.backends._rules import Plan, computable, inexact, normal_axes, ordered, require, rule
 from optest.backends._types import Array, Axes, Gradients, Shape
 
 kernels = Family()
@@ -27,6 +27,7 @@ def _as_rows(xp: Namespace, x: Array, axes: Axes) -> Array:
 @rule("sum", "prod")
 def total_rule(x: Array, *, axis: Axis, keepdims: bool) -> Plan:
     """`shape` is the output's, `kept` is that shape under keepdims, and `count` terms make each element."""
+    computable(x=x)
     axes = tuple(sorted(normal_axes(axis, x.ndim)))
     kept = tuple(1 if each in axes else extent for each, extent in enumerate(x.shape))
     dropped = tuple(extent for each, extent in enumerate(x.shape) if each not in axes)
@@ -45,8 +46,8 @@ def total_grad(xp: Namespace, dout: Array, x: Array, *, kept: Shape) -> Gradient
 
 
 @rule("mean", "logsumexp")
-def floating_rule(x: Array, *, axis: Axis, keepdims: bool) -> Plan:
-    floating(x=x)
+def inexact_rule(x: Array, *, axis: Axis, keepdims: bool) -> Plan:
+    inexact(x=x)
     return total_rule(x, axis=axis, keepdims=keepdims)
 
 
@@ -75,6 +76,7 @@ def prod_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Shape) 
 
 @rule("max", "min", "argmax", "argmin")
 def extreme_rule(x: Array, *, axis: Axis, keepdims: bool) -> Plan:
+    ordered(x=x)
     plan = total_rule(x, axis=axis, keepdims=keepdims)
     require(plan["count"] > 0, f"there is nothing to choose from along axis {axis} of shape {x.shape}")
     return plan
@@ -122,16 +124,17 @@ def logsumexp_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Sh
 
 @rule("var")
 def var_rule(x: Array, *, axis: Axis, keepdims: bool, correction: float) -> Plan:
-    plan = floating_rule(x, axis=axis, keepdims=keepdims)
+    plan = inexact_rule(x, axis=axis, keepdims=keepdims)
     freedom = float(plan["count"] - correction)
     return plan | {"freedom": freedom if freedom > 0 else math.nan}
 
 
 @kernels.op("var")
 def var(xp: Namespace, x: Array, *, axes: Axes, keepdims: bool, freedom: float) -> Array:
-    return xp.square(centred(x, axes)).sum(axes, keepdims=keepdims) / freedom
+    deviations = centred(x, axes)
+    return (deviations * deviations.conj()).real.sum(axes, keepdims=keepdims) / freedom
 
 
 @kernels.grad("var")
 def var_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Shape, freedom: float) -> Gradients:
-    return {"x": dout.reshape(kept) * (2 / freedom) * centred(x, axes)}
+    return {"x": dout.reshape(kept) * (2 / freedom) * centred(x, axes).conj()}

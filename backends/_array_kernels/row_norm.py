@@ -10,7 +10,7 @@ from optest.backends._array_kernels._support.norms import (
     standardise_grad,
 )
 from optest.backends._families import Family
-from optest.backends._rules import floating, has_shape, require, rule
+from optest.backends._rules import floating, has_shape, inexact, require, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -19,8 +19,12 @@ kernels = Family()
 @rule("layer_norm")
 def layer_norm_rule(x: Array, weight: Array, bias: Array, *, eps: float) -> None:
     floating(x=x, weight=weight, bias=bias)
+    _check_rows(x, weight=weight, bias=bias)
+
+
+def _check_rows(x: Array, **vectors: Array) -> None:
     require(x.ndim > 0, "x must have an axis to normalise")
-    has_shape(x.shape[-1:], weight=weight, bias=bias)
+    has_shape(x.shape[-1:], **vectors)
 
 
 @kernels.op("layer_norm")
@@ -37,7 +41,8 @@ def layer_norm_grad(
 
 @rule("rms_norm")
 def rms_norm_rule(x: Array, weight: Array, *, eps: float) -> None:
-    layer_norm_rule(x, weight, None, eps=eps)
+    inexact(x=x, weight=weight)
+    _check_rows(x, weight=weight)
 
 
 @kernels.op("rms_norm")

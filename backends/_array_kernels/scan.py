@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import products_before, total_dtype
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, normal_axis, rule
+from optest.backends._rules import Plan, computable, inexact, normal_axis, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -13,6 +13,7 @@ kernels = Family()
 
 @rule("cumsum", "cumprod")
 def scan_rule(x: Array, *, axis: int) -> Plan:
+    computable(x=x)
     return {"axis": normal_axis(axis, x.ndim)}
 
 
@@ -41,7 +42,7 @@ def cumprod_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradient
 
 @rule("logcumsumexp")
 def logcumsumexp_rule(x: Array, *, axis: int) -> Plan:
-    floating(x=x)
+    inexact(x=x)
     return scan_rule(x, axis=axis)
 
 
@@ -61,7 +62,7 @@ def logcumsumexp_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gra
 
 def _running_sums(xp: Namespace, rows: Array) -> tuple[Array, Array, Array]:
     """The running maximum, the running sum of exp(x - that maximum), and each step's rescaling of the sum."""
-    peaks = rows.copy()
+    peaks = rows.real.copy()
     for step in _reaches(rows):
         peaks[..., step:] = xp.maximum(peaks[..., step:], peaks[..., :-step])
     rescalings = _ratio(xp, peaks[..., :-1], peaks[..., 1:])

@@ -3,7 +3,7 @@ from optest.backends._array_kernels._support import segments
 from optest.backends._array_kernels._support.formulas import total_dtype
 from optest.backends._array_kernels.indexing import flat_places, gather, gather_rule, require_index_fits
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, has_rank, numeric, one_of, rule
+from optest.backends._rules import Plan, has_rank, inexact, numeric, one_of, ordered, rule
 from optest.backends._types import Array, Gradients, Part
 
 kernels = Family()
@@ -40,7 +40,9 @@ def scatter_reduce_rule(
     x: Array, index: Array, src: Array, *, axis: int, reduce: str, include_self: bool
 ) -> Plan:
     if reduce == "mean":
-        floating(x=x, src=src)
+        inexact(x=x, src=src)
+    elif reduce in ("amax", "amin"):
+        ordered(x=x, src=src)
     one_of("reduce", reduce, "sum", "prod", "mean", "amax", "amin")
     return scatter_add_rule(x, index, src, axis=axis)
 

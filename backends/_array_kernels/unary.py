@@ -6,10 +6,18 @@ from collections.abc import Callable
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels._support.formulas import sigmoid_slope
+from optest.backends._array_kernels._support.complexes import (
+    divide,
+    expm1,
+    log1p,
+    reciprocal,
+    rightwards,
+    sign,
+)
+from optest.backends._array_kernels._support.small import decoded, encoded
 from optest.backends._families import Family
-from optest.backends._precision import HALVES, is_floating, widen
-from optest.backends._rules import floating, numeric, rule
+from optest.backends._precision import HALVES, SMALL, is_complex, is_floating, is_inexact, widen
+from optest.backends._rules import floating, inexact, numeric, ordered, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -35,38 +43,69 @@ def _exp_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     return g * root * root
 
 
+def _sign_gradient(xp: Namespace, g: Array, x: Array) -> Array:
+    if not is_complex(x):
+        return _flat(xp, g, x)
+    unit = sign(xp, x)  # Only the angle moves it, and the angle is the imaginary part of log(x).
+    return xp.where(x == 0, 0, divide(xp, 1j * (g * unit).imag, x))
+
+
+def _rsqrt_gradient(xp: Namespace, g: Array, x: Array) -> Array:
+    return divide(xp, -g / (2 * xp.sqrt(x)), x)
+
+
+def _tanh_gradient(xp: Namespace, g: Array, x: Array) -> Array:
+    decay = xp.exp(-rightwards(xp, x))
+    return g * xp.square(2 * decay / (1 + decay * decay))
+
+
 def _erf_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     return g * (2 / math.sqrt(math.pi)) * xp.exp(-x * x)
 
 
-@rule("abs", "negative", "sign", "floor", "ceil", "round")
+@rule("abs", "negative", "sign", "round")
 def numeric_rule(x: Array) -> None:
     numeric(x=x)
 
 
-define(kernels, "abs", lambda xp, x: xp.abs(x), lambda xp, g, x: g * xp.sign(x))
+define(kernels, "abs", lambda xp, x: xp.abs(x), lambda xp, g, x: g * sign(xp, x).conj())
 define(kernels, "negative", lambda xp, x: -x, lambda xp, g, x: -g)
-define(kernels, "sign", lambda xp, x: xp.sign(x), _flat)
+define(kernels, "sign", sign, _sign_gradient)
+define(kernels, "round", lambda xp, x: xp.rint(x) if is_inexact(x) else x.copy(), _flat)
+
+
+@rule("floor", "ceil")
+def ordered_rule(x: Array) -> None:
+    numeric(x=x)
+    ordered(x=x)
+
+
 define(kernels, "floor", lambda xp, x: xp.floor(x), _flat)
 define(kernels, "ceil", lambda xp, x: xp.ceil(x), _flat)
-define(kernels, "round", lambda xp, x: xp.rint(x) if is_floating(x) else x.copy(), _flat)
 
 
-@rule("reciprocal", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf")
+@rule("reciprocal", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh")
+def inexact_rule(x: Array) -> None:
+    inexact(x=x)
+
+
+define(kernels, "reciprocal", reciprocal, lambda xp, g, x: divide(xp, divide(xp, -g, x), x))
+define(kernels, "sqrt", lambda xp, x: xp.sqrt(x), lambda xp, g, x: g / (2 * xp.sqrt(x)))
+define(kernels, "rsqrt", lambda xp, x: 1 / xp.sqrt(x), _rsqrt_gradient)
+define(kernels, "exp", lambda xp, x: xp.exp(x), _exp_gradient)
+define(kernels, "expm1", expm1, _exp_gradient)
+define(kernels, "log", lambda xp, x: xp.log(x), lambda xp, g, x: divide(xp, g, x))
+define(kernels, "log1p", log1p, lambda xp, g, x: divide(xp, g, 1 + x))
+define(kernels, "sin", lambda xp, x: xp.sin(x), lambda xp, g, x: g * xp.cos(x))
+define(kernels, "cos", lambda xp, x: xp.cos(x), lambda xp, g, x: -g * xp.sin(x))
+define(kernels, "tanh", lambda xp, x: xp.tanh(x), _tanh_gradient)
+
+
+@rule("erf")
 def floating_rule(x: Array) -> None:
     floating(x=x)
 
 
-define(kernels, "reciprocal", lambda xp, x: 1 / x, lambda xp, g, x: -g / x / x)
-define(kernels, "sqrt", lambda xp, x: xp.sqrt(x), lambda xp, g, x: g / (2 * xp.sqrt(x)))
-define(kernels, "rsqrt", lambda xp, x: 1 / xp.sqrt(x), lambda xp, g, x: -g / (2 * xp.sqrt(x)) / x)
-define(kernels, "exp", lambda xp, x: xp.exp(x), _exp_gradient)
-define(kernels, "expm1", lambda xp, x: xp.expm1(x), _exp_gradient)
-define(kernels, "log", lambda xp, x: xp.log(x), lambda xp, g, x: g / x)
-define(kernels, "log1p", lambda xp, x: xp.log1p(x), lambda xp, g, x: g / (1 + x))
-define(kernels, "sin", lambda xp, x: xp.sin(x), lambda xp, g, x: g * xp.cos(x))
-define(kernels, "cos", lambda xp, x: xp.cos(x), lambda xp, g, x: -g * xp.sin(x))
-define(kernels, "tanh", lambda xp, x: xp.tanh(x), lambda xp, g, x: 4 * g * sigmoid_slope(xp, 2 * x))
 define(kernels, "erf", lambda xp, x: xp.special.erf(x), _erf_gradient)
 
 
@@ -77,6 +116,11 @@ def cast_rule(x: Array, *, dtype: np.dtype) -> None:
 
 @kernels.op("cast", raw=True)
 def cast(xp: Namespace, x: Array, *, dtype: np.dtype) -> Array:
+    x = decoded(xp, x)
+    if is_complex(x) and dtype.kind not in "cb":
+        x = x.real
+    if dtype in SMALL:
+        return encoded(xp, widen(x), dtype)
     if dtype in HALVES:
         return (widen(x) if x.itemsize < 4 or x.dtype == xp.float32 else _to_odd(xp, x)).astype(dtype)
     return widen(x).astype(dtype)

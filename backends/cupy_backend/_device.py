@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 import optest
 from optest.backends._array_kernels import Namespace
 from optest.backends._families import install
+from optest.backends._precision import ALL_NAMES, as_bytes
 from optest.backends._types import Array
 
 _LEAST_CUPY = "14.2.0"  # Before it, the sign of NaN is 0.
@@ -17,8 +18,10 @@ _LEAST_CUPY = "14.2.0"  # Before it, the sign of NaN is 0.
 class CupyBackend(optest.Backend):
     """The shared array kernels on CuPy. `load` imports CuPy's modules by name, when they are first used."""
 
+    _dtypes: ClassVar[Sequence[str]] = ALL_NAMES
+
     def __init__(self, name: str, load: Callable[[str], Any] = import_module) -> None:
-        super().__init__(name, strided=True, rejects="exact")
+        super().__init__(name, strided=True, rejects="exact", dtypes=self._dtypes)
         self.xp = Namespace("cupy", "cupyx.scipy.special", load)
         self._install_kernels()
 
@@ -49,10 +52,11 @@ class CupyBackend(optest.Backend):
         }
 
     def to_device(self, array: np.ndarray) -> Array:
-        return self.xp.asarray(array)
+        # CuPy can give bytes the name of a small type, but cannot allocate or copy one.
+        return self.xp.asarray(as_bytes(array)).view(array.dtype)
 
     def to_host(self, tensor: Array) -> np.ndarray:
-        return tensor.get()
+        return as_bytes(tensor).get().view(tensor.dtype)
 
     def view(self, base: Array, shape: Sequence[int], strides: Sequence[int], offset: int) -> Array:
         # Negative strides come from slicing, which is the route that CuPy's own views take.

@@ -9,7 +9,7 @@ from jax import Array
 
 def total_dtype(x: Array) -> Any:
     """The dtype to ask for, as JAX keeps an integer type where the catalogue has int64."""
-    return None if jnp.issubdtype(x.dtype, jnp.floating) else jnp.int64
+    return None if jnp.issubdtype(x.dtype, jnp.inexact) else jnp.int64
 
 
 def from_front(x: Array, axis: int) -> int:

@@ -4,6 +4,7 @@ import numpy as np
 
 import optest
 from optest.backends._families import install
+from optest.backends._precision import ALL_NAMES
 
 try:
     import numba
@@ -20,5 +21,5 @@ class _NumbaBackend(optest.Backend):
         return {"numba": numba.__version__, "numpy": np.__version__}
 
 
-backend = _NumbaBackend("numba", strided=True, rejects="exact")
+backend = _NumbaBackend("numba", strided=True, rejects="exact", dtypes=ALL_NAMES)
 install(backend, __name__, prepare=_dense)

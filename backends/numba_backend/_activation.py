@@ -2,6 +2,7 @@ import math
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._support import complexes as cx
 from optest.backends.numba_backend._support.elementwise import mapped
 from optest.backends.numba_backend._support.helpers import sigmoid, sigmoid_slope, softplus
 from optest.backends.numba_backend._unary import define
@@ -17,10 +18,29 @@ def _hardswish_gradient(g: float, x: float) -> float:
     return 0.0 if x <= -3 else g if x >= 3 else g * (x + 1.5) / 3
 
 
+def _complex_silu_gradient(g: complex, z: complex) -> complex:
+    gate, slope = cx.sigmoid_and_slope(z)
+    return g * (gate + z * slope)
+
+
 define(kernels, "relu", lambda x: 0 if x < 0 else x, lambda g, x: 0 if x <= 0 else g)
-define(kernels, "sigmoid", lambda x: sigmoid(x), lambda g, x: g * sigmoid_slope(x))
+define(
+    kernels,
+    "sigmoid",
+    lambda x: sigmoid(x),
+    lambda g, x: g * sigmoid_slope(x),
+    lambda z: cx.sigmoid_and_slope(z)[0],
+    lambda g, z: g * cx.sigmoid_and_slope(z)[1],
+)
 define(kernels, "log_sigmoid", lambda x: -softplus(-x), lambda g, x: g * sigmoid(-x))
-define(kernels, "silu", lambda x: x * sigmoid(x), lambda g, x: g * (sigmoid(x) + x * sigmoid_slope(x)))
+define(
+    kernels,
+    "silu",
+    lambda x: x * sigmoid(x),
+    lambda g, x: g * (sigmoid(x) + x * sigmoid_slope(x)),
+    lambda z: z * cx.sigmoid_and_slope(z)[0],
+    _complex_silu_gradient,
+)
 define(kernels, "softplus", lambda x: softplus(x), lambda g, x: g * sigmoid(x))
 define(kernels, "hardswish", lambda x: x * (min(max(x + 3, 0), 6) / 6), _hardswish_gradient)
 

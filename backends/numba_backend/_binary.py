@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
+from optest.backends._precision import is_complex, is_floating, is_inexact
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._reduction import unbroadcast
+from optest.backends.numba_backend._support import complexes as cx
 from optest.backends.numba_backend._support.elementwise import Formula, mapped
 from optest.backends.numba_backend._support.helpers import sigmoid, softplus
 
@@ -16,15 +17,22 @@ kernels = Family()
 _SMALLEST_NORMAL = 2.0**-1022
 
 
-def _define(name: str, value: Formula, in_x: Formula, in_y: Formula, *, whole: Formula | None = None) -> None:
-    """`whole` is the value for integers, where it needs a formula of its own."""
+def _define(name: str, *formulas: Formula, whole: Formula | None = None) -> None:
+    """The formulas are the value and the two gradients, and then the same for complex numbers if they differ.
+
+    `whole` is the value for integers, where it needs a formula of its own.
+    """
+
+    def for_dtype(x: Array) -> tuple[Formula, ...]:
+        return formulas[-3:] if is_complex(x) else formulas[:3]
 
     @kernels.op(name)
     def forward(x: Array, y: Array) -> Array:
-        return mapped(value if whole is None or is_floating(x) else whole, x, y)
+        return mapped(for_dtype(x)[0] if whole is None or is_inexact(x) else whole, x, y)
 
     @kernels.grad(name)
     def gradient(dout: Array, x: Array, y: Array) -> Gradients:
+        _, in_x, in_y = for_dtype(x)
         return {
             "x": unbroadcast(mapped(in_x, dout, x, y), x.shape),
             "y": unbroadcast(mapped(in_y, dout, x, y), y.shape),
@@ -74,6 +82,24 @@ def _pow_in_y(g: float, x: float, y: float) -> float:
     return 0.0 if x == 0 and y >= 0 else g * math.log(x) * np.float64(x) ** y
 
 
+def _complex_pow_in_x(g: complex, z: complex, w: complex) -> complex:
+    if w == 0:
+        return 0j
+    power = cx.power(z, w)
+    return g * (
+        w * (cx.divide(power, z) if _SMALLEST_NORMAL <= abs(power) < math.inf else cx.power(z, w - 1))
+    )
+
+
+def _complex_pow_in_y(g: complex, z: complex, w: complex) -> complex:
+    return 0j if z == 0 and w.real >= 0 else g * cx.log(z) * cx.power(z, w)
+
+
+def _complex_logaddexp(z: complex, w: complex) -> complex:
+    larger, smaller = (w, z) if z.real < w.real else (z, w)
+    return larger + cx.log1p(cx.exp(smaller - larger))
+
+
 def _to_larger(g: float, x: float, y: float) -> float:
     return 0.0 if x < y else g if x > y else g / 2
 
@@ -85,7 +111,15 @@ def _to_smaller(g: float, x: float, y: float) -> float:
 _define("add", lambda x, y: x + y, _same, _same)
 _define("subtract", lambda x, y: x - y, _same, lambda g, x, y: -g)
 _define("multiply", lambda x, y: x * y, lambda g, x, y: g * y, lambda g, x, y: g * x)
-_define("divide", lambda x, y: x / y, lambda g, x, y: g / y, lambda g, x, y: -(g / y) * (np.float64(x) / y))
+_define(
+    "divide",
+    lambda x, y: x / y,
+    lambda g, x, y: g / y,
+    lambda g, x, y: -(g / y) * (np.float64(x) / y),
+    lambda z, w: cx.divide(z, w),
+    lambda g, z, w: cx.divide(g, w),
+    lambda g, z, w: -cx.divide(g, w) * cx.divide(z, w),
+)
 _define("remainder", lambda x, y: x % y, _same, lambda g, x, y: -g * (np.float64(x) // y))
 _define(
     "fmod",
@@ -94,7 +128,16 @@ _define(
     lambda g, x, y: g * np.rint((np.fmod(x, y) - x) / y),
     whole=_whole_fmod,
 )
-_define("pow", lambda x, y: x**y, _pow_in_x, _pow_in_y, whole=_whole_pow)
+_define(
+    "pow",
+    lambda x, y: x**y,
+    _pow_in_x,
+    _pow_in_y,
+    lambda z, w: cx.power(z, w),
+    _complex_pow_in_x,
+    _complex_pow_in_y,
+    whole=_whole_pow,
+)
 _define("maximum", lambda x, y: np.maximum(x, y), _to_larger, _to_smaller)
 _define("minimum", lambda x, y: np.minimum(x, y), _to_smaller, _to_larger)
 _define(
@@ -102,10 +145,13 @@ _define(
     lambda x, y: x + math.log(2) if x == y else max(x, y) + softplus(-abs(x - y)),
     lambda g, x, y: g * sigmoid(0 if x == y else x - y),
     lambda g, x, y: g * sigmoid(0 if x == y else y - x),
+    _complex_logaddexp,
+    lambda g, z, w: g * cx.sigmoid_and_slope(z - w)[0],
+    lambda g, z, w: g * cx.sigmoid_and_slope(w - z)[0],
 )
 
 
-@kernels.op("where")
+@kernels.op("where", moves=True)
 def where(condition: Array, x: Array, y: Array) -> Array:
     return mapped(lambda x, y, condition: x if condition else y, x, y, condition)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
+from optest.backends._precision import is_inexact
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends.numba_backend._reduction import unbroadcast
 from optest.backends.numba_backend._support.compiler import compiled
@@ -29,7 +29,7 @@ def _add_bias(out: Array, bias: Array) -> None:
 
 @kernels.op("matmul")
 def matmul(x: Array, y: Array, *, left: Shape, right: Shape, product: Shape, shape: Shape) -> Array:
-    if is_floating(x):
+    if is_inexact(x):
         return x @ y
     matrices = x.reshape(left), y.reshape(right)
     stacks = [numbers(np.broadcast_to(each, product[:-2] + each.shape[-2:])) for each in matrices]

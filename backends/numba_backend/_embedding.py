@@ -4,6 +4,7 @@ import numpy as np
 
 from optest import Ragged, RowSparse
 from optest.backends._families import Family
+from optest.backends._precision import is_complex
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._support.compiler import compiled, helper
 from optest.backends.numba_backend._support.helpers import beats
@@ -69,7 +70,8 @@ def _add_rows(ids: Array, shares: Array, values: Array, row_ids: Array, total: A
 def embedding_renorm(x: Array, weight: Array, *, max_norm: float, norm_type: float) -> Array:
     if x.size and weight.size:
         ids = np.unique(indices(x) % len(weight))
-        rows, changed = dense(weight[ids], np.float64), np.zeros(ids.size, bool)
+        wide = np.complex128 if is_complex(weight) else np.float64
+        rows, changed = dense(weight[ids], wide), np.zeros(ids.size, bool)
         _shorten(rows, float(max_norm), float(norm_type), changed)
         weight[ids[changed]] = rows[changed]
     return weight

@@ -9,7 +9,7 @@ from optest.backends.numba_backend._support.layout import bits, dense, folded, i
 kernels = Family()
 
 
-@kernels.op("index_select", raw=True)
+@kernels.op("index_select", raw=True, moves=True)
 def index_select(x: Array, index: Array, *, axis: int) -> Array:
     out = np.empty(with_extent(x.shape, axis, index.size), x.dtype)
     _take(folded(dense(bits(x)), axis, axis + 1), indices(index), folded(bits(out), axis, axis + 1))
@@ -51,7 +51,7 @@ def flat_places(x: Array, index: Array, axis: int) -> Array:
     return indices(np.ravel_multi_index(coordinates, x.shape) if index.size else index)
 
 
-@kernels.op("gather", raw=True)
+@kernels.op("gather", raw=True, moves=True)
 def gather(x: Array, index: Array, *, axis: int) -> Array:
     return index_select(x.ravel(), flat_places(x, index, axis), axis=0).reshape(index.shape)
 

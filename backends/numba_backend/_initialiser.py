@@ -1,11 +1,12 @@
 """Random fills are drawn in float64, and rounded once on their way into the tensor."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import smallest
+from optest.backends._precision import parts, smallest
 from optest.backends._types import Array
 from optest.backends.numba_backend._support.compiler import ANY_ORDER, compiled
 from optest.backends.numba_backend._support.copies import store
@@ -16,9 +17,16 @@ kernels = Family()
 
 @kernels.op("uniform_", "xavier_uniform_", "kaiming_uniform_", raw=True)
 def uniform(x: Array, *, a: float, b: float, bounds: tuple[float, float], seed: int) -> Array:
+    return _drawn(x, seed, _uniform, a, b, *map(float, bounds))
+
+
+def _drawn(x: Array, seed: int, loop: Callable[..., None], *law: float) -> Array:
+    """Fill each part of x from a stream of its own."""
     values = np.empty(x.shape)
-    _uniform(*stream_keys(seed, 1), a, b, *map(float, bounds), values.ravel())
-    return store(x, values)
+    for part, key in zip(parts(x), stream_keys(seed, 2), strict=False):
+        loop(key, *law, values.ravel())
+        store(part, values)
+    return x
 
 
 @compiled
@@ -30,9 +38,7 @@ def _uniform(key: np.uint64, a: float, b: float, least: float, most: float, out:
 
 @kernels.op("normal_", "xavier_normal_", "kaiming_normal_", raw=True)
 def normal(x: Array, *, mean: float, std: float, seed: int) -> Array:
-    values = np.empty(x.shape)
-    _normal(*stream_keys(seed, 1), mean, std, values.ravel())
-    return store(x, values)
+    return _drawn(x, seed, _normal, mean, std / math.sqrt(len(parts(x))))  # Parts share the variance.
 
 
 @compiled

@@ -20,26 +20,26 @@ def _assembled(shape: Shape, parts: list[Part], pieces: list[Array], fill: float
     return out
 
 
-kernels.op("reshape", raw=True)(lambda x, *, shape: copied(x).reshape(shape))
+kernels.op("reshape", raw=True, moves=True)(lambda x, *, shape: copied(x).reshape(shape))
 kernels.grad("reshape", raw=True)(lambda dout, x: {"x": copied(dout).reshape(x.shape)})
 
-kernels.op("transpose", raw=True)(lambda x, *, perm: copied(x.transpose(perm)))
+kernels.op("transpose", raw=True, moves=True)(lambda x, *, perm: copied(x.transpose(perm)))
 kernels.grad("transpose", raw=True)(lambda dout, x, *, inverse: {"x": copied(dout.transpose(inverse))})
 
-kernels.op("broadcast_to", raw=True)(lambda x, *, shape: store(np.empty(shape, x.dtype), x))
+kernels.op("broadcast_to", raw=True, moves=True)(lambda x, *, shape: store(np.empty(shape, x.dtype), x))
 kernels.grad("broadcast_to")(lambda dout, x: {"x": unbroadcast(dout, x.shape)})
 
-kernels.op("flip", "slice", raw=True)(lambda x, *, part: copied(x[part]))
+kernels.op("flip", "slice", raw=True, moves=True)(lambda x, *, part: copied(x[part]))
 kernels.grad("flip", "slice", raw=True)(lambda dout, x, *, part: {"x": _assembled(x.shape, [part], [dout])})
 
-kernels.op("concat", raw=True)(lambda xs, *, shape, parts: _assembled(shape, parts, xs))
+kernels.op("concat", raw=True, moves=True)(lambda xs, *, shape, parts: _assembled(shape, parts, xs))
 kernels.grad("concat", raw=True)(lambda dout, xs, *, parts: {"xs": [copied(dout[part]) for part in parts]})
 
-kernels.op("split", raw=True)(lambda x, *, parts: [copied(x[part]) for part in parts])
+kernels.op("split", raw=True, moves=True)(lambda x, *, parts: [copied(x[part]) for part in parts])
 kernels.grad("split", raw=True)(lambda dout, x, *, parts: {"x": _assembled(x.shape, parts, dout)})
 
 
-@kernels.op("pad", raw=True)
+@kernels.op("pad", raw=True, moves=True)
 def pad(
     x: Array, *, shape: Shape, kept: Part, inside: Part, sources: dict[int, Array], value: float
 ) -> Array:
@@ -55,7 +55,7 @@ def pad_grad(dout: Array, x: Array, *, kept: Part, inside: Part, sources: dict[i
     return {"x": dout if sources else _assembled(x.shape, [kept], [dout[inside]])}
 
 
-@kernels.op("tril", raw=True)
+@kernels.op("tril", raw=True, moves=True)
 def tril(x: Array, *, diagonal: int) -> Array:
     out = copied(x)
     _clear_above(folded(bits(out), -2, -1), diagonal)

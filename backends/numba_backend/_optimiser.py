@@ -2,6 +2,7 @@ import math
 
 from optest.backends._array_kernels.optimiser import AdamStep
 from optest.backends._families import Family
+from optest.backends._precision import parts
 from optest.backends._types import Array
 from optest.backends.numba_backend._support.compiler import compiled
 from optest.backends.numba_backend._support.copies import store
@@ -12,10 +13,17 @@ kernels = Family()
 
 @kernels.op("adamw_", raw=True)
 def adamw(param: Array, grad: Array, m: Array, v: Array, *, adam: AdamStep) -> tuple[Array, ...]:
-    state = param, m, v
+    for tensors in zip(*map(parts, (grad, param, m, v)), strict=True):
+        _update(adam, *tensors)
+    return param, m, v
+
+
+def _update(adam: AdamStep, grad: Array, *state: Array) -> None:
     working = [dense(tensor) for tensor in state]
     _step(dense(grad).ravel(), adam, *(tensor.ravel() for tensor in working))
-    return tuple(old if new is old else store(old, new) for old, new in zip(state, working, strict=True))
+    for old, new in zip(state, working, strict=True):
+        if new is not old:
+            store(old, new)
 
 
 @compiled

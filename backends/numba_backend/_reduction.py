@@ -6,13 +6,14 @@ from collections.abc import Callable
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
+from optest.backends._precision import is_complex, parts
 from optest.backends._types import Array, Axes, Gradients, Shape
+from optest.backends.numba_backend._support import complexes as cx
 from optest.backends.numba_backend._support.compiler import ANY_ORDER, compiled, helper
 from optest.backends.numba_backend._support.copies import store
 from optest.backends.numba_backend._support.elementwise import mapped
 from optest.backends.numba_backend._support.helpers import beats, exponentiate, mean_of, squares_about
-from optest.backends.numba_backend._support.layout import as_rows, from_rows
+from optest.backends.numba_backend._support.layout import accumulator, as_rows, from_rows
 from optest.backends.numba_backend._support.simd import peak
 from optest.backends.numba_backend._support.threads import threaded
 
@@ -42,7 +43,7 @@ def unbroadcast(gradient: Array, shape: Shape) -> Array:
 
 @kernels.op("sum")
 def total(x: Array, *, axes: Axes, shape: Shape) -> Array:
-    return _reduced(_sum, x, axes, shape, 0.0 if is_floating(x) else 0)
+    return _reduced(_sum, x, axes, shape, accumulator(0, x))
 
 
 @threaded("rows", "out")
@@ -82,12 +83,14 @@ def mean_grad(dout: Array, x: Array, *, axes: Axes, kept: Shape, count: int) -> 
 
 
 def _divided(x: Array, count: int) -> Array:
+    if is_complex(x):
+        return mapped(lambda z, count: cx.divide(z, complex(count)), x, attrs=(count,))
     return mapped(lambda x, count: x / count, x, attrs=(count,))
 
 
 @kernels.op("prod")
 def prod(x: Array, *, axes: Axes, shape: Shape) -> Array:
-    return _reduced(_prod, x, axes, shape, 1.0 if is_floating(x) else 1)
+    return _reduced(_prod, x, axes, shape, accumulator(1, x))
 
 
 @threaded("rows", "out")
@@ -160,6 +163,8 @@ def _extreme_grad(dout: Array, rows: Array, largest: bool, dx: Array) -> None:
 
 @kernels.op("logsumexp")
 def logsumexp(x: Array, *, axes: Axes, shape: Shape, count: int) -> Array:
+    if is_complex(x):
+        return _reduced(_complex_logsumexp, x, axes, shape)
     return _reduced(_logsumexp, x, axes, shape, np.empty(count, x.dtype))
 
 
@@ -174,7 +179,7 @@ def _logsumexp(rows: Array, scratch: Array, out: Array) -> None:
 
 @kernels.grad("logsumexp")
 def logsumexp_grad(dout: Array, x: Array, *, axes: Axes) -> Gradients:
-    return _gradient(_logsumexp_grad, dout, x, axes)
+    return _gradient(_complex_logsumexp_grad if is_complex(x) else _logsumexp_grad, dout, x, axes)
 
 
 @threaded("dout", "rows", "dx")
@@ -186,9 +191,37 @@ def _logsumexp_grad(dout: Array, rows: Array, dx: Array) -> None:
             dx[row, i] *= factor
 
 
+@helper
+def _peak_and_sum(row: Array) -> tuple[float, complex]:
+    """The largest real part, and the sum of exp(z - that)."""
+    top, total = -math.inf, 0j
+    for z in row:
+        top = max(top, z.real)
+    for z in row:
+        total += cx.exp(z - top)
+    return top, total
+
+
+@compiled
+def _complex_logsumexp(rows: Array, out: Array) -> None:
+    for row in range(out.size):
+        top, total = _peak_and_sum(rows[row])
+        out[row] = top + cx.log(total)
+
+
+@compiled
+def _complex_logsumexp_grad(dout: Array, rows: Array, dx: Array) -> None:
+    for row in range(dout.size):
+        top, total = _peak_and_sum(rows[row])
+        factor = cx.divide(np.complex128(dout[row]), total)
+        for i in range(rows.shape[1]):
+            dx[row, i] = factor * cx.exp(rows[row, i] - top)
+
+
 @kernels.op("var")
 def var(x: Array, *, axes: Axes, shape: Shape, freedom: float) -> Array:
-    return _reduced(_var, x, axes, shape, freedom)
+    spreads = [_reduced(_var, part, axes, shape, freedom) for part in parts(x)]
+    return np.add(*spreads) if is_complex(x) else spreads[0]
 
 
 @threaded("rows", "out")
@@ -200,7 +233,8 @@ def _var(rows: Array, freedom: float, out: Array) -> None:
 
 @kernels.grad("var")
 def var_grad(dout: Array, x: Array, *, axes: Axes, freedom: float) -> Gradients:
-    return _gradient(_var_grad, dout, x, axes, freedom)
+    slopes = [_gradient(_var_grad, dout, part, axes, freedom)["x"] for part in parts(x)]
+    return {"x": slopes[0] - 1j * slopes[1] if is_complex(x) else slopes[0]}
 
 
 @threaded("dout", "rows", "dx")

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from optest.backends._families import Family
+from optest.backends._precision import is_complex
 from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._support import complexes as cx
 from optest.backends.numba_backend._support.compiler import ANY_ORDER, compiled, helper
 from optest.backends.numba_backend._support.helpers import mean_of, squares_about
 from optest.backends.numba_backend._support.layout import folded, or_full
@@ -26,11 +28,20 @@ def layer_norm_grad(dout: Array, x: Array, weight: Array, bias: Array, *, eps: f
 
 @kernels.op("rms_norm")
 def rms_norm(x: Array, weight: Array, *, eps: float) -> Array:
+    if is_complex(x):
+        out = np.empty_like(x)
+        _complex_rms(folded(x, -1), or_full(weight, x.shape[-1], 1, x), float(eps), folded(out, -1))
+        return out
     return _forward(x, weight, None, eps, centre=False)
 
 
 @kernels.grad("rms_norm")
 def rms_norm_grad(dout: Array, x: Array, weight: Array, *, eps: float) -> Gradients:
+    if is_complex(x):
+        dx, dweight = np.empty_like(x), np.zeros(x.shape[-1], np.complex128)
+        weight = or_full(weight, x.shape[-1], 1, x)
+        _complex_rms_grad(folded(dout, -1), folded(x, -1), weight, float(eps), folded(dx, -1), dweight)
+        return {"x": dx, "weight": dweight.astype(x.dtype)}
     return _backward(dout, x, weight, eps, centre=False)
 
 
@@ -101,3 +112,32 @@ def _add_sums(
 def _unit(x: float, mean: float, factor: float) -> float:
     """Apart, so that the subtraction is not reordered along with the sums."""
     return (x - mean) * factor
+
+
+@helper
+def _complex_factor(row: Array, eps: float) -> complex:
+    squares = 0j
+    for z in row:
+        squares += np.complex128(z) * z
+    return cx.divide(1 + 0j, cx.sqrt(squares * (1 / row.size) + eps))
+
+
+@compiled
+def _complex_rms(x: Array, weight: Array, eps: float, out: Array) -> None:
+    for row in range(x.shape[0]):
+        factor = _complex_factor(x[row], eps)
+        for i in range(x.shape[1]):
+            out[row, i] = x[row, i] * factor * weight[i]
+
+
+@compiled
+def _complex_rms_grad(dout: Array, x: Array, weight: Array, eps: float, dx: Array, dweight: Array) -> None:
+    width = x.shape[1]
+    for row in range(x.shape[0]):
+        factor, stretch = _complex_factor(x[row], eps), 0j
+        for i in range(width):
+            product = x[row, i] * factor * dout[row, i]
+            dweight[i] += product
+            stretch += product * weight[i] * (1 / width)
+        for i in range(width):
+            dx[row, i] = factor * (np.complex128(dout[row, i]) * weight[i] - x[row, i] * factor * stretch)

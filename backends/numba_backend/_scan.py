@@ -3,17 +3,18 @@ import math
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import is_floating
+from optest.backends._precision import is_complex
 from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._support import complexes as cx
 from optest.backends.numba_backend._support.compiler import compiled, helper
-from optest.backends.numba_backend._support.layout import along
+from optest.backends.numba_backend._support.layout import accumulator, along
 
 kernels = Family()
 
 
 @kernels.op("cumsum")
 def cumsum(x: Array, *, axis: int) -> Array:
-    return along(axis, _cumsum, x, attrs=(0.0 if is_floating(x) else 0,))
+    return along(axis, _cumsum, x, attrs=(accumulator(0, x),))
 
 
 @kernels.grad("cumsum")
@@ -32,7 +33,7 @@ def _cumsum(x: Array, zero: float, out: Array) -> None:
 
 @kernels.op("cumprod")
 def cumprod(x: Array, *, axis: int) -> Array:
-    return along(axis, _cumprod, x, attrs=(1.0 if is_floating(x) else 1,))
+    return along(axis, _cumprod, x, attrs=(accumulator(1, x),))
 
 
 @compiled
@@ -46,7 +47,7 @@ def _cumprod(x: Array, one: float, out: Array) -> None:
 
 @kernels.grad("cumprod")
 def cumprod_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
-    return {"x": along(axis, _cumprod_grad, dout, x, attrs=(np.empty(x.shape[axis]),))}
+    return {"x": along(axis, _cumprod_grad, dout, x, attrs=(np.full(x.shape[axis], accumulator(1, x)),))}
 
 
 @compiled
@@ -63,7 +64,12 @@ def _cumprod_grad(dout: Array, x: Array, before: Array, dx: Array) -> None:
 
 @kernels.op("logcumsumexp")
 def logcumsumexp(x: Array, *, axis: int) -> Array:
-    return along(axis, _logcumsumexp, x, attrs=tuple(np.empty((2, x.shape[axis]))))
+    return along(axis, _complex_logcumsumexp if is_complex(x) else _logcumsumexp, x, attrs=_scratch(x, axis))
+
+
+def _scratch(x: Array, axis: int) -> tuple[Array, Array]:
+    """Room for a row's running maxima and sums."""
+    return np.empty(x.shape[axis]), np.full(x.shape[axis], accumulator(0, x))
 
 
 @compiled
@@ -76,7 +82,8 @@ def _logcumsumexp(x: Array, peaks: Array, sums: Array, out: Array) -> None:
 
 @kernels.grad("logcumsumexp")
 def logcumsumexp_grad(dout: Array, x: Array, *, axis: int) -> Gradients:
-    return {"x": along(axis, _logcumsumexp_grad, dout, x, attrs=tuple(np.empty((2, x.shape[axis]))))}
+    loop = _complex_logcumsumexp_grad if is_complex(x) else _logcumsumexp_grad
+    return {"x": along(axis, loop, dout, x, attrs=_scratch(x, axis))}
 
 
 @compiled
@@ -106,3 +113,34 @@ def _running_sums(row: Array, peaks: Array, sums: Array) -> None:
 def _ratio(low: float, high: float) -> float:
     """exp(low) / exp(high), which is 1 for equal infinities."""
     return 1.0 if low == high else math.exp(low - high)
+
+
+@compiled
+def _complex_logcumsumexp(x: Array, peaks: Array, sums: Array, out: Array) -> None:
+    for row in range(x.shape[0]):
+        _complex_running_sums(x[row], peaks, sums)
+        for i in range(x.shape[1]):
+            out[row, i] = peaks[i] + cx.log(sums[i])
+
+
+@compiled
+def _complex_logcumsumexp_grad(dout: Array, x: Array, peaks: Array, sums: Array, dx: Array) -> None:
+    for row in range(x.shape[0]):
+        _complex_running_sums(x[row], peaks, sums)
+        later = 0j
+        for i in range(x.shape[1] - 1, -1, -1):
+            later += cx.divide(np.complex128(dout[row, i]), sums[i])
+            dx[row, i] = later * cx.exp(x[row, i] - peaks[i])
+            later *= _ratio(peaks[max(i - 1, 0)], peaks[i])
+
+
+@helper
+def _complex_running_sums(row: Array, peaks: Array, sums: Array) -> None:
+    """The maximum is of the real parts."""
+    top, total = -math.inf, 0j
+    for i in range(row.size):
+        value = np.complex128(row[i])
+        if value.real > top:
+            top, total = value.real, total * _ratio(top, value.real)
+        total += cx.exp(value - top)
+        peaks[i], sums[i] = top, total

@@ -42,20 +42,36 @@ def _scattered(
 ) -> tuple[Array, Array, Array]:
     """At each place: the result, how many values made it, and the term that won there, or -1 for x's own."""
     out, counts, winners = numbers(x).flatten(), np.full(x.size, int(include_self)), np.full(x.size, -1)
-    _scatter(places, terms, _REDUCTIONS[reduce], out, counts, winners)
+    if reduce in ("amax", "amin"):
+        _scatter_extremes(places, terms, reduce == "amax", out, counts, winners)
+    else:
+        _scatter(places, terms, reduce == "prod", out, counts, winners)
     return out, counts, winners
 
 
 @compiled
-def _scatter(places: Array, terms: Array, reduction: int, out: Array, counts: Array, winners: Array) -> None:
+def _scatter(
+    places: Array, terms: Array, multiplies: bool, out: Array, counts: Array, winners: Array
+) -> None:
     for i in range(places.size):
         place = places[i]
-        if counts[place] == 0 or (reduction >= _AMAX and beats(terms[i], out[place], reduction == _AMAX)):
+        if counts[place] == 0:
             out[place], winners[place] = terms[i], i
-        elif reduction == _PROD:
+        elif multiplies:
             out[place] *= terms[i]
-        elif reduction <= _MEAN:
+        else:
             out[place] += terms[i]
+        counts[place] += 1
+
+
+@compiled
+def _scatter_extremes(
+    places: Array, terms: Array, largest: bool, out: Array, counts: Array, winners: Array
+) -> None:
+    for i in range(places.size):
+        place = places[i]
+        if counts[place] == 0 or beats(terms[i], out[place], largest):
+            out[place], winners[place] = terms[i], i
         counts[place] += 1
 
 

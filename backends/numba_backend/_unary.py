@@ -5,23 +5,37 @@ import math
 import numpy as np
 
 from optest.backends._families import Family
-from optest.backends._precision import HALVES, is_floating
+from optest.backends._precision import HALVES, SMALL, is_complex, is_floating, parts
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._support.copies import copied
+from optest.backends.numba_backend._support import complexes as cx
+from optest.backends.numba_backend._support.copies import copied, store
 from optest.backends.numba_backend._support.elementwise import Formula, mapped
 from optest.backends.numba_backend._support.helpers import sigmoid_slope
+from optest.backends.numba_backend._support.small import decoded, encoded
 
 kernels = Family()
 
 
-def define(family: Family, name: str, value: Formula, gradient: Formula) -> None:
-    """Add an elementwise op that has one input and no attrs."""
-    family.op(name)(lambda x: mapped(value, x))
-    family.grad(name)(lambda dout, x: {"x": mapped(gradient, dout, x)})
+def define(family: Family, name: str, *formulas: Formula) -> None:
+    """Add an elementwise op that has one input and no attrs.
+
+    The formulas are its value and its gradient, and then the same for complex numbers if they differ.
+    """
+
+    def for_dtype(x: Array) -> tuple[Formula, ...]:
+        return formulas[-2:] if is_complex(x) else formulas[:2]
+
+    family.op(name)(lambda x: mapped(for_dtype(x)[0], x))
+    family.grad(name)(lambda dout, x: {"x": mapped(for_dtype(x)[1], dout, x)})
 
 
 def _define_rounding(name: str, value: Formula) -> None:
-    kernels.op(name)(lambda x: mapped(value, x) if is_floating(x) else copied(x))
+    @kernels.op(name)
+    def forward(x: Array) -> Array:
+        if is_complex(x):
+            return mapped(value, x.ravel().view(x.real.dtype)).view(x.dtype).reshape(x.shape)
+        return mapped(value, x) if is_floating(x) else copied(x)
+
     kernels.grad(name)(lambda dout, x: {"x": np.zeros_like(x)})
 
 
@@ -30,19 +44,100 @@ def _exp_gradient(g: float, x: float) -> float:
     return g * root * root
 
 
-define(kernels, "abs", lambda x: abs(x), lambda g, x: g * np.sign(x))
+def _complex_exp_gradient(g: complex, z: complex) -> complex:
+    root = cx.exp(z * 0.5)
+    return g * root * root
+
+
+def _complex_sign_gradient(g: complex, z: complex) -> complex:
+    return cx.divide(complex(0, (g * cx.sign(z)).imag), z) if z != 0 else 0j
+
+
+def _complex_tanh_gradient(g: complex, z: complex) -> complex:
+    decay = cx.exp(z if z.real < 0 else -z)
+    return g * cx.divide(4 * decay * decay, (1 + decay * decay) * (1 + decay * decay))
+
+
+@kernels.op("abs")
+def absolute(x: Array) -> Array:
+    return mapped(lambda x: abs(x), x, dtype=x.real.dtype if is_complex(x) else None)
+
+
+@kernels.grad("abs")
+def absolute_grad(dout: Array, x: Array) -> Gradients:
+    if is_complex(x):
+        return {"x": mapped(lambda z, g: g * cx.sign(z).conjugate(), x, dout)}
+    return {"x": mapped(lambda g, x: g * np.sign(x), dout, x)}
+
+
 define(kernels, "negative", lambda x: -x, lambda g, x: -g)
-define(kernels, "sign", lambda x: np.sign(x), lambda g, x: 0)
-define(kernels, "reciprocal", lambda x: 1 / x, lambda g, x: -g / x / x)
-define(kernels, "sqrt", lambda x: math.sqrt(x), lambda g, x: g / (2 * math.sqrt(x)))
-define(kernels, "rsqrt", lambda x: 1 / math.sqrt(x), lambda g, x: -g / (2 * math.sqrt(x)) / x)
-define(kernels, "exp", lambda x: math.exp(x), _exp_gradient)
-define(kernels, "expm1", lambda x: math.expm1(x), _exp_gradient)
-define(kernels, "log", lambda x: math.log(x), lambda g, x: g / x)
-define(kernels, "log1p", lambda x: math.log1p(x), lambda g, x: g / (1 + x))
-define(kernels, "sin", lambda x: math.sin(x), lambda g, x: g * math.cos(x))
-define(kernels, "cos", lambda x: math.cos(x), lambda g, x: -g * math.sin(x))
-define(kernels, "tanh", lambda x: math.tanh(x), lambda g, x: 4 * g * sigmoid_slope(2 * x))
+define(kernels, "sign", lambda x: np.sign(x), lambda g, x: 0, lambda z: cx.sign(z), _complex_sign_gradient)
+define(
+    kernels,
+    "reciprocal",
+    lambda x: 1 / x,
+    lambda g, x: -g / x / x,
+    lambda z: cx.divide(1 + 0j, z),
+    lambda g, z: cx.divide(cx.divide(-g, z), z),
+)
+define(
+    kernels,
+    "sqrt",
+    lambda x: math.sqrt(x),
+    lambda g, x: g / (2 * math.sqrt(x)),
+    lambda z: cx.sqrt(z),
+    lambda g, z: cx.divide(g, 2 * cx.sqrt(z)),
+)
+define(
+    kernels,
+    "rsqrt",
+    lambda x: 1 / math.sqrt(x),
+    lambda g, x: -g / (2 * math.sqrt(x)) / x,
+    lambda z: cx.divide(1 + 0j, cx.sqrt(z)),
+    lambda g, z: cx.divide(cx.divide(-g, 2 * cx.sqrt(z)), z),
+)
+define(kernels, "exp", lambda x: math.exp(x), _exp_gradient, lambda z: cx.exp(z), _complex_exp_gradient)
+define(kernels, "expm1", lambda x: math.expm1(x), _exp_gradient, lambda z: cx.expm1(z), _complex_exp_gradient)
+define(
+    kernels,
+    "log",
+    lambda x: math.log(x),
+    lambda g, x: g / x,
+    lambda z: cx.log(z),
+    lambda g, z: cx.divide(g, z),
+)
+define(
+    kernels,
+    "log1p",
+    lambda x: math.log1p(x),
+    lambda g, x: g / (1 + x),
+    lambda z: cx.log1p(z),
+    lambda g, z: cx.divide(g, 1 + z),
+)
+define(
+    kernels,
+    "sin",
+    lambda x: math.sin(x),
+    lambda g, x: g * math.cos(x),
+    lambda z: cx.sin(z),
+    lambda g, z: g * cx.cos(z),
+)
+define(
+    kernels,
+    "cos",
+    lambda x: math.cos(x),
+    lambda g, x: -g * math.sin(x),
+    lambda z: cx.cos(z),
+    lambda g, z: -g * cx.sin(z),
+)
+define(
+    kernels,
+    "tanh",
+    lambda x: math.tanh(x),
+    lambda g, x: 4 * g * sigmoid_slope(2 * x),
+    lambda z: cx.tanh(z),
+    _complex_tanh_gradient,
+)
 define(kernels, "erf", lambda x: math.erf(x), lambda g, x: 2 / math.sqrt(math.pi) * g * math.exp(-x * x))
 _define_rounding("floor", lambda x: np.floor(x))
 _define_rounding("ceil", lambda x: np.ceil(x))
@@ -51,6 +146,16 @@ _define_rounding("round", lambda x: np.rint(x))
 
 @kernels.op("cast", raw=True)
 def cast(x: Array, *, dtype: np.dtype) -> Array:
+    x = decoded(x)
+    if dtype.kind == "c":
+        out = np.zeros(x.shape, dtype)
+        for target, source in zip(parts(out), parts(x), strict=False):
+            store(target, cast(source, dtype=target.dtype))
+        return out
+    if is_complex(x) and dtype.kind != "b":
+        x = x.real
+    if dtype in SMALL:
+        return encoded(x, dtype)
     if dtype in HALVES:
         floats = x if is_floating(x) else mapped(_integer_to_odd, x, dtype=np.float64)
         return mapped(_to_odd, floats, dtype=np.float32).astype(dtype)

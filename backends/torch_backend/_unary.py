@@ -6,7 +6,7 @@ from optest.backends.torch_backend._support import dtype_of
 KERNELS: Table = {
     "abs": unary(torch.abs),
     "negative": unary(torch.negative),
-    "sign": unary(torch.sign),
+    "sign": lambda x: x.sgn() if x.is_complex() else x.sign(),
     "floor": unary(torch.floor),
     "ceil": unary(torch.ceil),
     "round": unary(torch.round),

@@ -3,16 +3,20 @@
 import math
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._precision import is_floating
+from optest.backends._array_kernels._support.complexes import rightwards
+from optest.backends._precision import is_complex, is_inexact
 from optest.backends._types import Array, Axes
 
 
 def sigmoid(xp: Namespace, x: Array) -> Array:
+    if is_complex(x):  # An exponential that overflowed would give NaN.
+        decay = xp.exp(-rightwards(xp, x))
+        return xp.where(x.real < 0, decay, 1) / (1 + decay)
     return 1 / (1 + xp.exp(-x))
 
 
 def sigmoid_slope(xp: Namespace, x: Array) -> Array:
-    decay = xp.exp(-xp.abs(x))
+    decay = xp.exp(-rightwards(xp, x))
     return decay / (1 + decay) ** 2
 
 
@@ -30,7 +34,7 @@ def softplus(xp: Namespace, x: Array) -> Array:
 
 def total_dtype(xp: Namespace, x: Array) -> object:
     """The dtype of a sum or a product."""
-    return x.dtype if is_floating(x) else xp.int64
+    return x.dtype if is_inexact(x) else xp.int64
 
 
 def mean_over(x: Array, axes: Axes) -> Array:
@@ -44,8 +48,8 @@ def centred(x: Array, axes: Axes) -> Array:
 
 
 def peak(x: Array, axes: Axes) -> Array:
-    """The maximum, or 0 where there are no terms."""
-    return x.max(axes, keepdims=True) if x.size else x.sum(axes, keepdims=True)
+    """The largest real part, or 0 where there are no terms."""
+    return x.real.max(axes, keepdims=True) if x.size else x.real.sum(axes, keepdims=True)
 
 
 def softmax(xp: Namespace, x: Array, axes: Axes) -> Array:

@@ -3,12 +3,15 @@
 import math
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._precision import is_floating
+from optest.backends._array_kernels._support.complexes import joined
+from optest.backends._precision import is_complex, is_floating, parts
 from optest.backends._rules import with_extent
 from optest.backends._types import Array
 
 
 def summed_at(xp: Namespace, size: int, places: Array, values: Array) -> Array:
+    if is_complex(values):  # CuPy has no atomics for them.
+        return joined(xp, *(summed_at(xp, size, places, part) for part in parts(values)))
     total = xp.zeros(size, values.dtype)
     if values.size:
         xp.add.at(total, places.ravel(), values.ravel())
@@ -47,8 +50,8 @@ def extreme_shares(xp: Namespace, best: Array, places: Array, values: Array) -> 
 def running_products(xp: Namespace, places: Array, values: Array) -> Array:
     """Cumulative products that start afresh with each run of equal places. CuPy has no multiply.at."""
     products, step = values.copy(), 1
-    while (joined := places[step:] == places[:-step]).any():
-        products[step:] = xp.where(joined, products[step:] * products[:-step], products[step:])
+    while (same_run := places[step:] == places[:-step]).any():
+        products[step:] = xp.where(same_run, products[step:] * products[:-step], products[step:])
         step *= 2
     return products
 

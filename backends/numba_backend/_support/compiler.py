@@ -19,7 +19,10 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
     "_nrt": False,  # A loop that allocates nothing needs no reference counts for its views.
 }
-_SHARED_FILES = (__file__, *(str(Path(__file__).with_name(f)) for f in ("helpers.py", "simd.py")))
+_SHARED_FILES = (
+    __file__,
+    *(str(Path(__file__).with_name(f)) for f in ("complexes.py", "helpers.py", "simd.py")),
+)
 
 
 def compiled(loop: Any = None, *, draws_on: tuple[str, ...] = (), **options: Any) -> Any:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from optest.backends._precision import is_complex
 from optest.backends._types import Array
 from optest.backends.numba_backend._support.compiler import compiled, helper, renamed
-from optest.backends.numba_backend._support.layout import numbers
+from optest.backends.numba_backend._support.layout import dense, numbers
 from optest.backends.numba_backend._support.threads import Loop, threaded
 
 Formula = Callable[..., Any]
@@ -37,12 +38,17 @@ def _three(out: Array, a: Array, b: Array, c: Array, attrs: tuple[float, ...]) -
 def mapped(formula: Formula, *arrays: Array, attrs: tuple[float, ...] = (), dtype: Any = None) -> Array:
     """formula(*elements, *attrs) over broadcast arrays. The result has the first one's dtype by default."""
     shape = np.broadcast(*arrays).shape
-    operands = [numbers(a if a.shape == shape else np.broadcast_to(a, shape)).ravel() for a in arrays]
+    operands = [_operand(a if a.shape == shape else np.broadcast_to(a, shape)).ravel() for a in arrays]
     out = np.empty(shape, dtype or operands[0].dtype)
     if (key := (formula.__module__, formula.__code__)) not in _loops:
         _loops[key] = _loop(formula, len(arrays))
     _loops[key](out.ravel(), *operands, attrs)
     return out.astype(dtype or arrays[0].dtype, copy=False)
+
+
+def _operand(array: Array) -> Array:
+    """Complex formulas work in complex128, so each compiles once."""
+    return dense(array, np.complex128) if is_complex(array) else numbers(array)
 
 
 def _loop(formula: Formula, arity: int) -> Loop:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.backends._precision import is_floating, working_dtype
+from optest.backends._precision import is_complex, is_inexact, working_dtype
 from optest.backends._types import Array, Axes, Shape
 
 
@@ -17,8 +17,13 @@ def dense(array: Array, dtype: np.dtype | type | None = None) -> Array:
 
 
 def numbers(array: Array) -> Array:
-    """Dense floats, or int64 for any other dtype: narrowing the result afterwards wraps as it should."""
-    return dense(array, None if is_floating(array) else np.int64)
+    """Dense, and in int64 unless floating or complex: narrowing the result afterwards wraps as it should."""
+    return dense(array, None if is_inexact(array) else np.int64)
+
+
+def accumulator(value: int, array: Array) -> complex:
+    """A sum's or a product's first value, in the widest type of the array's kind."""
+    return complex(value) if is_complex(array) else float(value) if is_inexact(array) else value
 
 
 def indices(array: Array) -> Array:
@@ -54,7 +59,7 @@ def _last(axes: Axes, rank: int) -> list[int]:
 
 def bits(array: Array) -> Array:
     """The same memory as unsigned integers, so that one loop moves every dtype of a width."""
-    return array.view(f"u{array.itemsize}")
+    return array.view(f"u{array.itemsize}") if array.itemsize <= 8 else array
 
 
 def along(axis: int, loop: Callable[..., None], *arrays: Array, attrs: tuple[Any, ...] = ()) -> Array:
