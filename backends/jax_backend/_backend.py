@@ -1,18 +1,20 @@
 """Arrays, devices and autodiff."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, ClassVar, Literal
 
 import jax
 import numpy as np
 
 import optest
-from optest.backends._adapter import Adapter, Kernel
+from optest.backends._adapter import Adapter, Kernel, unsupported_if
 from optest.backends._precision import ALL_NAMES
 from optest.backends._trees import leaves, with_leaves
 
 _REFUSALS = (ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError, NotImplementedError)
+_NO_RULE = re.compile(r"forward-mode autodiff \(jvp\) to a custom_vjp|callbacks do not support JVP")
 
 
 class JaxBackend(Adapter):
@@ -66,20 +68,55 @@ class JaxBackend(Adapter):
         cotangents: tuple[Any, ...],
         needs: tuple[str, ...],
     ) -> tuple[Any, dict[str, Any]]:
-        wanted = [inputs[name] for name in needs]
+        function, point, by_name = _flattened(forward, inputs, needs)
+        with self._differentiating("no gradient kernel"):
+            outputs, gradients = _pulled_back(function, point, leaves(cotangents))
+        return with_leaves(cotangents, outputs), by_name(gradients)
 
-        def by_name(arrays: Any) -> dict[str, Any]:
-            return dict(zip(needs, with_leaves(wanted, arrays), strict=True))
+    def jvp(
+        self, forward: Callable[..., tuple[Any, ...]], inputs: Mapping[str, Any], tangents: Mapping[str, Any]
+    ) -> tuple[Any, Any]:
+        forms = []
 
-        def of_wanted(*arrays: jax.Array) -> list[jax.Array]:
-            return leaves(forward(*{**inputs, **by_name(arrays)}.values()))
+        def remembered(*operands: Any) -> Any:
+            forms.append(forward(*operands))
+            return forms[-1]
 
+        function, point, _ = _flattened(remembered, inputs, tuple(tangents))
+        with self._differentiating("no tangent kernel"):
+            outputs, found = jax.jvp(function, point, leaves(list(tangents.values())))
+        return with_leaves(forms[-1], outputs), with_leaves(forms[-1], map(_numeric, found, outputs))
+
+    def double_vjp(
+        self,
+        forward: Callable[..., tuple[Any, ...]],
+        inputs: Mapping[str, Any],
+        cotangents: tuple[Any, ...],
+        tangents: Mapping[str, Any],
+    ) -> tuple[Any, dict[str, Any]]:
+        function, point, by_name = _flattened(forward, inputs, tuple(tangents))
+        count, weights = len(point), leaves(cotangents)
+
+        def gradients(*arrays: jax.Array) -> tuple[Any, Any]:
+            outputs, found = _pulled_back(function, arrays[:count], arrays[count:])
+            return found, outputs
+
+        with self._differentiating("no grad2 kernel"):
+            _, pull_back, outputs = jax.vjp(gradients, *point, *weights, has_aux=True)
+            found = _conjugates(pull_back(_conjugates(leaves(list(tangents.values())))))
+        by_cotangent = with_leaves(cotangents, map(_numeric, found[count:], weights))
+        return with_leaves(cotangents, outputs), by_name(found[:count]) | {"dout": by_cotangent}
+
+    @contextmanager
+    def _differentiating(self, lack: str) -> Iterator[None]:
         try:
             with self._gaps_as_unsupported():
-                outputs, pull_back = jax.vjp(of_wanted, *leaves(wanted))
-                return with_leaves(cotangents, outputs), by_name(pull_back(leaves(cotangents)))
+                yield
         except jax.errors.TracerArrayConversionError as error:  # The kernel leaves JAX.
-            raise optest.Unsupported("no gradient kernel") from error
+            raise optest.Unsupported(lack) from error
+        except (TypeError, ValueError, NotImplementedError) as error:
+            unsupported_if(bool(_NO_RULE.search(str(error))), lack)
+            raise
 
     def _staged(self, op: str, kernel: Kernel) -> Kernel:
         def run(*inputs: Any, **attrs: Any) -> Any:
@@ -89,3 +126,31 @@ class JaxBackend(Adapter):
             return kernel(*inputs, **attrs)
 
         return run
+
+
+def _flattened(forward: Callable[..., Any], inputs: Mapping[str, Any], needs: tuple[str, ...]) -> Any:
+    """As a function of those inputs' arrays; the arrays; and what puts such arrays back under their names."""
+    wanted = [inputs[name] for name in needs]
+
+    def by_name(arrays: Any) -> dict[str, Any]:
+        return dict(zip(needs, with_leaves(wanted, arrays), strict=True))
+
+    def of_wanted(*arrays: jax.Array) -> list[jax.Array]:
+        return leaves(forward(*{**inputs, **by_name(arrays)}.values()))
+
+    return of_wanted, leaves(wanted), by_name
+
+
+def _pulled_back(function: Callable[..., Any], point: Any, cotangents: Any) -> tuple[Any, list[jax.Array]]:
+    """JAX's complex cotangents and gradients are the conjugates of optest's."""
+    outputs, pull_back = jax.vjp(function, *point)
+    return outputs, _conjugates(pull_back(_conjugates(cotangents)))
+
+
+def _conjugates(arrays: Any) -> list[jax.Array]:
+    return [one.conj() if one.dtype.kind == "c" else one for one in arrays]
+
+
+def _numeric(derivative: Any, like: jax.Array) -> jax.Array:
+    """Those of whole numbers have a dtype that holds nothing."""
+    return jax.numpy.zeros_like(like) if derivative.dtype == jax.dtypes.float0 else derivative

@@ -9,15 +9,28 @@ from typing import Any, ClassVar, Literal
 import ml_dtypes
 import numpy as np
 import torch
+from torch.autograd import forward_ad
 
 import optest
 from optest.backends._adapter import Adapter, unsupported_if
-from optest.backends._trees import leaves, map_leaves
+from optest.backends._trees import leaves, map_leaves, with_leaves
 from optest.backends.torch_backend import _arithmetic
 from optest.backends.torch_backend._support import DTYPES, dtype_of
 
 _REFUSALS = (RuntimeError, ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
 _OUTSIDE_AUTOGRAD = re.compile("on Tensor that requires grad|don't support automatic differentiation")
+_NO_FORWARD_MODE = re.compile(
+    r"forward(-| )(mode )?(AD|differentiation)|implement the jvp function", re.IGNORECASE
+)
+_NO_SECOND = re.compile(
+    f"{_OUTSIDE_AUTOGRAD.pattern}|once_differentiable|support double backward|donated buffers"
+    "|no autograd formula was registered"
+)
+_BY_BITS = {
+    "bfloat16": "int16",
+    "float8_e4m3fn": "uint8",
+    "float8_e5m2": "uint8",
+}
 
 
 class TorchBackend(Adapter):
@@ -65,15 +78,20 @@ class TorchBackend(Adapter):
     def to_device(self, array: np.ndarray) -> torch.Tensor:
         is_lacking = array.dtype == np.float64 and str(self._device).startswith("mps")
         unsupported_if(is_lacking, "MPS has no float64")
-        if array.dtype == ml_dtypes.bfloat16:
-            return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16).to(self._device)
+        name = array.dtype.name
+        unsupported_if(name in ("int4", "uint4", "float4_e2m1fn"), f"PyTorch has no tensors of {name}")
+        if name in _BY_BITS:
+            return torch.from_numpy(array.view(_BY_BITS[name])).view(getattr(torch, name)).to(self._device)
         if array.size == 0:  # NumPy's strides for an empty array are none that PyTorch would make.
             return torch.empty(array.shape, dtype=dtype_of(array.dtype), device=self._device)
         return torch.from_numpy(array).to(self._device)
 
     def to_host(self, tensor: torch.Tensor) -> np.ndarray:
-        if tensor.dtype == torch.bfloat16:
-            return tensor.detach().cpu().view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+        if tensor._is_zerotensor():  # Forward mode makes these, which have no memory.
+            tensor = torch.zeros(tensor.shape, dtype=tensor.dtype)
+        if (name := str(tensor.dtype).removeprefix("torch.")) in _BY_BITS:
+            bits = tensor.detach().cpu().view(getattr(torch, _BY_BITS[name]))
+            return bits.numpy().view(getattr(ml_dtypes, name))
         return tensor.numpy(force=True)
 
     def view(
@@ -96,17 +114,45 @@ class TorchBackend(Adapter):
         cotangents: tuple[Any, ...],
         needs: tuple[str, ...],
     ) -> dict[str, Any]:
-        tracked = {name: map_leaves(lambda x: x.detach().requires_grad_(), inputs[name]) for name in needs}
-        try:
-            outputs = leaves(forward(*{**inputs, **tracked}.values()))
-        except RuntimeError as error:
-            unsupported_if(bool(_OUTSIDE_AUTOGRAD.search(str(error))), "no gradient kernel")
-            raise
-        pairs = [(y, dy) for y, dy in zip(outputs, leaves(cotangents), strict=True) if y.requires_grad]
-        unsupported_if(not pairs, "no gradient kernel")
+        tracked = {name: map_leaves(_tracked, inputs[name]) for name in needs}
+        outputs, weights = _recorded(forward, {**inputs, **tracked}, cotangents)
         with self._gaps_as_unsupported():
-            torch.autograd.backward(*zip(*pairs, strict=True))
+            torch.autograd.backward(outputs, weights)
         return {name: map_leaves(_gradient, operand) for name, operand in tracked.items()}
+
+    def jvp(
+        self, forward: Callable[..., tuple[Any, ...]], inputs: Mapping[str, Any], tangents: Mapping[str, Any]
+    ) -> tuple[Any, Any]:
+        with _lacking(_NO_FORWARD_MODE, "no tangent kernel"), forward_ad.dual_level():
+            duals = {
+                name: with_leaves(own, map(_dual, leaves(inputs[name]), leaves(own)))
+                for name, own in tangents.items()
+            }
+            outputs = forward(*{**inputs, **duals}.values())
+            pairs = [forward_ad.unpack_dual(y) for y in leaves(outputs)]
+        unsupported_if(all(dy is None for _, dy in pairs), "no tangent kernel")
+        found = (torch.zeros_like(y) if dy is None else dy for y, dy in pairs)
+        return with_leaves(outputs, (y for y, _ in pairs)), with_leaves(outputs, found)
+
+    def double_vjp(
+        self,
+        forward: Callable[..., tuple[Any, ...]],
+        inputs: Mapping[str, Any],
+        cotangents: tuple[Any, ...],
+        tangents: Mapping[str, Any],
+    ) -> dict[str, Any]:
+        tracked = {name: map_leaves(_tracked, inputs[name]) for name in tangents}
+        cotangents = map_leaves(_tracked, cotangents)
+        outputs, weights = _recorded(forward, {**inputs, **tracked}, cotangents)
+        with _lacking(_NO_SECOND, "no grad2 kernel"), self._gaps_as_unsupported():
+            sources = leaves(list(tracked.values()))
+            firsts = torch.autograd.grad(outputs, sources, weights, create_graph=True, allow_unused=True)
+            # A gradient that is cut from the graph has derivatives of zero, as a user would get them.
+            pairs = zip(firsts, leaves(list(tangents.values())), strict=True)
+            live = [(_dense(dx), ddx) for dx, ddx in pairs if dx is not None and dx.requires_grad]
+            if live:  # Unlike grad(), it reaches the node by which once_differentiable refuses.
+                torch.autograd.backward(*zip(*live, strict=True))
+        return {name: map_leaves(_gradient, own) for name, own in (tracked | {"dout": cotangents}).items()}
 
     def _seed(self, seed: int) -> None:
         torch.manual_seed(seed)
@@ -133,6 +179,38 @@ def _refusing_the_cpu() -> Iterator[None]:
             yield
     finally:
         torch.set_warn_always(was_always)
+
+
+@contextmanager
+def _lacking(words: re.Pattern[str], kernel: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        unsupported_if(bool(words.search(str(error))), kernel)
+        raise
+
+
+def _tracked(x: torch.Tensor) -> torch.Tensor:
+    return x.detach().requires_grad_(x.is_floating_point() or x.is_complex())
+
+
+def _recorded(forward: Callable[..., Any], inputs: Mapping[str, Any], cotangents: Any) -> tuple[Any, ...]:
+    """The outputs that autograd has followed, and their cotangents."""
+    with _lacking(_OUTSIDE_AUTOGRAD, "no gradient kernel"):
+        outputs = leaves(forward(*inputs.values()))
+    pairs = [(y, dy) for y, dy in zip(outputs, leaves(cotangents), strict=True) if y.requires_grad]
+    unsupported_if(not pairs, "no gradient kernel")
+    return tuple(zip(*pairs, strict=True))
+
+
+def _dual(x: torch.Tensor, tangent: torch.Tensor) -> torch.Tensor:
+    """PyTorch copies a tangent into its value's layout, which cannot be done if elements overlap there."""
+    is_in_the_way = 0 in x.stride() and x.stride() != tangent.stride()
+    return forward_ad.make_dual(x.contiguous() if is_in_the_way else x.detach(), tangent)
+
+
+def _dense(x: torch.Tensor) -> torch.Tensor:
+    return x.to_dense() if x.is_sparse else x
 
 
 def _gradient(x: torch.Tensor) -> Any:

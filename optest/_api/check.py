@@ -7,7 +7,7 @@ from optest._api.assertion import as_backend, assert_not_wrong
 from optest._backend.api import Backend
 from optest._backend.direct import target_of
 from optest._cases.given import given_case
-from optest._checks import grad, output
+from optest._checks import grad, grad2, jvp, output
 from optest._engine.evaluation import evaluate
 from optest._oracle.oracle import Oracle
 from optest._results.summary import Summary
@@ -26,9 +26,10 @@ def check(backend: Backend | str, op: str, /, *inputs: Any, **attrs: Any) -> Sum
     wants_gradient = "grad" in spellings(spec) or attrs.pop("grad", True)
     oracle, summary = Oracle(case := given_case(spec, *bind(spec, inputs, attrs))), Summary()
     has_gradient = wants_gradient and case.differentiable and target.kernel(spec.op, grad.CHECK.role)
-    for result in evaluate(
-        [oracle], [target], [output.CHECK, grad.CHECK] if has_gradient else [output.CHECK]
-    ):
+    checks = [output.CHECK, grad.CHECK] if has_gradient else [output.CHECK]
+    if wants_gradient and case.differentiable:
+        checks += [one for one in (jvp.CHECK, grad2.CHECK) if target.has_own(spec.op, one.role)]
+    for result in evaluate([oracle], [target], checks):
         if why_not := assert_not_wrong(result):
             if result.check == output.CHECK.name:
                 raise AssertionError(why_not)

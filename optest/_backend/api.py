@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 from optest._backend.base import BackendBase, Kernel
 from optest._backend.gradient import GRADIENT
 from optest._backend.messages import FORWARD, Role
+from optest._backend.second import SECOND
+from optest._backend.tangent import TANGENT
 from optest._base.errors import UsageError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,6 +23,14 @@ class Backend(BackendBase):
     def grad(self, name: str, /, **options: Any) -> Callable[[Function], Function]:
         """Register the decorated function as the gradient kernel of an op."""
         return self._registrar(name, GRADIENT, options)
+
+    def tangent(self, name: str, /, **options: Any) -> Callable[[Function], Function]:
+        """Register a forward-mode kernel: from the inputs' tangents, and the inputs, to the outputs'."""
+        return self._registrar(name, TANGENT, options)
+
+    def grad2(self, name: str, /, **options: Any) -> Callable[[Function], Function]:
+        """Register the gradient's own gradient: from (ddx, dout, *inputs) to a dict by input and "dout"."""
+        return self._registrar(name, SECOND, options)
 
     def call(self, op: str, /, *inputs: Any, **attrs: Any) -> Any:
         """Run an op on host arrays, with the spec's defaults and aliases."""

@@ -10,8 +10,8 @@ from optest._backend.answers import named_outputs, snapshot
 from optest._backend.base import BackendBase, Kernel
 from optest._backend.buffers import Buffer, writable_layout
 from optest._backend.crossings import CONVERSION, require_intact
-from optest._backend.messages import FORWARD, Call, Reply
-from optest._backend.options import OUTPUTS
+from optest._backend.messages import FORWARD, TANGENT_OF, Call, Reply
+from optest._backend.options import DOUT, OUTPUTS
 from optest._base.errors import Unsupported, describe_exception
 from optest._base.layouts import CONTIGUOUS
 from optest._base.operands import (
@@ -41,6 +41,8 @@ class Attempt:
         if call.role.derive:
             self.derivative_kernel = backend._registered.get((call.signature.derivative_op, call.role.name))
         self.destroyed = {*call.destroyed.forward, *(call.destroyed.grad if call.role.derive else ())}
+        if DOUT in self.destroyed:
+            self.destroyed |= {TANGENT_OF + name for name in call.tangents}
         self.reply = Reply()
         self._given: list[tuple[str, Buffer, bool]] = []  # With its label, and whether it may be written.
         self._results: list[tuple[dict[str, Any], dict[str, Any]]] = []  # On the device, and as first read.

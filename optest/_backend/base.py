@@ -84,3 +84,26 @@ class BackendBase:
         Where `forward` sees only tracers, return its outputs too, as `(outputs, gradients)`, to be checked.
         """
         raise Unsupported("no gradient kernel")
+
+    def jvp(
+        self, forward: Callable[..., tuple[Any, ...]], inputs: Mapping[str, Any], tangents: Mapping[str, Any]
+    ) -> tuple[Any, Any]:
+        """`forward`'s outputs and their tangents through autodiff, for ops with no tangent kernel.
+
+        `tangents` is by input name. An input that has none is a constant.
+        """
+        raise Unsupported("no tangent kernel")
+
+    def double_vjp(
+        self,
+        forward: Callable[..., tuple[Any, ...]],
+        inputs: Mapping[str, Any],
+        cotangents: tuple[Any, ...],
+        tangents: Mapping[str, Any],
+    ) -> Mapping[str, Any] | tuple[Any, Mapping[str, Any]]:
+        """The gradients of `vjp` through autodiff, for ops with no grad2 kernel. It returns as `vjp` does.
+
+        `tangents` holds the cotangent of each gradient, by input name. The result has those names, and
+        "dout" for a tuple of the derivatives by the cotangents.
+        """
+        raise Unsupported("no grad2 kernel")

@@ -1,6 +1,6 @@
 """The gradient role: calling a gradient kernel, or autodiff where there is none."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from optest._backend.answers import snapshot, wrong_form
@@ -13,21 +13,36 @@ from optest._base.parameters import FROM_FORWARD
 
 
 def _derive(attempt: Attempt, inputs: dict[str, Any], outputs: dict[str, Any], state: Any) -> dict[str, Any]:
-    kernel = attempt.derivative_kernel
+    call, kernel = attempt.call, attempt.derivative_kernel
     if kernel is None:
-        return _by_name(_by_autodiff(attempt, inputs), attempt)
+
+        def differentiate(forward: Any, fresh: dict[str, Any]) -> Any:
+            return attempt.backend.vjp(forward, fresh, placed_cotangents(attempt, attempt.kernel), call.needs)
+
+        return _by_name(by_autodiff(attempt, inputs, differentiate), attempt)
+    arguments, extras = arguments_for(attempt, kernel, inputs, outputs, state)
+    if kernel.options.out:
+        extras["out"] = blanks_for(attempt, kernel, {name: call.inputs[name] for name in call.needs})
+    returned = attempt.invoke(kernel, [packed(placed_cotangents(attempt, kernel)), *arguments], extras)
+    return _by_name(extras.get("out", returned), attempt)
+
+
+def arguments_for(
+    attempt: Attempt, kernel: Kernel, inputs: dict[str, Any], outputs: dict[str, Any], state: Any
+) -> tuple[list[Any], dict[str, Any]]:
+    """The inputs as the kernel of a derivative gets them, and what it may ask for by keyword."""
     call = attempt.call
     if kernel.options.strided != attempt.kernel.options.strided or attempt.destroyed & inputs.keys():
         inputs = attempt.place(call.inputs | attempt.reply.inputs_after, kernel)
     extras = dict(zip(FROM_FORWARD, (packed(outputs.values()), state, call.needs), strict=True))
-    if kernel.options.out:
-        wanted = {name: call.inputs[name] for name in call.needs}
-        extras["out"] = attempt.blanks(map_operands(lambda a: Blank(a.shape, a.dtype), wanted), kernel)
-    returned = attempt.invoke(kernel, [packed(_cotangents(attempt, kernel)), *inputs.values()], extras)
-    return _by_name(extras.get("out", returned), attempt)
+    return list(inputs.values()), extras
 
 
-def _by_autodiff(attempt: Attempt, inputs: dict[str, Any]) -> Any:
+def blanks_for(attempt: Attempt, kernel: Kernel, models: Mapping[str, Any]) -> dict[str, Any]:
+    return attempt.blanks(map_operands(lambda model: Blank(model.shape, model.dtype), models), kernel)
+
+
+def by_autodiff(attempt: Attempt, inputs: dict[str, Any], differentiate: Callable[..., Any]) -> Any:
     """A kernel may take another path when it is differentiated, so those outputs are an answer too."""
     call, reply = attempt.call, attempt.reply
     seen: list[dict[str, Any]] = []
@@ -46,7 +61,7 @@ def _by_autodiff(attempt: Attempt, inputs: dict[str, Any]) -> Any:
     is_spent = call.mutated or attempt.destroyed & inputs.keys()
     fresh = attempt.place(call.inputs, attempt.kernel) if is_spent else inputs
     try:
-        returned = attempt.backend.vjp(forward, fresh, _cotangents(attempt, attempt.kernel), call.needs)
+        returned = differentiate(forward, fresh)
         if isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[1], Mapping):
             outputs, returned = returned
             if attempt.guarded:
@@ -57,7 +72,7 @@ def _by_autodiff(attempt: Attempt, inputs: dict[str, Any]) -> Any:
             reply.outputs = found
             reply.forwards.append(Reply(found, occasion="under autodiff"))
     if attempt.guarded and not seen:
-        reply.relaxed.append("a vjp() that hides its outputs")
+        reply.relaxed.append(f"a {call.role.autodiff}() that hides its outputs")
     return returned
 
 
@@ -71,7 +86,7 @@ def _on_host(attempt: Attempt, operands: dict[str, Any]) -> dict[str, Any]:
         return {}
 
 
-def _cotangents(attempt: Attempt, kernel: Kernel) -> tuple[Any, ...]:
+def placed_cotangents(attempt: Attempt, kernel: Kernel) -> tuple[Any, ...]:
     placed = []
     for name, cotangent in attempt.call.leading.items():
         output = attempt.reply.outputs[name]
@@ -96,4 +111,4 @@ def _by_name(returned: Any, attempt: Attempt) -> dict[str, Any]:
     return {name: list(one) if isinstance(one, tuple) else one for name, one in gradients.items()}
 
 
-GRADIENT = Role("gradient", leading=("dout",), autodiff="vjp", derive=_derive)
+GRADIENT = Role("gradient", ("dout",), "vjp", _derive, "the gradient of {}")

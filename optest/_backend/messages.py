@@ -24,6 +24,7 @@ class Signature(NamedTuple):
     overwrites: dict[str, str]
     aliases: Mapping[str, Sequence[str]] = {}  # Of attrs.
     derivative_op: str = ""  # The name under which the kernel of the call's role is registered, if it is.
+    grad_inputs: tuple[str, ...] = ()
 
 
 class Blank(NamedTuple):
@@ -41,9 +42,11 @@ class Role(NamedTuple):
     autodiff: str | None = None  # The method of a backend that, if overridden, stands in for its kernels.
     # derive(attempt, inputs, outputs, state) runs after the forward kernel, and returns tensors by name.
     derive: Callable[..., dict[str, Any]] | None = None
+    title: str = "{}"  # Of each tensor that it returns.
 
 
 FORWARD = Role("forward")
+TANGENT_OF = "the tangent of "  # Before an input's name, among the operands of a call.
 
 
 class Timing(NamedTuple):
@@ -63,6 +66,7 @@ class Call:
     destroyed: Destroyed = field(default_factory=Destroyed)  # What its kernels may overwrite besides.
     blanks: dict[str, Any] | None = None  # By output, for kernels that fill `out`.
     leading: dict[str, Any] = field(default_factory=dict)  # For a gradient, the cotangents by output.
+    tangents: dict[str, Any] = field(default_factory=dict)  # By input. In grad2, the gradients' cotangents.
     needs: tuple[str, ...] = ()
     decoy: "Call | None" = None  # One with other inputs of the same shapes, to run first.
     repeat: bool = False
@@ -85,6 +89,7 @@ class Reply:
     occasion: str = ""  # What sets one of those apart, in words.
     symptom_prefix: str = ""  # The same in a word, if its faults are a kind of their own.
     is_decoy: bool = False
+    needs: tuple[str, ...] = ()  # The inputs that were given a tangent, if not all.
     relaxed: list[str] = field(default_factory=list)  # What the backend kept from being checked.
     suspects: Mapping[str, np.ndarray] | None = None  # Flat positions in `derivatives` that merit a probe.
     was_refused: bool = False

@@ -66,6 +66,10 @@ class Target:
             return KernelInfo(forward.options, _ANY_PARAMETERS, is_autodiff=True)
         return kernel
 
+    def has_own(self, op: str, role: Role) -> bool:
+        """Whether a kernel is registered, under any of the op's names. Autodiff does not count."""
+        return any((name, role.name) in self.coverage.kernels for name in self._names[op])
+
     def _name(self, op: str, role: Role) -> str:
         names = self._names[op]
         if len(names) == 1:
@@ -187,7 +191,7 @@ class Target:
         lists = tuple(name for name, output in spec.outputs.items() if output.is_list)
         op, derivative_op = self._name(spec.op, FORWARD), self._name(spec.op, details.get("role", FORWARD))
         outputs = tuple(spec.outputs), spec.grad_outputs, lists, spec.overwrites
-        signature = Signature(op, *outputs, spec.attr_aliases, derivative_op)
+        signature = Signature(op, *outputs, spec.attr_aliases, derivative_op, tuple(spec.grad_inputs))
         if kernel and kernel.options.out and "blanks" not in details:
             details["blanks"] = _blanks(oracle)
         destroyed = self.destroyed(spec, details.get("role", FORWARD))

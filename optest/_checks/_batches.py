@@ -96,7 +96,8 @@ def _shapes(arrays: dict[str, Any], places: tuple[Place, ...], count: int) -> li
 
 def _with_rows(call: Call, rows: Rows, chosen: np.ndarray) -> Call:
     inputs, leading = taken(call.inputs, rows.inputs, chosen), taken(call.leading, rows.outputs, chosen)
-    other = replace(call, inputs=inputs, leading=leading, decoy=None, repeat=False)
+    tangents = taken(call.tangents, rows.inputs, chosen)
+    other = replace(call, inputs=inputs, leading=leading, tangents=tangents, decoy=None, repeat=False)
     if call.blanks:
         blanks = arrays_of(call.blanks)
         shapes = _shapes(blanks, rows.outputs, len(chosen))
@@ -106,7 +107,7 @@ def _with_rows(call: Call, rows: Rows, chosen: np.ndarray) -> Call:
 
 def _differences(whole: Reply, other: Reply, rows: Rows, chosen: np.ndarray, call: Call) -> Iterator[Outcome]:
     """A gradient that is summed over the rows, as a weight's is, has none of its own."""
-    places, title = (rows.inputs, "the gradient of {}") if call.role.derive else (rows.outputs, "{}")
+    places, title = rows.inputs if call.leading else rows.outputs, call.role.title
     before, after = (
         arrays_of(one.derivatives if call.role.derive else one.outputs) for one in (whole, other)
     )

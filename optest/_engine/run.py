@@ -21,7 +21,7 @@ from optest._cases.domain import EVERYTHING, Domain
 from optest._cases.generated import GeneratedCase
 from optest._cases.ids import parse_id
 from optest._cases.plan import NoSuchCall, literal_cases, plan
-from optest._checks import Planner, all_checks
+from optest._checks import Check, Planner, all_checks
 from optest._engine.evaluation import Preempt, evaluate
 from optest._engine.settings import Settings, chosen_checks
 from optest._results.record import describe_environment
@@ -56,7 +56,7 @@ class Run:
         """`executors` and `catalogue` stand in for the backends and the specs that the settings name."""
         self.settings = settings
         self.worker_problems: list[Problem] = []  # What other processes of this run met as they ended.
-        self.checks = chosen_checks(settings.checks, all_checks())
+        self._chosen = chosen_checks(settings.checks, all_checks())
         with ExitStack() as stack:
             sources = [] if executors else list(dict.fromkeys(settings.backends))
             started = executors or [self._start(source, stack) for source in sources]
@@ -99,6 +99,27 @@ class Run:
         return describe_environment((target.name, target.coverage.environment) for target in self.targets)
 
     @cached_property
+    def checks(self) -> list[Check]:
+        """Those that any backend gets for any op."""
+        roles = {role for target in self.targets for _, role in target.coverage.kernels}
+        return [
+            check
+            for check in all_checks().values()
+            if check in self._chosen or (self._follows_kernels(check) and check.role.name in roles)
+        ]
+
+    def checks_of(self, target: Target, op: str) -> list[Check]:
+        return [check for check in self.checks if check in self._chosen or target.has_own(op, check.role)]
+
+    def _follows_kernels(self, check: Check) -> bool:
+        """A default run leaves no kernel that a backend has registered unchecked."""
+        return not self.settings.checks and check.role is not FORWARD
+
+    def _trials(self, units: Iterable[Unit]) -> Iterator[tuple[Unit, Target, Check]]:
+        for unit, target in product(units, self.targets):
+            yield from ((unit, target, check) for check in self.checks_of(target, unit.op))
+
+    @cached_property
     def units(self) -> list[Unit]:
         """A kernel that cannot be called is refused here, before any work is done."""
         ops = self.catalogue.matching(self.settings.ops or ["*"])
@@ -106,11 +127,11 @@ class Run:
             units = [unit for unit in self._named if unit.op in ops]
         else:
             units = [Unit(op, dtype) for op in ops for dtype in self.dtypes_of(self.catalogue[op])]
-        for unit, target, check in product(units, self.targets, self.checks):
+        for unit, target, check in self._trials(units):
             for variant in target.variants(unit.op, check.role).values():
                 variant.check_signatures(self.catalogue[unit.op], check.role)
         units = [unit for unit in units if not self.settings.dtypes or unit.dtype in self.settings.dtypes]
-        for unit, target, check in product([] if self._named else units, self.targets, self.checks):
+        for unit, target, check in self._trials([] if self._named else units):
             for domain in set(self._domains(target, unit, check.role)) - {EVERYTHING}:
                 try:
                     plan(self.catalogue[unit.op], unit.dtype, "quick", 0, domain)
@@ -182,12 +203,12 @@ class Run:
         entries = [entry for entry in spec.cases if unit.dtype in (entry.dtypes or spec.dtypes)]
         if lacking and entries:
             first = literal_cases(spec, entries[0], unit.dtype)[0]
-            checks = [check for check in self.checks if check.applies(first)]
+            checks = [check for check in self._chosen if check.applies(first)]
             yield from evaluate([first], lacking, checks[:1])
         sharing = defaultdict(list)  # Backends with the same limits share a plan, and all that is worked out.
         for target in (target for target in self.targets if target not in lacking):
             by_plan = defaultdict(list)
-            for check in self.checks:
+            for check in self.checks_of(target, unit.op):
                 key = (None, ()) if self._named else (check.cases, self._domains(target, unit, check.role))
                 by_plan[key].append(check)
             for key, own in by_plan.items():

@@ -64,7 +64,8 @@ def _scopes(run: Run, parts: list[str], is_within_selection: bool) -> Iterator[s
             if len(parts) == 2:
                 yield f"{op}/{dtype}"
                 continue
-            checks = narrowed(2, all_checks(), (check.name for check in run.checks))
+            selected = (check.name for target in run.targets for check in run.checks_of(target, op))
+            checks = narrowed(2, all_checks(), selected)
             yield from (f"{op}/{dtype}/{name}" for name in checks if _has_check(run, Unit(op, dtype), name))
 
 
@@ -81,7 +82,7 @@ def run_problems(run: Run, record: Record, elsewhere: list[Unit]) -> list[Proble
         (target.name, *unit, check.name)
         for unit in elsewhere
         for target in run.targets
-        for check in run.checks
+        for check in run.checks_of(target, unit.op)
         if run.covers(target, unit, check.role)
     }
     unsettled = set().union(*map(run.waivers.naming, promised))

@@ -1,0 +1,294 @@
+"""The reference's derivative along a tangent, as an op of its own.
+
+Its outputs are what forward mode must give. Its gradient is the second derivative, which is therefore
+judged as any gradient is.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest._base.dtypes import as_wide, widen
+from optest._base.errors import SpecFault
+from optest._base.operands import arrays_of, map_operands, with_arrays
+from optest._base.parts import stepped
+from optest._cases.case import Case
+from optest._cases.recipe import PLAIN_VALUES
+from optest._oracle.expected import Expected
+from optest._oracle.facts import Facts, magnitude
+from optest._oracle.lines import REAL, headings, part_along, root_mean_square
+from optest._oracle.objective import Objective, objective_of
+from optest._oracle.oracle import Oracle
+from optest._oracle.reference import plain
+from optest._oracle.rerun import Rerun
+from optest._oracle.slopes import refinements
+from optest._oracle.tangent_lines import NEAREST, Outputs
+from optest._oracle.witness import witness_of
+from optest._trace.arithmetic import SAFETY
+from optest._trace.array import Trace, Traced, Untraceable
+from optest._trace.run import _choices, follow
+from optest._trace.tangents import Tangents
+
+_TANGENT = "the tangent of "  # Before an input's name, among the operands.
+_STEPS = (2.0**-17, 2.0**-27)  # The shorter is for steep functions, and for points close to a kink.
+_AGREEMENT = 1e-4
+_FEWEST_AGREEING = 0.75  # The share of the outputs that differences must confirm, or else they replace it.
+_STENCIL = {1: 2 / 3, -1: -2 / 3, 2: -1 / 12, -2: 1 / 12}  # Exact for polynomials of degree 4.
+_STRIDE = 2.0**-14
+
+
+def tangent_oracle(oracle: Oracle, needs: tuple[str, ...]) -> "TangentOracle":
+    """With a tangent for each of these inputs. Every backend's checks of the case share it."""
+    if (TangentOracle, needs) not in oracle.shared:
+        oracle.shared[TangentOracle, needs] = TangentOracle(oracle, needs)
+    return oracle.shared[TangentOracle, needs]
+
+
+def draw_tangents(case: Case, needs: tuple[str, ...]) -> dict[str, Any]:
+    """Each is a hash of its element's value. Equal values move together, and so a tie has one answer.
+
+    It is no larger than lets one step along all of them stay clear of zero, and never lost beside its value.
+    """
+    inputs = {name: case.inputs[name] for name in needs}
+    least = min(root_mean_square(np.abs(as_wide(one))) for one in arrays_of(inputs).values())
+    salts = case.rng("tangent").integers(0, 2**63, 2, np.uint64)
+
+    def draw(array: np.ndarray) -> np.ndarray:
+        values = np.array(as_wide(array), ndmin=1) + 0.0  # The two zeros are equal.
+        sizes = np.where(values == 0, least, np.abs(values))
+        sizes = np.minimum(sizes / NEAREST, np.maximum(1, 2.0**-16 * sizes))
+        keys = np.array(values.real).view(np.uint64) + _mixed(np.array(values.imag).view(np.uint64))
+        real, imaginary = (_away_from_zero(_mixed(keys ^ salt), case.values) for salt in salts)
+        draws = real
+        if np.iscomplexobj(values):  # One on the negative axis stays on it, as on a branch cut.
+            draws = real + 1j * imaginary * ((values.imag != 0) | (values.real >= 0))
+        return (draws * np.ldexp(0.5, np.frexp(sizes)[1])).reshape(array.shape).astype(array.dtype)
+
+    return map_operands(draw, inputs)
+
+
+def _mixed(bits: np.ndarray) -> np.ndarray:
+    for odd in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's.
+        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(odd)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def _away_from_zero(bits: np.ndarray, values: str) -> np.ndarray:
+    draws = bits * 2.0**-64 if values == "same_sign" else bits * 2.0**-63 - 1
+    return draws + np.copysign(0.5, draws)
+
+
+class _Derivative(Rerun):
+    """Of a spec's function. The tangents are operands too, so that they follow wherever the inputs go."""
+
+    def __init__(self, primal: Rerun, tangents: Mapping[str, Any]) -> None:
+        given = primal.case.inputs | {_TANGENT + name: one for name, one in tangents.items()}
+        super().__init__(primal.case, primal.source, self._derivative, given)
+        self.primal = primal
+
+    def _derivative(self, operands: dict[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @property
+    def has_casts(self) -> bool:
+        return False
+
+    def _parted(self, operands: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The inputs by name, and their tangents by label."""
+        inputs = {name: operands[name] for name in self.case.inputs}
+        tangents = {name: operands[_TANGENT + name] for name in inputs if _TANGENT + name in operands}
+        return inputs, arrays_of(tangents)
+
+
+class Pushed(_Derivative):
+    """By following the function's steps."""
+
+    holds_peaks = False
+
+    @cached_property
+    def found(self) -> dict[str, np.ndarray]:
+        """By label; nothing if it cannot be followed."""
+        if not (followed := self._follow(self.operands)):
+            return {}
+        found = _values(followed)
+        if followed.trace.tape.has_shift:
+            self.holds_peaks = True
+            held = self._follow(self.operands)
+            self.holds_peaks = bool(held) and all(map(_is_same, found.values(), _values(held).values()))
+        vars(self)["clean"] = followed
+        return found
+
+    def _follow(self, operands: Mapping[str, Any], attrs: Any = None) -> Any:
+        return follow(Trace(), self.function, operands, attrs or self.case.attrs, self.dtypes)
+
+    def _derivative(self, operands: dict[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
+        inputs, seeds = self._parted(operands)
+        if not isinstance(first := next(iter(seeds.values())), Traced):
+            if not (followed := self._follow(operands, attrs)):
+                raise self.source.fault("cannot be followed at these inputs")
+            return _values(followed)
+        trace, tangents = first.trace, Tangents(first.trace, self.holds_peaks)
+        arrays = arrays_of(inputs)
+        arrays |= {label: tangents.seeded(arrays[label], seed) for label, seed in seeds.items()}
+        with tangents.pushing():
+            returned = self.primal.function(with_arrays(inputs, arrays.values()), attrs)
+            outputs = arrays_of({name: returned[name] for name in self.case.spec.grad_outputs})
+            outputs = {label: trace.lift(_choices(one)[0]) for label, one in outputs.items()}
+            found = {label: tangents.of(one) for label, one in outputs.items()}
+        if trace.lossy_line:
+            raise Untraceable
+        return {
+            label: np.zeros_like(as_wide(outputs[label].values)) if one is None else one
+            for label, one in found.items()
+        }
+
+
+class Differenced(_Derivative):
+    """By finite differences, for a function that cannot be followed."""
+
+    @cached_property
+    def clean(self) -> None:
+        return None
+
+    def follow_cleanly(self, trace: Trace, taped: Any = ()) -> None:
+        return None
+
+    def _derivative(self, operands: dict[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
+        inputs, seeds = self._parted(operands)
+        labels = arrays_of({name: self.primal.answers[name] for name in self.case.spec.grad_outputs})
+        arrays, total = arrays_of(inputs), dict.fromkeys(labels, 0.0)
+        for steps, weight in _STENCIL.items():
+            moved = arrays | {
+                label: stepped(arrays[label], steps * _STRIDE * one) for label, one in seeds.items()
+            }
+            answers = self.primal.at(with_arrays(inputs, map(np.asarray, moved.values())), attrs)
+            try:
+                total = {label: one + weight / _STRIDE * answers[label] for label, one in total.items()}
+            except ValueError:
+                raise self.source.fault("changes the shape of an output within a step") from None
+        return total
+
+
+def _values(followed: Any) -> dict[str, np.ndarray]:
+    return {label: answers[0].values for label, answers in followed.answers.items()}
+
+
+def _is_same(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.allclose(first, second, 1e-9, 1e-9, equal_nan=True)
+
+
+class _Facts(Facts):
+    """What a spec states of sums holds for their tangents. Exactness does not."""
+
+    def __init__(self, oracle: "TangentOracle") -> None:
+        super().__init__(oracle.case, oracle.primal.answers)
+        self.oracle = oracle
+        self.has_exact_sums = False
+        # Few distinct values have few distinct tangents, whose mean is not zero.
+        self.has_random_signs = oracle.primal.facts.has_random_signs and oracle.case.values == PLAIN_VALUES
+
+    def of_output(self, key: str, label: str) -> Any:
+        if key == "floor" and not self.oracle.is_followed:
+            size = magnitude(np.abs(plain(arrays_of(self.outputs)[label])))
+            return (size + magnitude(super().of_output(key, label))) / _STRIDE
+        return super().of_output(key, label) if key == "terms" else None
+
+
+class TangentOracle(Oracle):
+    """Its answers are masked wherever the derivative has no one value that differences confirm."""
+
+    def __init__(self, primal: Oracle, needs: tuple[str, ...]) -> None:
+        super().__init__(primal.case)
+        self.primal, self.tangents = primal, draw_tangents(primal.case, needs)
+
+    @cached_property
+    def lines(self) -> dict[complex, Outputs]:
+        """For each part that the outputs have."""
+        direction = arrays_of(map_operands(widen, self.tangents))
+        real = Outputs(self.primal, direction)
+        others = headings(real.objective.values)[1:]
+        return {REAL: real} | {part: Outputs(self.primal, direction, part) for part in others}
+
+    @property
+    def objective(self) -> Objective:
+        """The op itself, with a weight of 1 on each output."""
+        return self.lines[REAL].objective
+
+    @property
+    def tensors(self) -> dict[str, Expected]:
+        return arrays_of(self.expected)
+
+    @property
+    def has_open_choice(self) -> bool:
+        """Whether a tie, or a kernel's rounding, may pick other elements than the reference does."""
+        is_chosen = self.pushed.clean is not None and bool(self.pushed.clean.trace.choices)
+        return is_chosen and witness_of(objective_of(self.primal)).has_open_choice
+
+    @cached_property
+    def pushed(self) -> Pushed:
+        return Pushed(self.primal.reference, self.tangents)
+
+    @cached_property
+    def witness(self) -> np.ndarray:
+        """Flat, and NaN where the steps of the reference give no tangent, or one that differences deny."""
+        objective, found = self.objective, self.pushed.found
+        shapes = {tensor.label: tensor.shape for tensor in objective.expected}
+        if not (found and {label: one.shape for label, one in found.items()} == shapes):
+            return np.full(objective.values.shape, np.nan)
+        own = np.concatenate([np.ravel(one) for one in found.values()])
+        agrees, due = np.zeros(own.shape, bool), ~objective.is_lost
+        for step in _STEPS:
+            if not agrees[due].all():
+                agrees |= self.lines[REAL].bear_out(own, step * NEAREST, _AGREEMENT)
+        is_sound = np.count_nonzero(agrees & due) >= _FEWEST_AGREEING * np.count_nonzero(due)
+        return np.where(agrees & due & is_sound, own, np.nan)
+
+    @cached_property
+    def is_followed(self) -> bool:
+        """Whether its own steps can be differentiated."""
+        return bool(np.isfinite(self.witness).any()) and not self.pushed.is_opaque
+
+    @cached_property
+    def reference(self) -> Rerun:
+        return self.pushed if self.is_followed else Differenced(self.primal.reference, self.tangents)
+
+    @cached_property
+    def formula(self) -> Rerun:
+        if not (self.is_followed and self.case.spec.formula):
+            return self.reference
+        formula = Pushed(self.primal.formula, self.tangents)
+        return formula if formula.found else self.reference
+
+    @cached_property
+    def answers(self) -> dict[str, Any]:
+        values = self.witness if self.is_followed else self._differenced()
+        is_open = ~np.isfinite(values)
+        parts = self.objective.by_output(np.ma.array(np.where(is_open, 0, values), mask=is_open))
+        outputs = {name: self.primal.answers[name] for name in self.case.spec.grad_outputs}
+        return with_arrays(outputs, parts.values())
+
+    @cached_property
+    def expected(self) -> dict[str, Any]:
+        pairs = zip(self.objective.expected, arrays_of(self.answers).values(), strict=True)
+        return with_arrays(
+            self.answers, (Expected(self.case, own.label, one, own.dtype) for own, one in pairs)
+        )
+
+    @cached_property
+    def facts(self) -> Facts:
+        return _Facts(self)
+
+    def _differenced(self) -> np.ndarray:
+        """NaN where a kink, a jump or a steep bend lies within reach of its steps."""
+        try:
+            found = self.reference.at(self.reference.operands, self.case.attrs)
+        except SpecFault:
+            return np.full(self.objective.values.shape, np.nan)
+        own, is_sound = np.concatenate([np.ravel(one) for one in found.values()]), ~self.objective.is_lost
+        for part, lines in self.lines.items():
+            slopes = next(refinements(lines))
+            allowed = SAFETY * slopes.error + 2.0**-24 * np.abs(own)
+            is_sound &= slopes.is_smooth & (np.abs(part_along(part, own) - slopes.value) <= allowed)
+        return np.where(is_sound, own, np.nan)

@@ -1,0 +1,251 @@
+"""The tangent of each kind of step, in the steps that kernels take.
+
+A rule gets the tangents so far, a function that takes the step, and the step's arguments. It takes the step
+and gives the result its tangent. Nothing that it does meanwhile gets a tangent of its own.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from optest._base.dtypes import is_float
+from optest._trace.array import Trace, Traced, Untraceable, bare, dtypes_of
+from optest._trace.folds import _EXTREMES
+from optest._trace.noise import EXACT, Exact
+from optest._trace.products import PRODUCTS
+from optest._trace.slopes import slope_of
+
+Step = Callable[..., Any]
+
+
+class Known(Protocol):
+    trace: Trace
+    holds_peaks: bool
+
+    def of(self, operand: Any) -> Any: ...
+
+    def give(self, result: Any, tangent: Any) -> None: ...
+
+
+class Instead(partial[Any]):
+    """What a rule returns to have simpler steps taken, which get their own tangents."""
+
+
+class _OnValues(Exact):
+    """For slopes whose operands are traced, and so have had all other roundings."""
+
+    def __init__(self, rounding: Exact) -> None:
+        self.rounding = rounding
+
+    def recovered(self, part: Any, whole: Any) -> Any:
+        return np.nan_to_num(self.rounding.recovered(bare(part), bare(whole)), nan=1)
+
+
+def _total(terms: Iterable[Any]) -> Any:
+    present = [term for term in terms if term is not None]
+    return reduce(np.add, present) if present else None
+
+
+def _times(tangent: Any, slope: Any) -> Any:
+    """Where the tangent is zero, the slope does not matter, though it be infinite."""
+    if isinstance(slope, float) and abs(slope) in (0, 1):
+        return tangent if slope > 0 else -tangent if slope else None
+    term = tangent * slope
+    if not (is_void := np.isnan(bare(term)) & (bare(tangent) == 0)).any():
+        return term
+    tangent.trace.has_tie = True
+    return np.where(is_void, 0.0, term)
+
+
+def _slope(trace: Trace, ufunc: np.ufunc, position: int, result: Traced, inputs: tuple[Any, ...]) -> Any:
+    rule, operand = slope_of(ufunc, position), inputs[position]
+    if not callable(rule):
+        return rule
+    if isinstance(rule, partial):  # It takes differences, which would blow noise up.
+        trace.has_escaped = True
+        return rule(EXACT, result.values, *bare(inputs))
+    if ufunc in (np.power, np.float_power) and not position and np.isscalar(exponent := inputs[1]):
+        return exponent * ufunc(operand, exponent - 1) if exponent not in (0, 1) else float(exponent)
+    rounding = trace.at(dtypes_of([result]))
+    if ufunc in (np.power, np.float_power) and position:
+        return np.where(result.values == 0, 0.0, result * np.log(trace.lift(inputs[0]).astype(result.dtype)))
+    slope = rule(_OnValues(rounding), result, *inputs)
+    if not rounding.is_noisy:
+        return slope
+    values = operand.values
+    if operand.role == "exp sum" and ufunc in (np.log, np.log1p):
+        total = values if ufunc is np.log else 1 + values
+        return slope * np.nan_to_num(total / rounding.by_logarithm(total, trace.peak), nan=1)
+    if operand.role == "exp" and ufunc is np.log1p:
+        return slope * _OnValues(rounding).recovered(values, 1 + values)
+    return slope
+
+
+def _call(known: Known, step: Step, ufunc: np.ufunc, *inputs: Any, **keywords: Any) -> Any:
+    if ufunc is np.sign and np.iscomplexobj(bare(inputs[0])):
+        return Instead(step, ufunc, *inputs, **keywords)
+    result = step(ufunc, *inputs, **keywords)
+    if not (isinstance(result, Traced) and result.is_floating and result.is_live):
+        return result
+    if ufunc.__name__ in PRODUCTS:
+        known.give(result, _of_product(known, partial(step, ufunc, **keywords), inputs))
+    elif not (known.holds_peaks and result.role == "peak"):
+        tangents = [(at, one) for at, one in enumerate(map(known.of, inputs)) if one is not None]
+        if result.is_complex and ufunc is np.conjugate:
+            terms = [np.conjugate(one) for _, one in tangents]
+        else:
+            terms = [_times(one, _slope(known.trace, ufunc, at, result, inputs)) for at, one in tangents]
+        known.give(result, _total(terms))
+    return result
+
+
+def _of_product(known: Known, multiply: Step, factors: tuple[Any, ...]) -> Any:
+    tangents = [(at, one) for at, one in enumerate(map(known.of, factors)) if one is not None]
+    return _total(multiply(*factors[:at], one, *factors[at + 1 :]) for at, one in tangents)
+
+
+def _einsum(known: Known, step: Step, subscripts: Any, *factors: Any, **keywords: Any) -> Any:
+    multiply = partial(step, subscripts, **keywords)
+    known.give(result := multiply(*factors), _of_product(known, multiply, factors))
+    return result
+
+
+def _linear(known: Known, step: Step, operand: Any, *arguments: Any, **keywords: Any) -> Any:
+    """For steps between real and complex values. Others of their kind only move elements."""
+    result = step(operand, *arguments, **keywords)
+    known.give(result, _of_product(known, lambda own: step(own, *arguments, **keywords), (operand,)))
+    return result
+
+
+def _cast(known: Known, step: Step, operand: Any, dtype: Any, *arguments: Any, **keywords: Any) -> Any:
+    is_move = (np.dtype(dtype).kind == "c") == np.iscomplexobj(bare(operand)) or not is_float(np.dtype(dtype))
+    return (Instead if is_move else partial(_linear, known))(step, operand, dtype, *arguments, **keywords)
+
+
+def _real(known: Known, step: Step, operand: Any) -> Any:
+    return _linear(known, step, operand) if operand.is_complex else Instead(step, operand)
+
+
+def _bincount(known: Known, step: Step, places: Any, weights: Any = None, minlength: int = 0) -> Any:
+    result = step(places, weights, minlength)
+    known.give(result, _of_product(known, lambda terms: step(places, terms, minlength), (weights,)))
+    return result
+
+
+def _folded(known: Known, ufunc: np.ufunc, operand: Any, result: Any, add_up: Step, spread: Step) -> Any:
+    """The tangent of a fold. `spread` takes each result back to its terms."""
+    if (tangent := known.of(operand)) is None or (known.holds_peaks and ufunc in _EXTREMES):
+        return None
+    if ufunc is np.add:
+        return add_up(tangent)
+    if ufunc is np.logaddexp:
+        return add_up(tangent * np.exp(operand - spread(result)))
+    if ufunc not in _EXTREMES:
+        raise Untraceable
+    wins = operand.values == spread(result.values)
+    return add_up(np.where(wins, tangent, 0.0)) / np.maximum(add_up(wins * 1.0), 1)
+
+
+def _reduce(
+    known: Known,
+    step: Step,
+    ufunc: np.ufunc,
+    array: Any,
+    axis: Any = 0,
+    dtype: Any = None,
+    keepdims: bool = False,
+    where: Any = True,
+    **rest: Any,
+) -> Any:
+    if ufunc in (np.logical_and, np.logical_or) or known.of(array) is None:
+        return step(ufunc, array, axis, dtype, keepdims, where, **rest)
+    axes = normalize_axis_tuple(range(array.ndim) if axis is None or not array.ndim else axis, array.ndim)
+    if ufunc is np.multiply and where is True and not rest:
+        return Instead(_product, array, axes, keepdims)
+    result = step(ufunc, array, axis, dtype, keepdims, where, **rest)
+    add_up = partial(np.sum, axis=axes, keepdims=keepdims, where=bare(where))
+    spread = np.positive if keepdims else partial(np.expand_dims, axis=axes)
+    known.give(result, _folded(known, ufunc, array, result, add_up, spread))
+    return result
+
+
+def _product(array: Any, axes: tuple[int, ...], keepdims: bool) -> Any:
+    """By halves, which needs no division by a factor that may be zero."""
+    for axis in axes:
+        array = np.moveaxis(array, axis, 0)
+        while half := len(array) // 2:
+            array = np.concatenate([array[:half] * array[half : 2 * half], array[2 * half :]])
+        array = np.moveaxis(array, 0, axis)
+    return array.copy() if keepdims else np.squeeze(array.copy(), axes)
+
+
+def _reduceat(known: Known, step: Step, ufunc: np.ufunc, array: Any, starts: Any, axis: int = 0) -> Any:
+    result, starts = step(ufunc, array, starts, axis), np.asarray(bare(starts))
+    if starts.size:
+        add_up = partial(_add_runs, starts, axis)
+        spread = partial(np.repeat, repeats=np.diff(starts, append=np.shape(array)[axis]), axis=axis)
+        known.give(result, _folded(known, ufunc, array, result, add_up, spread))
+    return result
+
+
+def _add_runs(starts: np.ndarray, axis: int, terms: Any) -> Any:
+    return np.add.reduceat(terms, starts, axis)
+
+
+def _at(known: Known, step: Step, ufunc: np.ufunc, target: Any, key: Any, source: Any) -> Any:
+    own, given = known.of(target), known.of(source)
+    if not isinstance(target, Traced) or (own is None and given is None):
+        return step(ufunc, target, key, source)
+    if ufunc not in (np.add, np.subtract, *_EXTREMES):
+        raise Untraceable
+    before, key = target.values.copy(), bare(key)
+    step(ufunc, target, key, source)
+    tangent, added = np.zeros_like(target) if own is None else own.copy(), 0.0 if given is None else given
+    if ufunc in _EXTREMES:
+        stays, wins = before == target.values, bare(source) == target.values[key]
+        winners, tangent = stays * 1.0, np.where(stays, tangent, 0.0)
+        np.add.at(winners, key, wins)
+        step(np.add, tangent, key, np.where(wins, known.trace.lift(added), 0.0))
+        tangent = None if known.holds_peaks else tangent / np.maximum(winners, 1)
+    else:
+        step(ufunc, tangent, key, added)
+    known.give(target, tangent)
+    return None
+
+
+def _accumulate(
+    known: Known, step: Step, ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None
+) -> Any:
+    if (tangent := known.of(array)) is None or ufunc in _EXTREMES:  # Those only pick elements.
+        return Instead(step, ufunc, array, axis, dtype)
+    if ufunc is not np.add:
+        return Instead(_scan, ufunc, array, axis)
+    known.give(result := step(ufunc, array, axis, dtype), step(ufunc, tangent, axis, dtype))
+    return result
+
+
+def _scan(ufunc: np.ufunc, array: Any, axis: int) -> Any:
+    """In parallel, with a reach that doubles."""
+    array, reach = np.moveaxis(array, axis, 0).copy(), 1
+    while reach < len(array):
+        array, reach = np.concatenate([array[:reach], ufunc(array[reach:], array[:-reach])]), 2 * reach
+    return np.moveaxis(array, 0, axis)
+
+
+OF_UFUNCS: dict[str, Step] = {
+    "__call__": _call,
+    "reduce": _reduce,
+    "reduceat": _reduceat,
+    "at": _at,
+    "accumulate": _accumulate,
+}
+OF_FUNCTIONS: dict[Any, Step] = {
+    np.einsum: _einsum,
+    np.bincount: _bincount,
+    np.astype: _cast,
+    np.real: _real,
+    np.imag: _linear,
+}
