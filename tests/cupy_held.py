@@ -12,6 +12,7 @@ from types import MethodType
 from numpy.lib.array_utils import byte_bounds
 
 import optest
+from optest.backends._precision import as_bytes
 
 sys.path.append(str(Path(__file__).parent))
 
@@ -69,7 +70,7 @@ def mirrored(value):
         return value
     cupy, host = sys.modules["cupy"], value._host
     if not host.size:
-        return cupy.ndarray(host.shape, host.dtype)
+        return cupy.ndarray(host.shape, as_bytes(host).dtype).view(host.dtype)
     low, high = byte_bounds(host)
     return cupy.ndarray(
         host.shape, host.dtype, cupy.cuda.alloc(high - low) + (host.ctypes.data - low), host.strides

@@ -231,7 +231,7 @@ def check_small(name, values):
     if not any(isinstance(value, np.ndarray | np.generic) and value.dtype in SMALL for value in values):
         return
     is_a_slice = name == "__getitem__" and not any(isinstance(part, np.ndarray) for part in leaves(values[1]))
-    if not (is_a_slice or name in ("view", "as_strided")):
+    if not (is_a_slice or name == "view"):
         raise Refused(f"{name} of an 8- or 4-bit type")
 
 

@@ -63,8 +63,10 @@ class CupyBackend(optest.Backend):
         reach = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
         lowest = 0 if 0 in shape else offset + sum(step for step in reach if step < 0)
         byte_strides = [abs(stride) * base.itemsize for stride in strides]
-        forwards = self.xp.lib.stride_tricks.as_strided(base[lowest:], shape, byte_strides)
-        return forwards[(..., *(slice(None, None, -1 if stride < 0 else 1) for stride in strides))]
+        forwards = self.xp.lib.stride_tricks.as_strided(as_bytes(base)[lowest:], shape, byte_strides)
+        return forwards[(..., *(slice(None, None, -1 if stride < 0 else 1) for stride in strides))].view(
+            base.dtype
+        )
 
     def synchronize(self) -> None:
         self.xp.cuda.runtime.deviceSynchronize()

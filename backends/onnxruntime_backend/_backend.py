@@ -1,6 +1,7 @@
 """Sessions and execution providers."""
 
 import ctypes
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,10 +15,12 @@ from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
 import optest
 from optest.backends._adapter import Adapter, Kernel
+from optest.backends._precision import ALL_NAMES, FLOAT8_NAMES, SMALL
 from optest.backends._trees import leaves, with_leaves
 from optest.backends.onnxruntime_backend._graph import OPSET, build, node, type_code
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_PACKED = {dtype for dtype in SMALL if dtype.name not in FLOAT8_NAMES}  # Two to a byte, the low half first.
 _FATAL_ONLY = 4  # Whatever else it would log comes again as an exception.
 _REFUSALS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.RuntimeException, RuntimeError)
 
@@ -26,7 +29,7 @@ class OnnxRuntimeBackend(Adapter):
     """ONNX Runtime on one execution provider, which is never let to fall back to the CPU."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
+    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False, "dtypes": ALL_NAMES}
     _gaps = re.compile(
         r"(Could not find an implementation|Failed to find kernel) for \S+"
         r"|Type 'tensor\(\w+\)' of input parameter \(\w+\) of operator \(\w+\)(?= .* is invalid)"
@@ -106,11 +109,21 @@ def _newest_opset() -> int:
 
 
 def _to_value(array: np.ndarray) -> onnxruntime.OrtValue:
-    return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(array, type_code(array.dtype))
+    contents = _packed(array) if array.dtype in _PACKED else array
+    return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(contents, type_code(array.dtype))
+
+
+def _packed(array: np.ndarray) -> np.ndarray:
+    """In an array of the same shape, since an OrtValue takes its shape from it."""
+    halves = np.pad(array.view(np.uint8).ravel() & 15, (0, array.size % 2))
+    return np.resize(halves[::2] | halves[1::2] << 4, array.shape)
 
 
 def _to_array(value: onnxruntime.OrtValue) -> np.ndarray:
     # By its bytes, since OrtValue.numpy() has no bfloat16.
     contents = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
     dtype = onnx.helper.tensor_dtype_to_np_dtype(value.element_type())
+    if dtype in _PACKED:
+        pairs = np.frombuffer(contents, np.uint8)
+        contents = np.stack([pairs & 15, pairs >> 4], 1).tobytes()[: math.prod(value.shape())]
     return np.frombuffer(contents, dtype).reshape(value.shape())

@@ -13,6 +13,7 @@ import paddle
 
 import optest
 from optest.backends._adapter import Adapter, unsupported_if
+from optest.backends._precision import COMPLEX_NAMES, FLOAT8_NAMES, USUAL_NAMES
 from optest.backends._trees import leaves, map_leaves
 
 # Paddle's C++ checks arrive as ValueError, IndexError, RuntimeError or NotImplementedError.
@@ -25,6 +26,7 @@ _REFUSALS = (
     AttributeError,
     ZeroDivisionError,
 )
+_DTYPES = (*USUAL_NAMES, *COMPLEX_NAMES, *FLOAT8_NAMES)
 _FALLBACK = "FLAGS_enable_api_kernel_fallback"  # To the CPU, for a kernel that the device lacks.
 _TF32_OVERRIDE = "NVIDIA_TF32_OVERRIDE"
 
@@ -33,7 +35,7 @@ class PaddleBackend(Adapter):
     """Paddle on `device`. With `ops="none"` it has no kernels, and passes Paddle tensors to yours."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
+    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS, "dtypes": _DTYPES}
     _gaps = re.compile(
         r"The kernel (with key \(.*?\) of kernel )?`\w+` is not registered"
         r"|'epsilon' in Op\(LayerNorm\) should be between0.0 and 0.001"
@@ -66,12 +68,16 @@ class PaddleBackend(Adapter):
         return {"paddle": paddle.__version__, "device": self._device, "tf32": tf32, "cpu_fallback": fallback}
 
     def to_device(self, array: np.ndarray) -> paddle.Tensor:
+        if array.dtype.name in FLOAT8_NAMES:
+            return self.to_device(array.view(np.uint8)).view(getattr(paddle, array.dtype.name))
         # Paddle takes and gives bfloat16 as uint16.
         plain = array.view(np.uint16) if array.dtype == ml_dtypes.bfloat16 else array
         return paddle.to_tensor(plain, place=self._place)
 
     def to_host(self, tensor: paddle.Tensor) -> np.ndarray:
         array = tensor.numpy()
+        if (name := tensor.dtype.name.lower()) in FLOAT8_NAMES:  # They come as int8.
+            return array.view(name)
         return array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array
 
     def view(
