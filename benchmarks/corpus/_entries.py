@@ -42,12 +42,14 @@ CLASSES = {
     "binades": "top and bottom binades",
     "big": "large in every extent",
     "lists": "32-bit offsets over a list",
+    "missing_term": "a tangent that lacks a term",
+    "cut_off": "a saved value cut from the graph",
 }
 HALVES = ("float16", "bfloat16")
 
 
 class Kernel:
-    """Its methods `forward` and, if it has one, `gradient` are the kernels of `op`."""
+    """Its `forward`, and any `gradient`, `tangent` and `grad2`, are the kernels of `op`."""
 
     op = ""
     strided = True
@@ -63,8 +65,13 @@ class Kernel:
             cls.library(cls.__name__, strided=cls.strided, out=cls.out, dtypes=dtypes or None, **cls.options),
         )
         backend.op(cls.op)(kernel.forward)
-        if hasattr(kernel, "gradient"):
-            backend.grad(cls.op)(kernel.gradient)
+        for name, register in (
+            ("gradient", backend.grad),
+            ("tangent", backend.tangent),
+            ("grad2", backend.grad2),
+        ):
+            if hasattr(kernel, name):
+                register(cls.op)(getattr(kernel, name))
         return backend
 
 

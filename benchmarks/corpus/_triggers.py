@@ -205,6 +205,10 @@ TRIGGERS = {
     "ConvPutsOddPaddingFirst": "padding is same; k[hw] is even|k[hw] = 2; ?dilation is *",
     "ConvGradientUsesOneDilation": "dilation is (*|dilation is a list",
     "ConvPointwiseShortcutIgnoresStride": "kh = 1; kw = 1; stride is *",
+    "SoftmaxTangentHoldsItsSumConstant": SOME,
+    "SoftmaxBackwardDetachesOutputInItsSum": SOME,
+    "TanhSavesItsOutputDetached": HIDDEN,
+    "MaximumTangentHasNoTermForTies": f"{TIES}|the data is *zero*|the data is *integers*",
     "InterpolateCentresSingleOutput": "align_corners is True; size is *; ?mode is bilinear",
     "InterpolateCountsPixelsInHalf": "size is *|the case is *|* > *",
 }

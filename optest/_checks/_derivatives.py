@@ -62,10 +62,12 @@ def ask(role: Role, cotangents: Callable[[TangentOracle], Any], oracle: Oracle, 
 
 
 def _alone(case: Case, target: Target, call: Call) -> tuple[str, ...]:
-    """Autodiff has other paths for constants. Each input takes an oracle of its own, so few cases ask."""
-    kernel = target.kernel(case.spec.op, call.role)
+    """Autodiff has other paths for constants. Each input takes an oracle of its own, so few are asked for."""
+    kernel, needs = target.kernel(case.spec.op, call.role), call.needs
     is_plain = case.is_alone or (case.values == PLAIN_VALUES and set(case.layouts.values()) <= {ABSENT})
-    return call.needs if kernel and kernel.is_autodiff and is_plain and len(call.needs) > 1 else ()
+    if not (kernel and kernel.is_autodiff and is_plain and len(needs) > 1):
+        return ()
+    return needs if case.is_alone else (needs[case.rng("needs").integers(len(needs))],)
 
 
 def judge(of_derivatives: Judge, oracle: Oracle, reply: Reply, precision: Precision) -> Outcome:

@@ -11,8 +11,8 @@ from optest._backend.gradient import GRADIENT
 from optest._backend.messages import Blank, Fetch, Reply
 from optest._backend.target import Target
 from optest._base.operands import arrays_of, with_arrays
-from optest._base.result import Outcome
-from optest._checks import big, grad, output
+from optest._base.result import Outcome, inconclusive
+from optest._checks import Check, big, grad, output
 from optest._checks._outcomes import caught, combined
 from optest._checks._samples import chosen_rows, of_whole, outline_of, sample_of
 from optest._checks._tensors import check_form
@@ -76,3 +76,12 @@ CHECKS = (
         applies=lambda case: case.has_gradient and not case.spec.grad_reference,
     ),
 )
+
+
+def in_place_of(check: Check) -> Check:
+    """A check that has no sampled form says so."""
+
+    def decline(oracle: Oracle, target: Target) -> Fetch:
+        raise inconclusive(f"the case is too large for {check.name}: give a smaller example")
+
+    return next((own for own in CHECKS if own.name == check.name), replace(check, ask=decline))

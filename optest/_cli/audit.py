@@ -20,6 +20,7 @@ from optest._tools.audit.summary import AUDIT, as_json, describe_op, describe_sh
 def command(
     op: Annotated[list[str], what("Only these ops. Your own, if you give any.", "GLOB")] = [],
     dtype: Annotated[list[str], what("The four floating ones if absent.", "D")] = [],
+    check: Annotated[list[str], what("Only these of output, grad, jvp and grad2.", "C")] = [],
     specs: options.Specs = [],
     seed: options.Seed = 0,
     effort: options.Effort = "standard",
@@ -30,7 +31,7 @@ def command(
     """Inject faults into a correct kernel, and list those that a spec lets through. Exits 1 for any."""
     backends, fates = [backend] if backend else [], []
     with writing([figures(json, AUDIT)], [*backends, *specs]):
-        settings = Settings(backends, op, dtypes=dtype, specs=specs, seed=seed, effort=effort)
+        settings = Settings(backends, op, dtypes=dtype, checks=check, specs=specs, seed=seed, effort=effort)
         pool = worker_specs(workers)
         with Run(settings) as run:
             ops = ops_to_audit(run)

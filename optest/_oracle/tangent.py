@@ -31,7 +31,7 @@ from optest._trace.array import Trace, Traced, Untraceable
 from optest._trace.run import _choices, follow
 from optest._trace.tangents import Tangents
 
-_TANGENT = "the tangent of "  # Before an input's name, among the operands.
+_TANGENT = "tangent "  # Before an input's name, among the operands.
 _STEPS = (2.0**-17, 2.0**-27)  # The shorter is for steep functions, and for points close to a kink.
 _AGREEMENT = 1e-4
 _FEWEST_AGREEING = 0.75  # The share of the outputs that differences must confirm, or else they replace it.
@@ -41,9 +41,19 @@ _STRIDE = 2.0**-14
 
 def tangent_oracle(oracle: Oracle, needs: tuple[str, ...]) -> "TangentOracle":
     """With a tangent for each of these inputs. Every backend's checks of the case share it."""
-    if (TangentOracle, needs) not in oracle.shared:
-        oracle.shared[TangentOracle, needs] = TangentOracle(oracle, needs)
-    return oracle.shared[TangentOracle, needs]
+    if (_Lease, needs) not in oracle.shared:
+        oracle.shared[_Lease, needs] = _Lease(TangentOracle(oracle, needs))
+    return oracle.shared[_Lease, needs].oracle
+
+
+class _Lease:
+    """Releases an oracle along with the one whose `shared` holds this."""
+
+    def __init__(self, oracle: Oracle) -> None:
+        self.oracle = oracle
+
+    def __del__(self) -> None:
+        self.oracle.release()
 
 
 def draw_tangents(case: Case, needs: tuple[str, ...]) -> dict[str, Any]:
@@ -202,6 +212,11 @@ class TangentOracle(Oracle):
     def __init__(self, primal: Oracle, needs: tuple[str, ...]) -> None:
         super().__init__(primal.case)
         self.primal, self.tangents = primal, draw_tangents(primal.case, needs)
+
+    def release(self) -> None:
+        super().release()
+        for name in ("pushed", "reference", "formula"):  # Each refers to itself, and holds a tape.
+            getattr(vars(self).pop(name, None), "__dict__", {}).clear()
 
     @cached_property
     def lines(self) -> dict[complex, Outputs]:

@@ -40,7 +40,7 @@ _MOST_PROBED = 64
 _PREAMBLE = '''import base64
 import zlib
 
-import ml_dtypes  # Gives NumPy its bfloat16.
+import ml_dtypes  # Gives NumPy bfloat16, and the 8-bit and 4-bit types.
 import numpy as np
 from numpy import inf, nan
 
@@ -65,8 +65,8 @@ def view(values, strides, offset, length):
 def expect(name, got, wanted, allowed, largest=inf, at=None):
     """An infinite allowance marks an element with more than one right answer. `at` picks flat positions."""
     if isinstance(got, optest.RowSparse):
-        rows, values, got = got.rows, got.values, np.zeros(got.shape)
-        np.add.at(got, rows, values.astype(float))
+        rows, values, got = got.rows, got.values, np.zeros(got.shape, wanted.dtype)
+        np.add.at(got, rows, values.astype(wanted.dtype))
     got = got.data if isinstance(got, optest.Ragged) else got
     got = np.asarray(got if at is None else got.flat[at], wanted.dtype)
     if got.shape != wanted.shape:
@@ -74,7 +74,10 @@ def expect(name, got, wanted, allowed, largest=inf, at=None):
     is_right = (got == wanted) | np.isinf(allowed)
     if wanted.dtype == float:
         is_right |= (np.abs(got - wanted) <= allowed) | (np.isnan(got) & np.isnan(wanted))
-        is_right |= np.isinf(got) & (wanted * np.sign(got) + allowed >= largest)
+        is_right |= np.isinf(got) & (wanted * np.sign(got) + allowed >= largest) & (allowed != 0)
+    if wanted.dtype == complex:  # Out of range, either part may be NaN or infinite.
+        is_right |= np.abs(got - wanted) <= allowed
+        is_right |= ~((np.abs(got) < largest) | (np.abs(wanted) + allowed < largest))
     for index in map(tuple, np.argwhere(~is_right).tolist()):
         place = list(index) if at is None else f"flat position {at[index[0]]}"
         numbers = f"got {got[index]}, wanted {wanted[index]}, allowed {allowed[index]:.2g}"
@@ -152,7 +155,7 @@ class _Script:
         allowed = np.where(expected.is_open, np.inf, whole)
         bounds = [f"allowed={_literal(allowed)}"]
         if budget:
-            bounds.append(f"largest={budget.arithmetic.largest!r}")
+            bounds.append(f"largest={float_of(expected.dtype).largest!r}")
         return _call("expect", repr(title), got, f"wanted={_literal(expected.values)}", *bounds)
 
     def _gradients(self) -> Iterator[str]:
@@ -207,11 +210,16 @@ def _call(function: str, *arguments: str) -> str:
     return f"{function}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"
 
 
+def _number(value: Any) -> str:
+    if isinstance(value, np.complexfloating):  # A sum such as 1 + nanj is no Python, and loses signed zeros.
+        return f"complex({value.real!s}, {value.imag!s})"
+    return str(value if isinstance(value, np.number | np.bool) else widen(np.asarray(value)))
+
+
 def _literal(array: Any) -> str:
     array = np.asarray(array)
     if math.prod(array.shape) <= _MOST_WRITTEN_OUT:
-        numbers = (str(one if isinstance(one, np.number | np.bool) else float(one)) for one in array.flat)
-        lines = textwrap.wrap(", ".join(numbers), 96, break_on_hyphens=False)
+        lines = textwrap.wrap(", ".join(map(_number, array.flat)), 96, break_on_hyphens=False)
         data = "[" + "\n            ".join(lines) + "]"
     else:
         data = repr(base64.b64encode(zlib.compress(array.tobytes())).decode())

@@ -19,6 +19,7 @@ from optest._trace.products import PRODUCTS
 from optest._trace.slopes import slope_of
 
 Step = Callable[..., Any]
+_POWERS = np.power, np.float_power
 
 
 class Known(Protocol):
@@ -61,26 +62,27 @@ def _times(tangent: Any, slope: Any) -> Any:
 
 
 def _slope(trace: Trace, ufunc: np.ufunc, position: int, result: Traced, inputs: tuple[Any, ...]) -> Any:
-    rule, operand = slope_of(ufunc, position), inputs[position]
-    if not callable(rule):
-        return rule
+    """It takes the same steps with noise as without, since the tape pairs their cells."""
+    rule, operand = slope_of(ufunc, position), trace.lift(inputs[position])
+    rounding = _OnValues(trace.at(dtypes_of([result])))
     if isinstance(rule, partial):  # It takes differences, which would blow noise up.
         trace.has_escaped = True
         return rule(EXACT, result.values, *bare(inputs))
-    if ufunc in (np.power, np.float_power) and not position and np.isscalar(exponent := inputs[1]):
-        return exponent * ufunc(operand, exponent - 1) if exponent not in (0, 1) else float(exponent)
-    rounding = trace.at(dtypes_of([result]))
-    if ufunc in (np.power, np.float_power) and position:
+    if ufunc in _POWERS and position:
         return np.where(result.values == 0, 0.0, result * np.log(trace.lift(inputs[0]).astype(result.dtype)))
-    slope = rule(_OnValues(rounding), result, *inputs)
-    if not rounding.is_noisy:
-        return slope
-    values = operand.values
+    if ufunc in _POWERS and np.isscalar(exponent := inputs[1]):
+        return exponent * ufunc(operand, exponent - 1) if exponent not in (0, 1) else float(exponent)
+    if ufunc is np.logaddexp:
+        return np.exp(operand - result)
     if operand.role == "exp sum" and ufunc in (np.log, np.log1p):
-        total = values if ufunc is np.log else 1 + values
-        return slope * np.nan_to_num(total / rounding.by_logarithm(total, trace.peak), nan=1)
-    if operand.role == "exp" and ufunc is np.log1p:
-        return slope * _OnValues(rounding).recovered(values, 1 + values)
+        total = operand if ufunc is np.log else 1 + operand
+        error = rounding.rounding.by_logarithm(total.values, trace.peak) - total.values
+        return 1 / (total + np.nan_to_num(error))
+    slope = rule(rounding, result, *inputs) if callable(rule) else rule
+    # From 1 + exp(x) on, a kernel works with what it kept of that sum, as in y·(1 - y).
+    if operand.role == "exp" and (ufunc is np.log1p or result.role == "logistic"):
+        whole = 1 + operand.values if ufunc is np.log1p else result.values
+        return slope * np.asarray(rounding.recovered(operand.values, whole))
     return slope
 
 
@@ -96,6 +98,9 @@ def _call(known: Known, step: Step, ufunc: np.ufunc, *inputs: Any, **keywords: A
         tangents = [(at, one) for at, one in enumerate(map(known.of, inputs)) if one is not None]
         if result.is_complex and ufunc is np.conjugate:
             terms = [np.conjugate(one) for _, one in tangents]
+        elif ufunc in _EXTREMES and len(tangents) == 2:  # Kernels blend the two, so both sizes count.
+            first, second = (one for _, one in tangents)
+            terms = [second, (first - second) * _slope(known.trace, ufunc, 0, result, inputs)]
         else:
             terms = [_times(one, _slope(known.trace, ufunc, at, result, inputs)) for at, one in tangents]
         known.give(result, _total(terms))
@@ -143,6 +148,8 @@ def _folded(known: Known, ufunc: np.ufunc, operand: Any, result: Any, add_up: St
         return add_up(tangent)
     if ufunc is np.logaddexp:
         return add_up(tangent * np.exp(operand - spread(result)))
+    if ufunc is np.multiply and operand.values.all():
+        return result * add_up(tangent / operand)
     if ufunc not in _EXTREMES:
         raise Untraceable
     wins = operand.values == spread(result.values)
@@ -163,7 +170,7 @@ def _reduce(
     if ufunc in (np.logical_and, np.logical_or) or known.of(array) is None:
         return step(ufunc, array, axis, dtype, keepdims, where, **rest)
     axes = normalize_axis_tuple(range(array.ndim) if axis is None or not array.ndim else axis, array.ndim)
-    if ufunc is np.multiply and where is True and not rest:
+    if ufunc is np.multiply and where is True and not (rest or array.values.all()):
         return Instead(_product, array, axes, keepdims)
     result = step(ufunc, array, axis, dtype, keepdims, where, **rest)
     add_up = partial(np.sum, axis=axes, keepdims=keepdims, where=bare(where))
@@ -221,10 +228,21 @@ def _accumulate(
 ) -> Any:
     if (tangent := known.of(array)) is None or ufunc in _EXTREMES:  # Those only pick elements.
         return Instead(step, ufunc, array, axis, dtype)
-    if ufunc is not np.add:
+    if ufunc is np.multiply and not array.values.all():
+        return Instead(_running_product, array, axis)
+    if ufunc not in (np.add, np.multiply):
         return Instead(_scan, ufunc, array, axis)
-    known.give(result := step(ufunc, array, axis, dtype), step(ufunc, tangent, axis, dtype))
+    result = step(ufunc, array, axis, dtype)
+    add_up = partial(np.cumsum, axis=axis)
+    known.give(result, add_up(tangent) if ufunc is np.add else result * add_up(tangent / array))
     return result
+
+
+def _running_product(array: Any, axis: int) -> Any:
+    """Kernels divide by each factor as far as the first zero."""
+    is_past_zero = np.logical_or.accumulate(array.values == 0, axis)
+    before = np.cumprod(np.where(is_past_zero, 1.0, array), axis)
+    return np.where(is_past_zero, _scan(np.multiply, array, axis), before)
 
 
 def _scan(ufunc: np.ufunc, array: Any, axis: int) -> Any:

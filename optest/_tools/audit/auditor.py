@@ -9,17 +9,22 @@ from functools import partial
 from optest._backend.driver import Driver
 from optest._backend.lookup import load_backend
 from optest._backend.target import Target
-from optest._base.dtypes import FLOATS
+from optest._base.dtypes import DEFAULT_DTYPES, FLOATS
 from optest._base.errors import UsageError
-from optest._checks import Check, grad, output
+from optest._checks import Check, grad, grad2, jvp, output
 from optest._engine.pool import spread
 from optest._engine.run import Run, Unit
+from optest._engine.settings import chosen_checks
 from optest._spec.model import Spec
+from optest._tools.audit.derivatives import spec_derivatives
 from optest._tools.audit.kernels import backend_answer, spec_gradients, spec_outputs
 from optest._tools.audit.mutants import Audit, Fate, KernelSource
 
+_AUDITED = (output.CHECK, grad.CHECK, jvp.CHECK, grad2.CHECK)
+
 
 def ops_to_audit(run: Run) -> list[str]:
+    chosen_checks(run.settings.checks, {check.name: check for check in _AUDITED})  # Refuses any other.
     catalogue, globs = run.catalogue, run.settings.ops
     ops = catalogue.matching(globs) if globs else sorted(catalogue.own) or catalogue.names
     if not (ops := [op for op in ops if _dtypes_of(run, catalogue[op])]):
@@ -50,18 +55,29 @@ def _fates(run: Run, op: str) -> Iterator[Fate]:
     spec = run.catalogue[op]
     for dtype in _dtypes_of(run, spec):
         planned = run.cases(Unit(op, dtype))
-        for check in (output.CHECK, grad.CHECK):
+        for check in (check for check in _AUDITED if _is_wanted(run, op, check)):
             if cases := [case for case in planned if check.applies(case)]:
                 yield from Audit(cases, check, _sources(run, spec, check)).run()
 
 
+def _is_wanted(run: Run, op: str, check: Check) -> bool:
+    if run.settings.checks:
+        return check.name in run.settings.checks
+    return check.is_default or any(target.has_own(op, check.role) for target in run.targets)
+
+
 def _dtypes_of(run: Run, spec: Spec) -> list[str]:
-    chosen = [dtype for dtype in spec.all_dtypes if dtype in (run.settings.dtypes or FLOATS)]
+    """An optional one counts only if the selection, or a user's own spec, names it."""
+    is_own = spec.op in run.catalogue.own
+    usual = [name for name in FLOATS if name in DEFAULT_DTYPES or is_own]
+    chosen = [dtype for dtype in spec.all_dtypes if dtype in (run.settings.dtypes or usual)]
     return chosen if chosen or run.settings.dtypes else spec.all_dtypes
 
 
 def _sources(run: Run, spec: Spec, check: Check) -> list[KernelSource]:
     named = [KernelSource(f"backend {t.name}", partial(backend_answer, t), "error") for t in run.targets]
+    if check in (jvp.CHECK, grad2.CHECK):
+        return [*named, KernelSource("the reference's derivatives", spec_derivatives, "skip")]
     # A user's spec may share no more than its name with the built-in op.
     is_own = spec.op in run.catalogue.own
     target = Target(Driver(load_backend("numpy")), run.catalogue)

@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from optest._backend.messages import Reply
+import numpy as np
+
+from optest._backend.gradient import GRADIENT
+from optest._backend.messages import FORWARD, Reply, Role
 from optest._base.operands import arrays_of, map_arrays, map_operands
 from optest._cases.case import Case
 from optest._cases.recipe import COTANGENT
@@ -13,6 +16,7 @@ from optest._checks._laws import seeds_wanted
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER
+from optest._oracle.tangent import tangent_oracle
 
 
 class KernelAnswer(NamedTuple):
@@ -35,18 +39,29 @@ class KernelAnswer(NamedTuple):
 class KernelCall:
     oracle: Oracle
     seeds: range = range(1)
-    cotangents: dict[str, Any] | None = None  # With them, it asks for gradients.
+    cotangents: dict[str, Any] | None = None
+    role: Role = FORWARD
+    constant: str = ""  # An input whose tangent is zero.
 
     @classmethod
     def of(cls, oracle: Oracle, check: Check) -> "KernelCall":
         if check.role.derive:
-            return cls(oracle, cotangents=objective_of(oracle).cotangents)
+            own = oracle if check.role == GRADIENT else tangent_oracle(oracle, oracle.case.differentiable)
+            return cls(oracle, cotangents=objective_of(own).cotangents, role=check.role)
         oracle.expected  # noqa: B018 - a fault in the reference must not be blamed on a kernel
         return cls(oracle, seeds_wanted(oracle))
 
     @property
     def case(self) -> Case:
         return self.oracle.case
+
+    @property
+    def tangents(self) -> dict[str, Any]:
+        if self.role == GRADIENT:
+            return {}
+        return _changed(
+            tangent_oracle(self.oracle, self.case.differentiable).tangents, self.constant, np.zeros_like
+        )
 
     def with_attr(self, name: str, value: Any) -> "KernelCall":
         return replace(self, oracle=Oracle(replace(self.case, attrs=self.case.attrs | {name: value})))

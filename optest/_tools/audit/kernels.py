@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from optest._backend.gradient import GRADIENT
-from optest._backend.messages import FORWARD, Reply
+from optest._backend.messages import Reply
 from optest._backend.target import Target, blanks_like_input
+from optest._base.dtypes import as_wide
 from optest._base.operands import RowSparse, arrays_of, densified, map_operands, with_arrays
 from optest._base.result import CheckEnded, failure, unsupported
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
-from optest._oracle.lines import Pointwise, Probes
+from optest._oracle.lines import Pointwise, Probes, headings
 from optest._oracle.objective import Objective
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER
@@ -53,19 +53,21 @@ def spec_gradients(call: KernelCall) -> KernelAnswer:
         Expected.rounded, defined_gradients(objective, outputs, case.differentiable).expected
     )
     others = {name: case.inputs[name] for name in case.differentiable if name not in gradients}
-    numeric = [_numeric(objective, label) for label in arrays_of(others)]
+    numeric = [numeric_gradient(objective, label) for label in arrays_of(others)]
     gradients |= with_arrays(others, (gradient for gradient, _ in numeric))
     return KernelAnswer([gradients], outputs, max((noise for _, noise in numeric), default=0))
 
 
 def backend_answer(target: Target, call: KernelCall) -> KernelAnswer:
-    case, role = call.case, FORWARD if call.cotangents is None else GRADIENT
+    case, role = call.case, call.role
     target.require(case, role)
     if target.precision(case.spec.op, role) != FULL:
         raise unsupported("it computes in lower precision")
     submit = partial(target.submit, call.oracle, role=role, layouts={})
     if role.derive:
-        reply = _flawless(submit(leading=call.cotangents, needs=case.differentiable)())
+        reply = _flawless(
+            submit(leading=call.cotangents, tangents=call.tangents, needs=case.differentiable)()
+        )
         gradients = {
             name: densified(got).astype(got.values.dtype) if isinstance(got, RowSparse) else got
             for name, got in reply.derivatives.items()
@@ -92,14 +94,17 @@ def _flawless(reply: Reply) -> Reply:
 def _sample(law: Any, rng: np.random.Generator, like: Any) -> np.ndarray:
     if not (inverse := getattr(law, "ppf", None) or getattr(law, "icdf", None)):
         raise unsupported("its law has no ppf to draw from")
-    return np.asarray(inverse(rng.random(like.shape))).astype(like.dtype)
+    parts = (
+        heading * np.asarray(inverse(rng.random(like.shape))) for heading in headings(np.empty(0, like.dtype))
+    )
+    return np.asarray(sum(parts)).astype(like.dtype)
 
 
 def _shapes(operands: Any) -> list[tuple[int, ...]]:
     return [array.shape for array in arrays_of(operands).values()]
 
 
-def _numeric(objective: Objective, label: str) -> tuple[np.ndarray, float]:
+def numeric_gradient(objective: Objective, label: str) -> tuple[np.ndarray, float]:
     like, is_pointwise = objective.case.arrays[label], objective.case.spec.elementwise
     if not (like.size and objective.values.size):
         return np.zeros_like(like), 0
@@ -108,7 +113,12 @@ def _numeric(objective: Objective, label: str) -> tuple[np.ndarray, float]:
         return witness.clean[label].astype(like.dtype), 0
     if like.size > MOST_NUMERIC and not is_pointwise:
         raise unsupported(f"numeric gradients stop at {MOST_NUMERIC:,} elements")
-    lines = Pointwise(objective, label) if is_pointwise else Probes(objective, label, np.arange(like.size))
-    slopes = next(refinements(lines))
-    noise = SAFETY * np.fmax.reduce(slopes.error + slopes.kink, initial=0)
-    return np.nan_to_num(slopes.value).reshape(like.shape).astype(like.dtype), float(noise)
+    gradient, noise, every = np.zeros_like(as_wide(like)), 0.0, np.arange(like.size)
+    for heading in headings(like):
+        lines = (
+            Pointwise(objective, label, heading) if is_pointwise else Probes(objective, label, every, heading)
+        )
+        slopes = next(refinements(lines))
+        noise = max(noise, SAFETY * np.fmax.reduce(slopes.error + slopes.kink, initial=0))
+        gradient += heading * np.nan_to_num(slopes.value).reshape(like.shape)
+    return gradient.astype(like.dtype), float(noise)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from optest._backend.gradient import GRADIENT
-from optest._base.dtypes import float_of, is_float
+from optest._base.dtypes import as_wide, float_of, is_float
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of
 from optest._base.result import FAILURES, CheckEnded, Outcome, Result
@@ -20,6 +20,7 @@ from optest._checks import Check
 from optest._engine.evaluation import Recording, evaluate
 from optest._oracle.oracle import Oracle
 from optest._tools.audit.calls import HostKernel, KernelAnswer, KernelCall
+from optest._tools.audit.derivatives import derivative_faults
 from optest._tools.audit.faults import LANES, SMALL_SCALE, Fault, faults_of, small_scale
 from optest._tools.audit.probes import probes
 from optest._tools.audit.sharpness import smallest_caught, telling_cases
@@ -73,7 +74,7 @@ class Audit:
     def __init__(self, cases: Sequence[GeneratedCase], check: Check, sources: Sequence[KernelSource]) -> None:
         self.cases = sorted(cases, key=_likely_to_kill_cheaply)
         self.check, self.sources = check, list(sources)
-        self.spec, self.is_gradient = cases[0].spec, check.role == GRADIENT
+        self.spec, self.is_derivative = cases[0].spec, check.role.derive is not None
         self.subject = self.spec.op, cases[0].dtype, check.name
         self.fates: list[Fate] = []
         self.live: list[_Live] = []
@@ -81,9 +82,7 @@ class Audit:
         self.refusals: list[str] = []  # One for each case that none did.
 
     def run(self) -> list[Fate]:
-        for fault in faults_of(
-            self.spec, self.cases[0].dtype, self.is_gradient, [case.recipe for case in self.cases]
-        ):
+        for fault in self._faults():
             self.live.append(_Live(fault))
             if fault.gap:
                 self._settle(self.live[-1], "survived", message=fault.gap)
@@ -98,10 +97,16 @@ class Audit:
             self._settle(live, "set_aside", message="it changes nothing")
         return self.fates
 
+    def _faults(self) -> Iterator[Fault]:
+        recipes = [case.recipe for case in self.cases]
+        if self.is_derivative and self.check.role != GRADIENT:
+            return derivative_faults(self.spec, self.check, recipes)
+        return faults_of(self.spec, self.cases[0].dtype, self.is_derivative, recipes)
+
     def _measure(self) -> None:
         fates = [fate for fate in self.fates if fate.fault == SMALL_SCALE and self.spec.reference]
         for oracle in map(Oracle, telling_cases(self.cases) if fates else ()):
-            if self.is_gradient and not oracle.case.differentiable:
+            if self.is_derivative and not oracle.case.differentiable:
                 continue
             call = KernelCall.of(oracle, self.check)
             if right := self._passing_answer(call):
@@ -124,7 +129,7 @@ class Audit:
         for oracle in map(Oracle, self.cases):
             if not self.live:
                 break
-            if oracle.case.differentiable or not self.is_gradient:
+            if oracle.case.differentiable or not self.is_derivative:
                 self._try_case(KernelCall.of(oracle, self.check))
         if self.refusals and not self.examples:
             raise _NoVerdict(f"no correct kernel, so name one with --backend: {self.refusals[0]}")
@@ -184,7 +189,7 @@ class Audit:
         # One element may lie near zero, and then any rounding looks like a change.
         examples = [case for case in self.examples.values() if case.recipe and case.recipe.elements > 1]
         for case, advice in probes(
-            (examples or list(self.examples.values()))[:_MOST_PROBED], not self.is_gradient
+            (examples or list(self.examples.values()))[:_MOST_PROBED], not self.is_derivative
         ):
             for source in self.sources if self.live else ():
                 try:
@@ -246,7 +251,7 @@ def _is_same(got: np.ndarray | None, due: np.ndarray, allowed: float = 0) -> boo
         return False
     if got is due or (is_equal := (got == due) | ((got != got) & (due != due))).all():
         return True
-    return bool(allowed and (is_equal | (np.abs(got.astype(float) - due.astype(float)) <= allowed)).all())
+    return bool(allowed and (is_equal | (np.abs(as_wide(got) - as_wide(due)) <= allowed)).all())
 
 
 def _matters(fault: Fault, wrong: KernelAnswer | None, right: KernelAnswer) -> bool:
@@ -255,7 +260,7 @@ def _matters(fault: Fault, wrong: KernelAnswer | None, right: KernelAnswer) -> b
     def rounding(due: np.ndarray) -> float:
         if not (wrong and is_float(due.dtype)):
             return 0
-        largest = np.abs(due.astype(float)).max(initial=0, where=np.isfinite(due))
+        largest = np.abs(as_wide(due)).max(initial=0, where=np.isfinite(due))
         least = small_scale(due.dtype) if fault.kind == SMALL_SCALE else float_of(due.dtype).unit ** 0.5
         return least / 2 * largest + wrong.noise + right.noise
 
@@ -267,7 +272,7 @@ def _matters(fault: Fault, wrong: KernelAnswer | None, right: KernelAnswer) -> b
 def _is_telling(wrong: KernelAnswer, right: KernelAnswer) -> bool:
     """Whether enough distinct values change, of more than one size, to tell a bias from chance or a shift."""
     for got, due in _pairs(wrong, right):
-        binades = np.unique(np.frexp(np.unique(due[got != due].astype(float)))[1], return_counts=True)[1]
+        binades = np.unique(np.frexp(np.unique(as_wide(due[got != due]).real))[1], return_counts=True)[1]
         if binades.sum() > _FEWEST_CHANGED and binades.max() < 0.8 * binades.sum():
             return True
     return False

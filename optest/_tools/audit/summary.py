@@ -13,6 +13,7 @@ from optest._results.verdict import NO_VERDICT
 from optest._tools.audit.mutants import Fate
 
 AUDIT = Kind("a file of optest audit", (rb"\A\s*\{", rb'"format"\s*:', rb'"faults"\s*:'))
+_PREFIXES = {"output": "", "grad": "d"}
 
 
 def describe_op(fates: Sequence[Fate]) -> Iterator[str]:
@@ -35,7 +36,7 @@ def describe_sharpness(fates: Sequence[Fate]) -> Iterator[str]:
     rows: dict[str, dict[str, float]] = defaultdict(dict)
     for fate in sorted(fates, key=lambda fate: fate.op):
         if fate.smallest is not None:
-            tensor = f"d{fate.subject}" if fate.check == "grad" else fate.subject
+            tensor = _PREFIXES.get(fate.check, f"{fate.check} ") + (fate.subject or "")
             rows[f"{fate.op} {tensor}"][fate.dtype] = fate.smallest
     dtypes = in_dtype_order(dtype for row in rows.values() for dtype in row)
     if len({fate.op for fate in fates}) > 1:

@@ -66,7 +66,7 @@ class Paster:
         effort = (
             {} if self.trial.run.settings.effort == "standard" else {"effort": self.trial.run.settings.effort}
         )
-        options = {**written, **effort, **self.subject.options}
+        options = {**written, **effort, "checks": self.trial.named or None, **self.subject.options}
         words = [*functions, repr(args), *([repr(kwargs)] if kwargs else [])]
         words += [
             f"{key}={mapped(self._constant, value)!r}" for key, value in options.items() if value is not None
@@ -106,6 +106,7 @@ class Paster:
         if 0 < array.size <= _MOST_WRITTEN:
             digits = 17 if array.itemsize == 8 else 9 if array.itemsize == 4 else 5
             spell: Any = {"float_kind": lambda number: _number(number, digits), "int_kind": str, "bool": str}
+            spell["complex_kind"] = lambda z: f"complex({_number(z.real, 17)}, {_number(z.imag, 17)})"
             return " ".join(np.array2string(widen(array), separator=", ", formatter=spell).split())
         tensor = self.trial.spec.cases[0].inputs[one.name]
         assert tensor
@@ -118,7 +119,8 @@ class Paster:
             return f"rng.integers({max(low, 0) if tensor.range and high > 0 else low}, {high}, {array.shape})"
         if array.dtype.kind == "b":
             return f"rng.random({array.shape}) < 0.5"
-        return f"rng.random({array.shape})" if tensor.range else f"rng.standard_normal({array.shape})"
+        draw = f"rng.random({array.shape})" if tensor.range else f"rng.standard_normal({array.shape})"
+        return f"{draw} + 1j * {draw}" if array.dtype.kind == "c" else draw
 
     def _fails_alike(self, lines: list[str], failure: Result) -> bool:
         """The lines are run, with this in place of the call that they end in."""
@@ -127,8 +129,10 @@ class Paster:
         def assert_matches(
             kernel: Any, reference: Any, args: Any, kwargs: Any = None, **options: Any
         ) -> None:
-            effort = options.pop("effort", "standard")
-            trial = Trial(Subject(Example(kernel, reference, args, kwargs), None, None, options), effort)
+            effort, checks = options.pop("effort", "standard"), options.pop("checks", None)
+            trial = Trial(
+                Subject(Example(kernel, reference, args, kwargs), None, None, options), effort, None, checks
+            )
             found.append(any((one.check, one.symptom) == (failure.check, failure.symptom) for one in trial))
 
         scope = self._objects | {"optest": SimpleNamespace(assert_matches=assert_matches)}

@@ -74,6 +74,8 @@ class TorchLibrary(Library):
     def backend(self, written: Collection[str], needs: Collection[str], **options: Any) -> Backend:
         backend = _adapter.TorchBackend(self.name, device=self.device, ops="none", **options)
         backend.vjp = partial(_vjp, written, needs)
+        for name in ("jvp", "double_vjp"):
+            setattr(backend, name, partial(_on_copies, getattr(backend, name), written))
         return backend
 
     @contextmanager
@@ -113,6 +115,18 @@ def _vjp(
     if len(needs) == len(every) and any(one.numel() and not one.requires_grad for one in outputs):
         raise failure("cut off", f"a result is cut off from {', '.join(needs)}: it has no grad_fn")
     return dict(zip(needs, _gradients(outputs, list(tracked.values()), cotangents), strict=True))
+
+
+def _on_copies(
+    method: Callable[..., Any], written: Collection[str], forward: Any, inputs: Mapping[str, Any], *rest: Any
+) -> Any:
+    """Autograd lets no kernel write into a leaf, and forward mode would write into its tangent too."""
+
+    def copying(*tensors: Any) -> Any:
+        named = zip(inputs, tensors, strict=True)
+        return forward(*(one.clone() if name in written else one for name, one in named))
+
+    return method(copying, inputs, *rest)
 
 
 def _gradients(outputs: Sequence[Any], inputs: Sequence[Any], cotangents: Sequence[Any]) -> list[Any]:

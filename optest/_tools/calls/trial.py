@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from time import monotonic
+from typing import Any
 
 from optest._backend.api import Backend
 from optest._backend.driver import Driver
@@ -13,10 +14,10 @@ from optest._base.errors import UsageError
 from optest._base.result import DECLINED, FAILURES, Result, Status
 from optest._cases.case import CaseSource
 from optest._cases.outlines import shapes_of
-from optest._checks import _sampled, all_checks, grad, output
+from optest._checks import _sampled, all_checks, grad, grad2, jvp, output
 from optest._engine.evaluation import evaluate
 from optest._engine.run import Run
-from optest._engine.settings import Settings
+from optest._engine.settings import Settings, chosen_checks
 from optest._oracle.oracle import Oracle
 from optest._results.summary import Summary
 from optest._spec.catalogue import Catalogue
@@ -31,12 +32,15 @@ _MOST_FAILURES = 16  # Cases. They are enough to learn a cause from, and each co
 
 
 class Trial:
-    def __init__(self, subject: Subject, effort: str, max_time: float | None = None) -> None:
+    def __init__(
+        self, subject: Subject, effort: str, max_time: float | None = None, checks: Any = None
+    ) -> None:
         if max_time is not None and not (isinstance(max_time, int | float) and max_time >= 0):
             raise UsageError(f"max_time takes a number of seconds, not {max_time!r}")
         self.subject, self.spec = subject, subject.spec
         self.deadline = monotonic() + (math.inf if max_time is None else max_time)
-        checks = [output.CHECK.name, *([grad.CHECK.name] if self.spec.grad_inputs else [])]
+        self.named = _named(checks)
+        checks = self.named or [output.CHECK.name, *([grad.CHECK.name] if self.spec.grad_inputs else [])]
         settings, catalogue = Settings(checks=checks, effort=effort), Catalogue.holding([self.spec])
         self.run = Run(settings, executors=[Driver(subject.backend())], catalogue=catalogue)
         self.summary = Summary()
@@ -84,7 +88,9 @@ class Trial:
             return replace(due, message="max_time ran out") if is_late else None
 
         oracle = Oracle(case)
-        checks = _sampled.CHECKS[: len(self.run.checks)] if self.is_large(case) else self.run.checks
+        checks = [check for check in self.run.checks if self.spec.grad_inputs or check is output.CHECK]
+        if self.is_large(case):
+            checks = [_sampled.in_place_of(check) for check in checks]
         results, shares = list(evaluate([oracle], [target], checks, preempt)), dict(oracle.shares)
         results = [self._read(oracle, result) for result in results]
         self.summary.add(results, shares)
@@ -107,6 +113,16 @@ class Trial:
             if excuses.is_excused(result, own):
                 return _unchecked(result, "inconclusive", excuses.REASON)
         return result
+
+
+def _named(checks: Any) -> list[str]:
+    if checks is None:
+        return []
+    names = [checks] if isinstance(checks, str) else checks
+    if not (isinstance(names, list | tuple | set) and names and all(isinstance(one, str) for one in names)):
+        raise UsageError(f'checks takes names, such as ["output", "grad", "jvp", "grad2"], not {checks!r}')
+    among = {check.name: check for check in (output.CHECK, grad.CHECK, jvp.CHECK, grad2.CHECK)}
+    return [check.name for check in chosen_checks(list(names), among)]
 
 
 def _unchecked(result: Result, status: Status, message: str, symptom: str | None = None) -> Result:
