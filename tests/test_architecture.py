@@ -46,8 +46,8 @@ def test_a_dtype_is_one_row(package):
     table = package / "_base" / "dtypes.py"
     head = "_RECORDS = (\n"
     write(table, table.read_text(encoding="utf-8").replace(head, head + indent(DTYPE_ROW, "    ")))
-    write(Path("relu.yaml"), "op: relu\nextends: relu\ndtypes: [float8_e5m2]\n")
-    right, wrong = (run_relu("float8_e5m2", floor, "--specs", "relu.yaml") for floor in ("0", "0.125"))
+    write(Path("relu.yaml"), "op: relu\nextends: relu\ndtypes: [float8_e3m4]\n")
+    right, wrong = (run_relu("float8_e3m4", floor, "--specs", "relu.yaml") for floor in ("0", "0.125"))
     assert (right.returncode, wrong.returncode) == (0, 1), right.stderr
     assert "relu output: values" in wrong.stdout
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import planting
 import pytest
+import safetensors
 from authoring import SPEC, changed, optest_command, write, write_spec
 
 import optest
@@ -36,7 +37,9 @@ def answer(folder, case, backend=NUMPY, catalogue=None):
     attrs = {name: float(v) if v in ("inf", "-inf") else v for name, v in case["attrs"].items()}
 
     def fresh(suffix=""):
-        return gathered({k: a.copy() for k, a in read_tensors(home / "inputs.safetensors").items()}, suffix)
+        dtypes = {name: np.dtype(form["dtype"]) for name, form in case["inputs"].items()}
+        tensors = read_tensors(home / "inputs.safetensors", dtypes)
+        return gathered({name: one.copy() for name, one in tensors.items()}, suffix)
 
     for call, seed in enumerate(case["seeds"] or [None]):
         inputs = fresh()
@@ -263,3 +266,25 @@ def test_the_c_example_does_the_round_trip(tmp_path, edit, status):
     assert {result["check"] for result in results if result["status"] == "fail"} == (
         {"grad"} if status else set()
     )
+
+
+@pytest.mark.parametrize(
+    ("case", "stored_as"),
+    [
+        ("divide/square/complex128", ("F64", [4, 4, 2])),
+        ("abs/rank_0/complex64", ("F32", [2])),
+        ("cast/every_code/float8_e4m3fn/values=nonfinite,dtype=float4_e2m1fn", ("F8_E4M3", [257])),
+        ("cast/magnitudes/int4/values=wide,dtype=complex64", ("U8", [1025])),
+        ("quantize/every_turn_of_uint4/float32", ("F32", [257])),
+    ],
+)
+def test_optional_dtypes_travel_in_types_that_every_reader_has(tmp_path, case, stored_as):
+    (entry,) = export(tmp_path, "--case", case)
+    home = tmp_path / entry["folder"]
+    x = dict(safetensors.deserialize((home / "inputs.safetensors").read_bytes()))["x"]
+    assert (x["dtype"], x["shape"]) == stored_as
+    answer(tmp_path, entry)
+    assert verify(tmp_path)[0].status == 0
+    written = read_tensors(home / outputs_file(0))
+    write_tensors(home / outputs_file(0), {name: np.zeros_like(one) for name, one in written.items()})
+    assert {result["symptom"] for result in verify(tmp_path)[1]} == {"values"}

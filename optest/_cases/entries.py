@@ -16,8 +16,10 @@ from optest._spec.model import CaseSpec, Spec
 
 def sizers_of(spec: Spec, entries: list[CaseSpec], kind: str, domain: Domain) -> list[Sizer]:
     """One for each entry that has a call in the domain, the most general first."""
-    spaces = (Space(spec, entry, kind) for entry in entries)
-    sizers = sorted((_started(space) for space in spaces if space.keep_to(domain.dtypes)), key=_precedence)
+    spaces = [space for entry in entries if (space := Space(spec, entry, kind)).keep_to(domain.dtypes)]
+    if all(space.is_error for space in spaces):  # Each case then says which dtype the kernel has to name.
+        spaces = [Space(spec, entry, kind) for entry in entries]
+    sizers = sorted(map(_started, spaces), key=_precedence)
     if BUILTIN_FOLDER not in spec.place.file.parents:
         for sizer in sizers:
             sizer.space.caps = quadratic_caps(sizer)

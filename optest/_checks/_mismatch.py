@@ -157,6 +157,8 @@ def _band(is_hit: Any, noun: str) -> str | None:
 def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: np.dtype) -> str | None:
     bad, due = as_wide(got[is_wrong]), as_wide(wanted[is_wrong])
     closeness = 32 * float_of(dtype).unit + 1e-8 if is_float(dtype) and not is_storage(dtype) else 1e-15
+    if is_storage(dtype) and is_float(dtype) and (cause := _misrounding(bad, due, dtype)):
+        return cause
     for holds, words in [
         (np.isnan(bad), "NaN where a number is due"),
         (np.isnan(due), "a number where NaN is due"),
@@ -167,8 +169,6 @@ def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: 
     ]:
         if holds.all():
             return words
-    if is_storage(dtype) and is_float(dtype) and (words := _misrounding(bad, due, dtype)):
-        return words
     if len(bad) < 3 or not np.isfinite(bad + due).all():
         return None
     if np.iscomplexobj(due):
@@ -195,8 +195,8 @@ def _relation(got: np.ndarray, wanted: np.ndarray, is_wrong: np.ndarray, dtype: 
 
 def _misrounding(bad: np.ndarray, due: np.ndarray, dtype: np.dtype) -> str | None:
     record = float_of(dtype)
-    if not (np.abs(due) < record.largest).any():
-        return "only where the result is the largest value or overflows, as with the wrong saturation"
+    if (np.abs(due) == record.largest).all():
+        return "only at the top of the range and past it, as with the wrong saturation"
     step = 2 * record.unit * np.maximum(np.abs(due), record.smallest_normal)
     if (np.abs(bad - due) <= step).all():
         return "a neighbour of the right value, as after rounding twice or by another rule"

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from optest._base.dtypes import dtype_name
+from optest._base.dtypes import DTYPES, dtype_name
 from optest._base.errors import UsageError
 from optest._base.text import printable
+from optest._cases.domain import with_dtypes
 from optest._cases.generated import GeneratedCase
 from optest._cases.goals import check_effort
 from optest._cases.ids import parse_id
@@ -72,7 +73,7 @@ def _op(spec: Spec, dtype: str, effort: str, seed: int) -> Iterator[str]:
     rows += [(key, str(getattr(spec, key))) for key in description.judged_by(spec)]
     rows += [*(("accuracy", fact) for fact in description.facts(spec)), ("spec", str(spec.place.file))]
     yield from (f"{key:<14} {words}" for key, words in rows)
-    cases = plan(spec, dtype, effort, seed)
+    cases = plan(spec, dtype, effort, seed, with_dtypes(spec, DTYPES))
     yield f"\n{len(cases)} cases in {dtype} at {effort} effort. An id spells out a case's properties."
     width = min(max((len(case.id) for case in cases), default=0), 72)
     yield from (f"  {case.id:<{width}}  {_outline(case.recipe)}" for case in cases)

@@ -7,7 +7,7 @@ import numpy as np
 
 from optest._base.operands import AnyOf
 from optest._libraries.trees import by_path, leaves, mapped, with_leaves, with_whole_leaves
-from optest._trace.array import Trace, Traced, bare
+from optest._trace.array import WIDE, Trace, Traced, bare
 
 _STAND_INS = (-1e4, 0.25, 1e4)  # For a NaN. Past most clamps, and inside most domains.
 
@@ -65,7 +65,7 @@ def _for_nan(function: Callable[[Any], Any], given: Any, returned: Any) -> Any:
 
 
 def _is_floating(value: Any) -> bool:
-    return type(value) in (np.ndarray, np.float64) and value.dtype == float
+    return type(value) in (np.ndarray, np.float64, np.complex128) and value.dtype in WIDE
 
 
 def _floats(tree: Any) -> list[np.ndarray]:

@@ -9,7 +9,7 @@ from scipy import special
 
 from optest._trace.array import Traced
 
-_EXPONENTIAL = ("exp", "exp2", "expm1", "log", "log1p", "sqrt", "sinh", "cosh", "tanh", "asinh")
+_EXPONENTIAL = ("exp", "exp2", "expm1", "log", "sqrt", "sinh", "cosh", "tanh", "asinh")
 _CIRCULAR = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
 
 # By the names that both libraries give them.
@@ -18,6 +18,7 @@ ELEMENTWISE: dict[str, Callable[..., Any]] = {
     **{"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal},
     **{"gt": np.greater, "ge": np.greater_equal, "neg": np.negative, "mul": np.multiply},
     **{"erf": special.erf, "erfc": special.erfc, "rsqrt": lambda x: 1 / np.sqrt(x)},
+    "log1p": lambda x: (special if x.dtype.kind == "c" else np).log1p(x),  # NumPy's complex one adds 1 first.
 }
 
 
@@ -29,7 +30,11 @@ def cast(x: Any) -> Any:
 
 
 def logistic(x: Any) -> Any:
-    return special.expit(x)
+    return 1 / (1 + np.exp(-x)) if x.dtype.kind == "c" else special.expit(x)
+
+
+def from_parts(real: Any, imaginary: Any) -> Any:
+    return real + 1j * imaginary
 
 
 def gelu(x: Any, approximate: str = "none") -> Any:

@@ -9,8 +9,8 @@ import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Literal
 
-from optest._base.dtypes import NARROW_FLOATS, is_float, widen
-from optest._libraries.jax_rules import RULES
+from optest._base.dtypes import NARROW_FLOATS, is_complex, is_float, wide_of, widen
+from optest._libraries.jax_rules import ONLY_REAL, RULES
 from optest._libraries.programs import Programs, trace_of
 from optest._libraries.trees import leaves, mapped, with_leaves
 from optest._trace.array import Trace, Traced, bare
@@ -82,7 +82,11 @@ def _all_steps(jaxpr: Any) -> Iterator[Any]:
 
 def _numbers(jaxpr: Any) -> Iterator[float]:
     literals = (one for step in _all_steps(jaxpr) for one in step.invars if isinstance(one, Literal))
-    return (float(one.val) for one in literals if is_float(one.aval.dtype) and not one.aval.shape)
+    return (float(one.val) for one in literals if _is_real(one.aval.dtype) and not one.aval.shape)
+
+
+def _is_real(dtype: np.dtype) -> bool:
+    return is_float(dtype) and not is_complex(dtype)
 
 
 class _Interpreter:
@@ -109,10 +113,10 @@ class _Interpreter:
     def _held(self, name: Any, value: Any) -> Any:
         dtype = np.dtype(name.aval.dtype)
         if not is_float(dtype):
-            return np.asarray(bare(value)).astype(complex if dtype.kind == "c" else dtype, copy=False)
-        return (
-            self.trace.stored_as(value, dtype) if self.trace else np.asarray(value).astype(float, copy=False)
-        )
+            return np.asarray(bare(value)).astype(dtype, copy=False)
+        if self.trace:
+            return self.trace.stored_as(value, dtype)
+        return np.asarray(value if is_complex(dtype) else np.real(value)).astype(wide_of(dtype), copy=False)
 
     def _take(self, step: Any, operands: list[Any]) -> Any:
         name, parameters = step.primitive.name, step.params
@@ -125,8 +129,8 @@ class _Interpreter:
         inner = next((parameters[key] for key in _INNER if key in parameters), None)
         if inner is not None and not name.startswith("pallas"):
             return self.run(inner, operands)
-        is_complex = any(one.aval.dtype.kind == "c" for one in (*step.invars, *step.outvars))
-        rule = None if is_complex and self.trace else RULES.get(name)
+        has_complex = any(one.aval.dtype.kind == "c" for one in step.invars)
+        rule = None if has_complex and name in ONLY_REAL else RULES.get(name)
         if rule and (found := rule(*operands, **parameters)) is not NotImplemented:
             return found
         if not self.trace:
@@ -167,7 +171,7 @@ def _by_jax(step: Any, *operands: Any, moves: np.dtype | None = None) -> Any:
     parameters = dict(step.params)
     for key in ("preferred_element_type", "new_dtype", "dtype"):
         if parameters.get(key) is not None and is_float(np.dtype(parameters[key])):
-            parameters[key] = np.dtype(float)
+            parameters[key] = np.dtype(wide_of(np.dtype(parameters[key])))
     if moves is not None and moves.kind == "i" and "fill_value" in parameters:
         parameters["fill_value"] = 0  # The cell of a constant.
     with jax.enable_x64(), jax.default_device(jax.devices("cpu")[0]):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optest._libraries import formulas
-from optest._trace.array import Traced, bare
+from optest._trace.array import Traced, bare, holds_traced
 
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     **formulas.ELEMENTWISE,
@@ -16,10 +16,12 @@ _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     **{"max": np.maximum, "min": np.minimum, "is_finite": np.isfinite, "logistic": formulas.logistic},
     **{"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor, "not": np.invert},
     **dict.fromkeys(["stop_gradient", "copy", "copy_p", "reduce_precision", "name"], lambda x: x),
-    "div": lambda a, b: a / b if np.result_type(bare(a), bare(b)).kind == "f" else (a - np.fmod(a, b)) // b,
-    "square": np.square,
+    "div": lambda a, b: a / b if np.result_type(bare(a), bare(b)).kind in "fc" else (a - np.fmod(a, b)) // b,
+    **{"square": np.square, "real": np.real, "imag": np.imag, "conj": np.conj},
+    "complex": lambda a, b: formulas.from_parts(a, b) if holds_traced([a, b]) else NotImplemented,
     "clamp": lambda low, x, high: np.minimum(np.maximum(x, low), high),
 }
+ONLY_REAL = {"max", "min", "reduce_max", "reduce_min", "cummax", "cummin", "cumlogsumexp", "sort", "atan2"}
 _REDUCTIONS = {"sum": np.sum, "prod": np.prod, "max": np.max, "min": np.min, "and": np.all, "or": np.any}
 _SCANS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum, "logsumexp": np.logaddexp}
 

@@ -9,8 +9,16 @@ import torch
 from torch._decomp import decomposition_table
 
 from optest._libraries.torch_program import Program, Slot, Step, record, several
-from optest._libraries.torch_rules import MAKERS, MOVES, RULES
-from optest._libraries.torch_tensors import aten, host_dtype, tensor_of, wide_op, with_arrays, with_tensors
+from optest._libraries.torch_rules import FOR_COMPLEX, MAKERS, MOVES, RULES
+from optest._libraries.torch_tensors import (
+    aten,
+    host_dtype,
+    is_inexact,
+    tensor_of,
+    wide_op,
+    with_arrays,
+    with_tensors,
+)
 from optest._libraries.trees import mapped
 from optest._trace.array import Trace, Traced, bare
 from optest._trace.functions import combined, unfollowed
@@ -39,7 +47,7 @@ class _Follower:
 
     def held(self, slot: Slot, result: Any) -> Any:
         """From here on, a float is rounded at least as coarsely as its slot's dtype."""
-        if not (dtype := self.dtypes[slot]).is_floating_point:
+        if not is_inexact(dtype := self.dtypes[slot]):
             return np.asarray(bare(result))
         return self.trace.stored_as(result, host_dtype(dtype))
 
@@ -53,13 +61,17 @@ class _Follower:
         operands, results = (
             [self.dtypes[slot] for slot in own if slot is not None] for own in (step.operands, step.results)
         )
-        is_floating = any(dtype.is_floating_point for dtype in results)
-        if any(dtype.is_complex for dtype in operands + results) or "out" in step.keywords:
+        if "out" in step.keywords:
             return _Follower._unfollowed
-        if name in MAKERS or not any(dtype.is_floating_point for dtype in operands):
+        if name in MAKERS or not any(map(is_inexact, operands)):
             return _Follower._as_it_is
-        if not is_floating and (name not in RULES or name == "_to_copy"):
+        if not any(map(is_inexact, results)) and (name not in RULES or name == "_to_copy"):
             return _Follower._choice
+        if any(dtype.is_complex for dtype in operands + results):
+            if name in FOR_COMPLEX:  # Some are views in PyTorch, of a kind that NumPy lacks.
+                return _Follower._computed
+            if not (op.is_view or name in MOVES or name.removesuffix("_") in FOR_COMPLEX):
+                return _Follower._unfollowed
         if op.is_view or name in MOVES or torch.Tag.inplace_view in op.tags:
             return _Follower._moved
         return _Follower._in_place if op._schema.is_mutable and name[-1] == "_" else _Follower._computed
@@ -77,7 +89,7 @@ class _Follower:
         return unfollowed(partial(_on_arrays, step.op), self.trace, *arguments, **keywords)
 
     def _moved(self, step: Step, values: list[Any]) -> Any:
-        floats = [slot for slot in step.operands if self.dtypes[slot].is_floating_point]
+        floats = [slot for slot in step.operands if is_inexact(self.dtypes[slot])]
 
         def move(*arrays: np.ndarray) -> Any:
             own: Any = {slot: values[slot] for slot in step.operands} | dict(zip(floats, arrays, strict=True))

@@ -66,6 +66,24 @@ RULES: dict[str, Callable[..., Any]] = {
 }
 RULES["baddbmm"] = RULES["addmv"] = RULES["addmm"]
 
+_ONLY_COMPLEX: dict[str, Callable[..., Any]] = {
+    **{"_conj": np.conj, "conj_physical": np.conj, "_conj_physical": np.conj, "_neg_view": np.negative},
+    **{"angle": np.angle, "complex": formulas.from_parts, "vdot": np.vdot},
+    "polar": lambda modulus, angle: modulus * np.exp(1j * angle),
+    "view_as_real": lambda x: np.stack([x.real, x.imag], -1),
+    "view_as_complex": lambda x: formulas.from_parts(x[..., 0], x[..., 1]),
+}
+RULES.update(_ONLY_COMPLEX)
+# The rules that hold for complex numbers. Other ops on those are run by PyTorch, and not followed.
+FOR_COMPLEX = {
+    *_ONLY_COMPLEX,
+    *formulas.ELEMENTWISE,
+    *("sgn", "sigmoid", "silu", "reciprocal", "add", "sub", "rsub", "div", "pow", "where", "masked_fill"),
+    *("_to_copy", "copy", "fill", "zero", "cat", "stack", "constant_pad_nd", "index_put", "index_add"),
+    *("mm", "bmm", "mv", "dot", "addmm", "baddbmm", "addmv", "scatter_add", "cumsum", "cumprod"),
+    *("sum", "mean", "prod", "var", "std", "linalg_vector_norm"),
+}
+
 
 def _rule(*names: str) -> Callable[[Any], Any]:
     return lambda rule: RULES.update(dict.fromkeys(names, rule)) or rule

@@ -31,13 +31,14 @@ def name_of_dtype(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
+def is_inexact(dtype: torch.dtype) -> bool:
+    return dtype.is_floating_point or dtype.is_complex
+
+
 @cache
 def host_dtype(dtype: torch.dtype) -> np.dtype:
-    """float64 for a type whose rounding optest does not know."""
-    name = name_of_dtype(dtype)
-    return as_dtype(
-        name if name in FLOATS or not (dtype.is_floating_point or dtype.is_complex) else "float64"
-    )
+    """The widest of its kind, for a type whose rounding optest does not know."""
+    return as_dtype(name_of_dtype(dtype if name_of_dtype(dtype) in FLOATS else wide_dtype(dtype)))
 
 
 def wide_dtype(dtype: torch.dtype) -> torch.dtype:

@@ -9,7 +9,7 @@ import numpy as np
 from optest._base.dtypes import NARROW_FLOATS
 from optest._cases.recipe import PLAIN_VALUES
 from optest._oracle.expected import Comparison
-from optest._oracle.lines import REAL, STRIDES, Directions, Lines, Pointwise, Probes, root_mean_square
+from optest._oracle.lines import REAL, STRIDES, Directions, Lines, Point, Pointwise, Probes, root_mean_square
 from optest._oracle.objective import Objective
 from optest._oracle.slope_budget import Leeway, compare_slopes, factor_excess, shares
 from optest._oracle.slopes import Slopes, first_guess, refinements
@@ -195,7 +195,7 @@ class Differences:
         while high - low > 2:
             ends = (low, (low + high) // 2, high)
             halves = [direction * ((ends[i] <= positions) & (positions < ends[i + 1])) for i in (0, 1)]
-            ways = [{lines.label: half} for half in halves]
+            ways: list[Point] = [{lines.label: half} for half in halves]
             parts = Directions(self.objective, ways, [lines.scales[0, 0]], heading=self.heading)
             gaps = np.abs(first_guess(parts).value - parts.weighted({lines.label: finite}).sum(axis=1))
             worse = int(gaps.argmax())

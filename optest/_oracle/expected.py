@@ -46,6 +46,10 @@ class Expected:
         answers = answer.answers if isinstance(answer, AnyOf) else (answer,)
         masks = [np.ma.getmaskarray(one) for one in answers if isinstance(one, np.ma.MaskedArray)]
         self.unspecified: np.ndarray | None = masks[0] if masks and masks[0].any() else None
+        if not is_complex(dtype) and any(map(np.iscomplexobj, answers)):
+            raise SpecFault(
+                f"{case.spec.place}: the reference's {label} is complex, but its dtype is {dtype}"
+            )
         wide = wide_of(dtype) if is_float(dtype) else None
         try:
             self.values, *others = (np.asarray(np.asarray(one), wide) for one in answers)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optest._base.dtypes import as_wide
 from optest._base.errors import SpecFault
 from optest._base.operands import Ragged, arrays_of, map_operands, with_arrays
 from optest._cases.case import Case
@@ -95,7 +96,7 @@ def _answers(case: Case) -> dict[str, np.ndarray]:
 
 def _agree(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> bool:
     def is_close(a: np.ndarray, b: np.ndarray) -> bool:
-        size = np.abs(a.astype(float)).max(initial=0, where=np.isfinite(a))
+        size = np.abs(as_wide(a)).max(initial=0, where=np.isfinite(a))
         return a.shape == b.shape and np.allclose(a, b, 1e-9, 1e-12 * size, equal_nan=True)
 
     return first.keys() == second.keys() and all(is_close(first[label], second[label]) for label in first)

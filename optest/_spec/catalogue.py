@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import optest.specs
+from optest._base.dtypes import DEFAULT_DTYPES
 from optest._base.errors import UsageError, unknown
 from optest._base.yaml_files import FileErrors, Found, Map, Place, Seq, placed, read_yaml
 from optest._spec.limits import ENTRY_LISTS
@@ -228,3 +229,19 @@ def _reused_names(base: Map, addition: Map) -> Iterator[tuple[Place, str]]:
             for position, name in enumerate(map(entry_name, new)):
                 if name is not None and name in taken:
                     yield new.places[position], f"the case name {name!r} is already used at {taken[name]}"
+
+
+def stated_dtypes(spec: Spec) -> list[str]:
+    """Without the optional ones that a user's spec only inherits: its own code may never have met them."""
+    is_own = BUILTIN_FOLDER not in spec.place.file.parents
+    lists = [
+        (spec.dtypes, spec.place_of("dtypes")),
+        *((entry.dtypes or [], entry.place) for entry in spec.cases),
+    ]
+    stated = {
+        name
+        for names, place in lists
+        for name in names
+        if not (is_own and BUILTIN_FOLDER in place.file.parents)
+    }
+    return [name for name in spec.all_dtypes if name in stated or name in DEFAULT_DTYPES]

@@ -410,8 +410,10 @@ class Spec(Located):
         tensors = [
             one for entry in entries for own in entry.inputs.values() if own for one in own.items or [own]
         ]
-        stated = [one.dtype for one in (*self.inputs.values(), *tensors) if isinstance(one.dtype, list)]
-        values += [DTYPES[name].host for names in stated for name in names if name in DTYPES]
+        stated = [*(one.dtype for one in self.inputs.values()), *(one.dtype for one in tensors)]
+        values += [
+            DTYPES[name].host for own in stated if isinstance(own, list) for name in own if name in DTYPES
+        ]
         return frozenset(optional_among(values))
 
     def may_be_exact(self, kind: str) -> bool:

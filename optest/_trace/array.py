@@ -81,6 +81,8 @@ class Trace:
         """Values that another library keeps in a floating dtype, and that are rounded so from here on."""
         if not (isinstance(values, Traced) and values.is_floating):
             return self.input(np.asarray(bare(values)).astype(wide_of(dtype), copy=False), dtype, False)
+        if values.values.dtype != wide_of(dtype):
+            values = values.astype(wide_of(dtype))
         if dtype not in values.storage.dtypes:
             values.storage.dtypes |= {dtype}
         return values

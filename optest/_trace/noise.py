@@ -118,7 +118,9 @@ class Rounding(Exact):
         """The factor by which a part is off when it is taken back out of a rounded whole, as in 1 - y."""
         ratio, wide = np.abs(whole / part), self.noise.at(frozenset())
         # Rounding loses no more than the part. A library's function saturates later, but does in the end.
-        of_library = np.where(ratio < self.arithmetic.accumulator_unit**-2, wide.reach * ratio, 0)
+        # A complex one need not, since its angle goes on turning.
+        latest = np.inf if np.iscomplexobj(part) else self.arithmetic.accumulator_unit**-2
+        of_library = np.where(ratio < latest, wide.reach * ratio, 0)
         return 1 + self.draws(part, np.maximum(np.fmin(self.reach * ratio, 4), of_library))
 
     def summed(self, total: Any, squares: Any, count: Any) -> Any:

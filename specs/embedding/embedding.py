@@ -16,7 +16,7 @@ def _renorm(x: np.ndarray, weight: np.ndarray, max_norm: float, norm_type: float
     """Returns a mask of what is unspecified."""
     norms = _norms(x, weight, norm_type)
     is_open = np.isnan(weight).any(axis=1, keepdims=True) & (norms != 0) & (norm_type != 2)
-    weight *= np.where(norms > max_norm, max_norm / (norms + 1e-7), 1)
+    weight[...] = np.where(norms > max_norm, weight * (max_norm / (norms + 1e-7)), weight)
     return np.broadcast_to(is_open, weight.shape)
 
 

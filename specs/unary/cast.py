@@ -44,4 +44,4 @@ def _roundings(x: np.ndarray, dtype: np.dtype) -> list[np.ndarray]:
     overflowed = [
         np.where(np.abs(one) > float(ml_dtypes.finfo(dtype).max), one * beyond, one) for one in rounded
     ]
-    return overflowed + clamped if dtype.name in SMALL_FLOATS else overflowed
+    return clamped + overflowed if dtype.name in SMALL_FLOATS else overflowed

@@ -33,11 +33,13 @@ def turning_points(target: np.dtype, source: np.dtype) -> np.ndarray:
     values = np.append(values, 2 * values[-1] - values[-2])  # The first that is out of range.
     ties = (values[1:] + values[:-1]) / 2
     # Rounding by way of float32 is right, so a float64 must also lie a whole step of that from the tie.
-    steps = [np.ldexp(float(ml_dtypes.finfo(one).eps), np.frexp(ties)[1] - 1) for one in (source, np.float32)]
+    neighbours = [_beside(ties, side, dtype) for side in (-1, 1) for dtype in (source, np.dtype(np.float32))]
     beyond = np.minimum(
-        values[-1] * np.array([1.25, 2, 3, 16, 2.0**20, np.inf]), float(ml_dtypes.finfo(source).max)
+        values[-1] * np.array([1.25, 2, 3, 16, 2**20, np.inf]), float(ml_dtypes.finfo(source).max)
     )
-    sizes = np.concatenate(
-        [values, ties, *(ties + side * step for step in steps for side in (1, -1)), beyond]
-    )
+    sizes = np.concatenate([values, ties, *neighbours, beyond])
     return np.concatenate([sizes, -sizes])
+
+
+def _beside(x: np.ndarray, side: int, dtype: np.dtype) -> np.ndarray:
+    return np.nextafter(x.astype(dtype), np.array(side * np.inf, dtype)).astype(float)

@@ -36,6 +36,17 @@ def by_values(x, y):
     return x[x > y].sum() * y[: lengths + 1].mean() + sum((x[0] > 0).tolist())
 
 
+def through_complex(x, y):
+    z, w = (
+        torch.view_as_complex(x.double().view(4, 3, 2)),
+        torch.complex(y[:, :3].double(), y[:, 3:].double()),
+    )
+    turned = (z * torch.polar(w.abs(), w.angle()).conj()).exp().flip(0) / w.sqrt() + (z @ w.mH)[
+        :, :3
+    ].sigmoid()
+    return torch.view_as_real(turned.mul_(z.real) + w.log1p().cumsum(0)).flatten(1) + z.imag.sum() * w.var()
+
+
 def heads(x):
     return x.view(1, 2, 4, 3)
 
@@ -89,6 +100,7 @@ IN_TORCH = {
     "in place": in_place,
     "into empty": into_empty,
     "by values": by_values,
+    "complex": through_complex,
 }
 
 IN_JAX = {
@@ -110,6 +122,7 @@ IN_JAX = {
     "scans": lambda x, y: (
         jax.lax.scan(lambda h, row: (h * 0.5 + row,) * 2, y[0], x, reverse=True)[1] + y.cumsum(1)
     ),
+    "complex": lambda x, y: (jnp.exp(jax.lax.complex(x * 1.0, y * 1.0)).conj() / jnp.sqrt(x + 1j * y)).imag,
     "windows": lambda x, y: jax.lax.conv(x.reshape(1, 2, 3, 4), y.reshape(3, 2, 2, 2), (1, 2), "SAME"),
 }
 
@@ -159,7 +172,8 @@ def test_jax(name):
 
     with jax.enable_x64():
         wanted = np.array(jax.jit(function)(*data()))
-    assert_replays(jax_functions.Widened(IN_JAX[name]), wanted, gradients_of)
+    dtype = "float32" if name == "complex" else "bfloat16"
+    assert_replays(jax_functions.Widened(IN_JAX[name]), wanted, gradients_of, dtype)
 
 
 def test_a_constant_that_jax_rounds_to_a_half_type_stays_as_written():

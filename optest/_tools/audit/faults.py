@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optest._base.dtypes import NARROW_FLOATS, float_of, is_float
+from optest._base.dtypes import NARROW_FLOATS, as_wide, float_of, is_float
 from optest._base.layouts import CONTIGUOUS, applies, geometry
+from optest._base.parts import by_part
 from optest._cases.recipe import COTANGENT, Recipe, spell
 from optest._oracle.objective import objective_of
 from optest._oracle.reference import AFTER
@@ -49,22 +50,22 @@ def faults_of(spec: Spec, dtype: str, is_gradient: bool, recipes: Sequence[Recip
     results = list(spec.grad_inputs) if is_gradient else [*spec.outputs, *after]
     given = {name for recipe in recipes for name, shapes in recipe.shapes.items() if _has_elements(shapes)}
     for name in [name for name in results if name in given or not is_gradient]:
-        yield Fault("zeros", name, _on_result(name, np.zeros_like))
-        yield Fault("constant", name, _on_result(name, _constant))
+        yield Fault("zeros", name, on_result(name, np.zeros_like))
+        yield Fault("constant", name, on_result(name, _constant))
         yield Fault("shuffle", name, partial(_shuffled, name))
-        yield Fault(SMALL_SCALE, name, _on_result(name, partial(_slightly_scaled, is_drawn)))
+        yield Fault(SMALL_SCALE, name, on_result(name, partial(_slightly_scaled, is_drawn)))
         if dtype in NARROW_FLOATS and not is_drawn:
             for kind, factor in (("lost row", 0), ("row off by a tenth", 1.1)):
-                yield Fault(kind, name, _on_result(name, partial(_with_row_times, factor)), needs_size=True)
+                yield Fault(kind, name, on_result(name, partial(_with_row_times, factor)), needs_size=True)
             yield Fault("truncation", name, partial(_truncated, name), is_subtle=True, needs_size=True)
-        yield Fault("lost tail", name, _on_result(name, _without_tail))
+        yield Fault("lost tail", name, on_result(name, _without_tail))
     for name in [*spec.inputs, COTANGENT] if is_gradient else spec.inputs:
         if name not in given and name in spec.inputs:
             gap = f"no case gives {name} any element: add one that does"
-            yield Fault("ignored input", name, _on_operand(name, np.zeros_like), gap)
+            yield Fault("ignored input", name, on_operand(name, np.zeros_like), gap)
             continue
-        yield Fault("ignored input", name, _on_operand(name, _Frozen()))
-        yield Fault("unread tail", name, _on_operand(name, _without_tail))
+        yield Fault("ignored input", name, on_operand(name, _Frozen()))
+        yield Fault("unread tail", name, on_operand(name, _without_tail))
         yield Fault("ignored strides", name, partial(_ignoring_strides, name))
     for name, attr in spec.attrs.items():
         if len(attr.choices) != 1 and not (name == "seed" and spec.random):
@@ -81,15 +82,15 @@ def _has_elements(shapes: list[tuple[int, ...]]) -> bool:
     return any(0 not in shape for shape in shapes)
 
 
-def _on_result(name: str, change: Callable[[np.ndarray], np.ndarray]) -> Mutant:
+def on_result(name: str, change: Callable[[np.ndarray], np.ndarray]) -> Mutant:
     return lambda kernel, call: kernel(call).changed(name, change)
 
 
-def _on_operand(name: str, change: Callable[[np.ndarray], np.ndarray]) -> Mutant:
+def on_operand(name: str, change: Callable[[np.ndarray], np.ndarray]) -> Mutant:
     return lambda kernel, call: kernel(call.changed(name, change))
 
 
-def _all_changed(call: KernelCall, change: Callable[[np.ndarray], np.ndarray]) -> KernelCall:
+def all_changed(call: KernelCall, change: Callable[[np.ndarray], np.ndarray]) -> KernelCall:
     for name in [*call.case.inputs, COTANGENT]:
         call = call.changed(name, change)
     return call
@@ -107,7 +108,7 @@ def _shuffled(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
 
 
 def scaled(factor: Any, array: np.ndarray) -> np.ndarray:
-    return _unless_overflowing(array.astype(float) * factor, array) if is_float(array.dtype) else array
+    return _unless_overflowing(as_wide(array) * factor, array) if is_float(array.dtype) else array
 
 
 def _slightly_scaled(is_drawn: bool, array: np.ndarray) -> np.ndarray:
@@ -153,7 +154,7 @@ def _without_tail(array: np.ndarray) -> np.ndarray:
 
 
 def _dropping_nan(kernel: HostKernel, call: KernelCall) -> KernelAnswer:
-    return kernel(_all_changed(call, _without_nan))
+    return kernel(all_changed(call, _without_nan))
 
 
 def _without_nan(array: np.ndarray) -> np.ndarray:
@@ -211,7 +212,7 @@ def _through_memory(layout: str, is_written: bool, array: np.ndarray) -> np.ndar
 
 
 def _in_lower_precision(results: list[str], kernel: HostKernel, call: KernelCall) -> KernelAnswer:
-    answer = kernel(_all_changed(call, _coarse))
+    answer = kernel(all_changed(call, _coarse))
     for name in results:
         answer = answer.changed(name, _coarse)
     return answer
@@ -221,8 +222,13 @@ def _coarse(array: np.ndarray) -> np.ndarray:
     """With fewer digits, but the same range: an overflow would be too easy to catch."""
     if not is_float(array.dtype):
         return array
-    bits, (fraction, exponent) = float_of(array.dtype).coarse_bits, np.frexp(array.astype(float))
-    return _unless_overflowing(np.ldexp(np.rint(np.ldexp(fraction, bits)), exponent - bits), array)
+    bits = float_of(array.dtype).coarse_bits
+
+    def shortened(part: np.ndarray) -> np.ndarray:
+        fraction, exponent = np.frexp(part)
+        return np.ldexp(np.rint(np.ldexp(fraction, bits)), exponent - bits)
+
+    return _unless_overflowing(by_part(shortened, as_wide(array)), array)
 
 
 def _unless_overflowing(values: Any, array: np.ndarray) -> np.ndarray:

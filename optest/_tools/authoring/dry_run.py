@@ -18,6 +18,7 @@ from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import plain
 from optest._trace.arithmetic import FULL
+from optest._trace.array import WIDE
 
 
 def try_case(oracle: Oracle) -> None:
@@ -47,12 +48,15 @@ def try_case(oracle: Oracle) -> None:
 
 def _check_answer(oracle: Oracle, tensor: Expected, answer: np.ndarray) -> None:
     case, label, reference = oracle.case, tensor.label, oracle.case.spec.reference
-    if answer.dtype.kind in "OUSc":
-        raise reference.fault(f"must give {label} as an array of real numbers, not of {answer.dtype.name}")
-    if is_float(tensor.dtype) and is_float(answer.dtype) and answer.dtype != np.float64:
+    if answer.dtype.kind in "OUS":
+        raise reference.fault(f"must give {label} as an array of numbers, not of {answer.dtype.name}")
+    if is_float(tensor.dtype) and is_float(answer.dtype) and answer.dtype not in WIDE:
         raise reference.fault(f"gives {label} in {answer.dtype}: a reference must keep float64's precision")
-    has_fractions = is_float(answer.dtype) and (np.isfinite(answer) & (answer % 1 != 0)).any()
-    if has_fractions and not is_float(tensor.dtype):
+    if (
+        is_float(answer.dtype)
+        and not is_float(tensor.dtype)
+        and (np.isfinite(answer) & (answer % 1 != 0)).any()
+    ):
         raise reference.fault(f"gives fractions for {label}, whose dtype is {tensor.dtype}")
     due, reason = tensor.shape, ""
     if (overwritten := case.spec.overwrites.get(label)) in case.arrays:

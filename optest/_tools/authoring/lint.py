@@ -8,11 +8,13 @@ from optest._base.dtypes import DTYPES
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, operand_name
 from optest._base.yaml_files import FileErrors, Place
+from optest._cases.domain import with_dtypes
 from optest._cases.generated import GeneratedCase
 from optest._cases.plan import literal_cases, plan
 from optest._cases.recipe import Recipe, spell
 from optest._oracle.oracle import Oracle
 from optest._results.verdict import FAILED, NO_VERDICT, Problem
+from optest._spec.catalogue import stated_dtypes
 from optest._spec.model import Spec
 from optest._tools.authoring.dry_run import try_case
 
@@ -25,7 +27,7 @@ def lint(spec: Spec) -> list[Problem]:
     dtypes = _telling_dtypes(spec)
     if unmakeable := _unmakeable(spec):
         return [Problem(line, NO_VERDICT) for line in str(FileErrors(unmakeable)).splitlines()]
-    plans = [plan(spec, dtype, "standard", 0) for dtype in dtypes]
+    plans = [plan(spec, dtype, "standard", 0, with_dtypes(spec, DTYPES)) for dtype in dtypes]
     valid = [case.recipe for cases in plans for case in cases if not case.recipe.is_error]
     tried = _Tried(spec)
     for cases in plans:
@@ -39,7 +41,7 @@ def lint(spec: Spec) -> list[Problem]:
 def _telling_dtypes(spec: Spec) -> list[str]:
     """One dtype for each plan: references see float64 whichever floating type is under test."""
     dtypes: dict[object, str] = {}
-    for dtype in sorted(spec.all_dtypes, key=lambda dtype: dtype != "float32"):
+    for dtype in sorted(stated_dtypes(spec), key=lambda dtype: dtype != "float32"):
         entries = tuple(dtype in (entry.dtypes or spec.dtypes) for entry in spec.cases + spec.errors)
         dtypes.setdefault((DTYPES[dtype].data_kind, entries), dtype)
     return list(dtypes.values())
