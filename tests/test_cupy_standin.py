@@ -7,6 +7,7 @@ from cupy_standin import Refused, backend
 from planting import assert_passes
 
 from optest._spec.catalogue import Catalogue
+from optest.backends._precision import USUAL_NAMES
 
 pytest.importorskip("cupy")
 xp = backend.xp
@@ -37,6 +38,11 @@ PLANTED = {
     "special function of bfloat16": lambda x: xp.special.erf(x.astype(ml_dtypes.bfloat16)),
     "special function of float16": lambda x: xp.special.erf(x.astype(np.float16)),
     "product of bfloat16": lambda x: x.astype(ml_dtypes.bfloat16) @ x.T,
+    "logaddexp of complex numbers": lambda x: xp.logaddexp(x + 1j, x),
+    "atomic on complex numbers": lambda x: xp.add.at(x + 1j, xp.arange(1), 2),
+    "upload of float8": lambda x: xp.asarray(np.ones(3, ml_dtypes.float8_e4m3fn)),
+    "cast to float8": lambda x: x.astype(ml_dtypes.float8_e5m2),
+    "copy of int4": lambda x: x.astype(np.uint8).view(ml_dtypes.int4).copy(),
 }
 
 
@@ -50,6 +56,10 @@ def test_the_stand_in_is_as_coarse_as_cupy():
     assert float(xp.full((), 1.0) // 0.1) == 10 != 1.0 // 0.1
     assert int(xp.fmod(xp.full((), 2**62 + 1), 2)) == 0
     assert float(xp.full((), 1 + 2.0**-8 + 2.0**-40).astype(ml_dtypes.bfloat16)) == 1
+    tiny, huge = xp.full((), 1e-20 + 0j), xp.full((), 1e38 + 0j, np.complex64)
+    assert float(xp.log1p(tiny).real) == float(xp.expm1(tiny).real) == 0
+    with np.errstate(all="ignore"):
+        assert xp.isnan(huge / huge)
 
 
 def test_the_stand_in_has_cupys_faults():
@@ -84,6 +94,11 @@ def test_a_view_has_negative_and_zero_strides():
     assert backend.to_host(view).tolist() == [[[5, 3, 1], [11, 9, 7]]] * 2
 
 
+# The dtypes left out take the same paths as one of these, and `make cupy-mock` runs them.
+SAMPLE = (*USUAL_NAMES, "complex64", "float8_e4m3fn")
+
+
 @pytest.mark.parametrize("op", Catalogue().matching(["*"]))
 def test_the_cupy_kernels_pass(op):
-    assert "unsupported" not in {result.status for result in assert_passes(backend, op, (), effort="quick")}
+    found = assert_passes(backend, op, SAMPLE, effort="quick")
+    assert "unsupported" not in {result.status for result in found}

@@ -92,3 +92,25 @@ def test_trunc_normal_in_the_tails(backend, a, b, mean):
 def test_embedding_takes_a_max_norm_of_zero_for_none(backend):
     table = single(3, 4).reshape(1, 2)
     assert backend.call("embedding", np.array([0]), table, max_norm=0).tolist() == [[3, 4]]
+
+
+def test_complex_numbers_near_overflow(backend):
+    z = np.array([1.2e308 + 1.2e308j])
+    assert backend.call("divide", z, z.conj()) == pytest.approx(1j)
+    assert backend.call("sign", z * 1.4) == pytest.approx((1 + 1j) / math.sqrt(2))
+    assert backend.call("log", z * 1.4) == pytest.approx(
+        complex(math.log(1.68e308) + math.log(2) / 2, math.pi / 4)
+    )
+
+
+@pytest.mark.parametrize("op", ["log1p", "expm1"])
+def test_complex_numbers_near_zero(backend, op):
+    z = np.array([1e-20 - 1e-20j])
+    assert backend.call(op, z) == pytest.approx(z, abs=1e-35)
+
+
+@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2", "float4_e2m1fn"])
+def test_every_float16_is_cast_as_ml_dtypes_does(backend, name):
+    x = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    x = x[~np.isnan(x)]
+    assert backend.call("cast", x, dtype=name).tobytes() == x.astype(name).tobytes()

@@ -15,11 +15,12 @@ from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
 import optest
 from optest.backends._adapter import Adapter, Kernel
-from optest.backends._precision import ALL_NAMES, FLOAT8_NAMES, SMALL
+from optest.backends._precision import ALL_NAMES, COMPLEX_NAMES, FLOAT8_NAMES, SMALL
 from optest.backends._trees import leaves, with_leaves
 from optest.backends.onnxruntime_backend._graph import OPSET, build, node, type_code
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_DTYPES = [name for name in ALL_NAMES if name not in COMPLEX_NAMES]
 _PACKED = {dtype for dtype in SMALL if dtype.name not in FLOAT8_NAMES}  # Two to a byte, the low half first.
 _FATAL_ONLY = 4  # Whatever else it would log comes again as an exception.
 _REFUSALS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.RuntimeException, RuntimeError)
@@ -29,7 +30,7 @@ class OnnxRuntimeBackend(Adapter):
     """ONNX Runtime on one execution provider, which is never let to fall back to the CPU."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False, "dtypes": ALL_NAMES}
+    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False, "dtypes": _DTYPES}
     _gaps = re.compile(
         r"(Could not find an implementation|Failed to find kernel) for \S+"
         r"|Type 'tensor\(\w+\)' of input parameter \(\w+\) of operator \(\w+\)(?= .* is invalid)"

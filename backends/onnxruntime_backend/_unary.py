@@ -1,6 +1,16 @@
+import numpy as np
+
 from optest.backends._adapter import Table
-from optest.backends.onnxruntime_backend._graph import node, type_code
+from optest.backends._types import Array
+from optest.backends.onnxruntime_backend._graph import Output, node, type_code
 from optest.backends.onnxruntime_backend._support import unary_node
+
+
+def _cast(x: Array, *, dtype: np.dtype) -> Output:
+    if dtype.name in ("int4", "uint4") and "float" in x.dtype.name:  # To these alone, Cast rounds to nearest.
+        x = _cast(x, dtype=np.dtype(np.int8))
+    return node("Cast", x, to=type_code(dtype))
+
 
 KERNELS: Table = {
     "abs": unary_node("Abs"),
@@ -17,5 +27,5 @@ KERNELS: Table = {
     "tanh": unary_node("Tanh"),
     "erf": unary_node("Erf"),
     "negative": unary_node("Neg"),
-    "cast": lambda x, *, dtype: node("Cast", x, to=type_code(dtype)),
+    "cast": _cast,
 }

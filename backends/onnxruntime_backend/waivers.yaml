@@ -15,6 +15,7 @@
 - {<<: *cpu, op: group_norm, symptom: values, max_budget: 100, reason: *cancels}  # A short group may have little spread.
 - {<<: *cpu, op: [uniform_, normal_, dropout], symptom: dependence,
    reason: "Defect: a draw is linear in the seed, so the streams of two seeds are correlated"}
+- {<<: *cpu, op: cast, dtype: float8*, symptom: values, properties: {dtype: bool}, reason: "Defect: a float8 of -0 is true"}
 
 # NaN and infinity
 - {<<: *cpu, op: [max, min], non_finite: true, properties: {values: [nan_*, nonfinite]},

@@ -5,7 +5,7 @@ from optest.backends._adapter import Table, unary
 KERNELS: Table = {
     "abs": unary(paddle.abs),
     "negative": unary(paddle.negative),
-    "sign": unary(paddle.sign),
+    "sign": lambda x: paddle.sgn(x) if x.is_complex() else paddle.sign(x),
     "floor": unary(paddle.floor),
     "ceil": unary(paddle.ceil),
     "round": unary(paddle.round),

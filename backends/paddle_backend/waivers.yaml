@@ -133,6 +133,18 @@
 - {<<: *cpu, op: [embedding, index_select, interpolate], dtype: [float16, bfloat16], check: grad, symptom: values,
    max_budget: 10, reason: *summed}
 
+# Complex numbers and float8
+- {<<: &complex {<<: *cpu, dtype: complex*}, op: pow, check: grad, symptom: values, reason: "Defect: the cotangent is conjugated"}
+- {<<: *complex, op: prod, check: grad, symptom: values, reason: "Defect: the derivative is not conjugated"}
+- {<<: *complex, op: var, symptom: [dtype, values], reason: "Defect: it squares the deviations, not their moduli"}
+- {<<: *complex, op: [sigmoid, silu], non_finite: true, properties: {values: [large, wide, negative, offset, extreme]},
+   reason: "Defect: a complex exponential overflows, which gives NaN"}
+- {<<: *complex, op: negative, check: output, non_finite: true, properties: {values: [nan_*, "*_inf*", nonfinite]},
+   reason: "Defect: x is multiplied by -1 + 0i, so infinity or NaN spoils its other part"}
+- {<<: *complex, op: [expm1, log1p], check: output, symptom: values, reason: "Accuracy: the 1 is added or taken away, which cancels near 0"}
+- {<<: *cpu, op: cast, check: output, non_finite: true, properties: {dtype: float8_e4m3fn, values: [nan_*, nonfinite]},
+   reason: "Defect: NaN becomes 448 in float8_e4m3fn"}
+
 # Bad calls that are not refused
 - {<<: *cpu, op: cross_entropy, check: output, symptom: values, properties: {case_name: all_ignored},
    reason: &none_left "Lenient: a mean over no targets is 0, not NaN"}

@@ -119,6 +119,14 @@
 - {<<: *cpu, op: celu, dtype: float64, check: grad, symptom: values, properties: {alpha: "!=1"}, max_budget: 1e8,
    reason: "Accuracy: backward takes alpha as float32"}
 
+# Complex numbers
+- {<<: &complex {<<: *cpu, dtype: complex*}, op: [add, subtract], check: output, non_finite: true,
+   properties: {values: [nan_*, "*_inf*", nonfinite]}, reason: "Defect: y is multiplied by 1 + 0i, so infinity or NaN spoils its other part"}
+- {<<: *complex, op: [sigmoid, silu, logaddexp], non_finite: true, properties: {values: [large, wide, negative, offset, extreme]},
+   reason: "Defect: a complex exponential overflows, which gives NaN"}
+- {<<: *complex, op: log1p, check: output, non_finite: true, properties: {values: extreme},
+   reason: "Defect: a tiny number with a subnormal imaginary part gives NaN"}
+
 # Bad calls that are not refused
 - {<<: *cpu, op: [attention, embedding], check: error, symptom: not refused,
    properties: {case_name: [unequal_lengths, sparse_by_frequency]}, reason: "Lenient: the forward call is accepted"}
