@@ -25,6 +25,8 @@ def _from_logistic(rounding: Exact, y: Any, x: Any) -> Any:
 
 
 def _from_expm1(rounding: Exact, y: Any, x: Any) -> Any:
+    if np.iscomplexobj(x):  # Its y never settles on -1, so y + 1 keeps a rounding however small exp(x) is.
+        return rounding.shifted(np.exp(x), np.abs(y))
     return np.exp(x) * rounding.recovered(np.exp(x), y)
 
 

@@ -2,6 +2,8 @@ from typing import Any
 
 import numpy as np
 
+from optest.specs.reduction.reduction import logsumexp
+
 
 def logaddexp(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     if x.dtype.kind != "c":
@@ -9,9 +11,9 @@ def logaddexp(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return unless_turned(of_complex(x, y), is_turned(x) | is_turned(y))
 
 
-def of_complex(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    top = np.maximum(x.real, y.real)
-    return top + np.log(np.exp(x - top) + np.exp(y - top))
+def of_complex(*terms: np.ndarray) -> np.ndarray:
+    shape = np.broadcast_shapes(*(one.shape for one in terms))
+    return logsumexp(np.stack([np.broadcast_to(one, shape) for one in terms]), axis=0, keepdims=False)
 
 
 def is_turned(x: np.ndarray) -> np.ndarray:
