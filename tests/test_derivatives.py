@@ -178,7 +178,7 @@ def test_each_rule_gives_the_slope_of_the_plain_function(name):
     function, (x, dx) = STEPS[name], RNG.normal(size=(2, 3, 4))
 
     def pushed(operands, attrs):
-        tangents = Tangents(operands["x"].trace, holds_peaks=False)
+        tangents = Tangents(operands["x"].trace, holds_shifts=False)
         seeded = tangents.seeded(operands["x"], operands["dx"])
         with tangents.pushing():
             return {"out": tangents.of(function(seeded))}
@@ -193,7 +193,7 @@ def test_the_audit_kills_a_missing_term_and_a_cut_graph(tmp_path):
         op: times
         reference: ref.py:times
         inputs: {x: {grad: true}, y: {grad: true}}
-        cases: [{name: rows, inputs: {x: [3, 7], y: [7]}}]
+        cases: [{name: rows, inputs: {x: [3, 11], y: [11]}}]
     """
     specs = write_spec(tmp_path, spec, "def times(x, y): return x * y")
     with Run(Settings((), dtypes=("float32",), checks=("jvp", "grad2"), specs=specs, **QUICK)) as run:

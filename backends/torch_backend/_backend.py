@@ -18,7 +18,9 @@ from optest.backends.torch_backend import _arithmetic
 from optest.backends.torch_backend._support import DTYPES, dtype_of
 
 _REFUSALS = (RuntimeError, ValueError, TypeError, IndexError, AssertionError, ZeroDivisionError)
-_OUTSIDE_AUTOGRAD = re.compile("on Tensor that requires grad|don't support automatic differentiation")
+_OUTSIDE_AUTOGRAD = re.compile(
+    "on Tensor that requires grad|(don't|does not) support automatic differentiation"
+)
 _NO_FORWARD_MODE = re.compile(
     r"forward(-| )(mode )?(AD|differentiation)|implement the jvp function", re.IGNORECASE
 )

@@ -86,7 +86,7 @@ def judge(of_derivatives: Judge, oracle: Oracle, reply: Reply, precision: Precis
 
 def readable(got: Mapping[str, Any], due: Mapping[str, Any], naming: Naming) -> tuple[Any, list[Outcome]]:
     """By label and widened, those that can be compared; and the faults in their forms."""
-    arrays, faults = {}, []
+    arrays, faults = dict[str, np.ndarray](), []
     for name, own in got.items():
         if all(one.dtype.name in DIFFERENTIABLE for one in arrays_of({name: due[name]}).values()):
             tensor, title = naming(name)

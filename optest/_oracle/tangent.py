@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from optest._base.dtypes import as_wide, widen
+from optest._base.dtypes import as_wide, float_of, is_float, widen
 from optest._base.errors import SpecFault
 from optest._base.operands import arrays_of, map_operands, with_arrays
 from optest._base.parts import stepped
@@ -115,20 +115,35 @@ class _Derivative(Rerun):
 class Pushed(_Derivative):
     """By following the function's steps."""
 
-    holds_peaks = False
+    _holds_shifts = _has_shift = False
 
     @cached_property
     def found(self) -> dict[str, np.ndarray]:
         """By label; nothing if it cannot be followed."""
         if not (followed := self._follow(self.operands)):
             return {}
-        found = _values(followed)
-        if followed.trace.tape.has_shift:
-            self.holds_peaks = True
-            held = self._follow(self.operands)
-            self.holds_peaks = bool(held) and all(map(_is_same, found.values(), _values(held).values()))
+        self._holds_shifts = self._has_shift and self._ignores_shifts(followed)
         vars(self)["clean"] = followed
-        return found
+        return _values(followed)
+
+    def _ignores_shifts(self, followed: Any) -> bool:
+        """As softmax does its maximum, and var its mean. Kernels then leave out terms that cancel errors."""
+
+        def is_same(whole: Any, operands: Mapping[str, Any]) -> bool:
+            self._holds_shifts = True
+            held, self._holds_shifts = self._follow(operands), False
+            return bool(whole and held) and all(
+                map(_is_same, _values(whole).values(), _values(held).values())
+            )
+
+        def jittered(one: np.ndarray) -> np.ndarray:
+            return np.asarray(0.9 * one + rng.uniform(0, 0.1, one.shape)) if is_float(one.dtype) else one
+
+        if not is_same(followed, self.operands):
+            return False
+        rng = self.case.rng("shifts")  # Zeros in the case's own data may hide a term.
+        nearby = map_operands(jittered, self.operands)
+        return is_same(self._follow(nearby), nearby)
 
     def _follow(self, operands: Mapping[str, Any], attrs: Any = None) -> Any:
         return follow(Trace(), self.function, operands, attrs or self.case.attrs, self.dtypes)
@@ -139,7 +154,7 @@ class Pushed(_Derivative):
             if not (followed := self._follow(operands, attrs)):
                 raise self.source.fault("cannot be followed at these inputs")
             return _values(followed)
-        trace, tangents = first.trace, Tangents(first.trace, self.holds_peaks)
+        trace, tangents = first.trace, Tangents(first.trace, self._holds_shifts)
         arrays = arrays_of(inputs)
         arrays |= {label: tangents.seeded(arrays[label], seed) for label, seed in seeds.items()}
         with tangents.pushing():
@@ -147,6 +162,7 @@ class Pushed(_Derivative):
             outputs = arrays_of({name: returned[name] for name in self.case.spec.grad_outputs})
             outputs = {label: trace.lift(_choices(one)[0]) for label, one in outputs.items()}
             found = {label: tangents.of(one) for label, one in outputs.items()}
+        self._has_shift = tangents.has_shift
         if trace.lossy_line:
             raise Untraceable
         return {
@@ -277,9 +293,25 @@ class TangentOracle(Oracle):
         return formula if formula.found else self.reference
 
     @cached_property
+    def _slopes(self) -> np.ndarray:
+        return self.witness if self.is_followed else self._differenced()
+
+    @cached_property
+    def has_steep_slope(self) -> np.ndarray:
+        """Where a first or second slope may overflow, although its product with a small tangent does not."""
+        if not self.case.spec.elementwise:
+            return np.zeros(self._slopes.shape, bool)
+        (output,), least = self.objective.expected, np.ones(())
+        for tangent in self.lines[REAL].direction.values():
+            least = np.minimum(least, np.abs(tangent))
+        least = np.where(least < 0.5, least * least * NEAREST / 2, least)  # Each order divides by an input.
+        largest = float_of(output.dtype).largest if is_float(output.dtype) else np.inf
+        return np.abs(self._slopes) > largest * np.broadcast_to(least, output.shape).ravel()
+
+    @cached_property
     def answers(self) -> dict[str, Any]:
-        values = self.witness if self.is_followed else self._differenced()
-        is_open = ~np.isfinite(values)
+        values = self._slopes
+        is_open = ~np.isfinite(values) | self.has_steep_slope
         parts = self.objective.by_output(np.ma.array(np.where(is_open, 0, values), mask=is_open))
         outputs = {name: self.primal.answers[name] for name in self.case.spec.grad_outputs}
         return with_arrays(outputs, parts.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,8 @@ class TangentJudge:
         self.oracle, self.case, self.precision = oracle, oracle.case, precision
         self.objective = oracle.lines[REAL].objective
         self._places = self.objective.by_output(np.arange(self.objective.values.size))
-        dtypes = [one.dtype for one in (*self.case.arrays.values(), *self.objective.expected)]
-        floats = frozenset(dtype for dtype in dtypes if dtype.name in DIFFERENTIABLE)
+        tensors: list[Any] = [*self.case.arrays.values(), *self.objective.expected]
+        floats = frozenset(one.dtype for one in tensors if one.dtype.name in DIFFERENTIABLE)
         self._arithmetic = coarsest(floats, self.case.dtype, precision)
 
     def tests(self, tangents: Mapping[str, np.ndarray]) -> list[SlopeTest]:
@@ -83,7 +84,9 @@ class TangentJudge:
         """What it takes more calls to know is allowed only if a tangent needs it to pass."""
         places, values = self._places[label].flat[left], got.flat[left]
         lines = self.oracle.lines[heading].only(places)
-        excused = self.objective.is_lost[places]
+        excused = self.objective.is_lost[places] | (
+            self.oracle.has_steep_slope[places] & ~np.isfinite(values)
+        )
         if not self.case.spec.elementwise and (self.objective.any_lost or not self.case.is_finite):
             excused = excused | ~np.isfinite(values)
         guess, own = first_guess(lines), part_along(heading, values)

@@ -24,7 +24,8 @@ _POWERS = np.power, np.float_power
 
 class Known(Protocol):
     trace: Trace
-    holds_peaks: bool
+    holds_shifts: bool
+    has_shift: bool
 
     def of(self, operand: Any) -> Any: ...
 
@@ -70,10 +71,12 @@ def _slope(trace: Trace, ufunc: np.ufunc, position: int, result: Traced, inputs:
         return rule(EXACT, result.values, *bare(inputs))
     if ufunc in _POWERS and position:
         return np.where(result.values == 0, 0.0, result * np.log(trace.lift(inputs[0]).astype(result.dtype)))
-    if ufunc in _POWERS and np.isscalar(exponent := inputs[1]):
+    if ufunc in _POWERS and isinstance(exponent := inputs[1], int | float):
         return exponent * ufunc(operand, exponent - 1) if exponent not in (0, 1) else float(exponent)
     if ufunc is np.logaddexp:
         return np.exp(operand - result)
+    if result.is_complex and ufunc in (np.expm1, np.tanh):  # Unlike a real result, it never settles at ±1.
+        return result + 1 if ufunc is np.expm1 else 1 - result * result
     if operand.role == "exp sum" and ufunc in (np.log, np.log1p):
         total = operand if ufunc is np.log else 1 + operand
         error = rounding.rounding.by_logarithm(total.values, trace.peak) - total.values
@@ -94,10 +97,15 @@ def _call(known: Known, step: Step, ufunc: np.ufunc, *inputs: Any, **keywords: A
         return result
     if ufunc.__name__ in PRODUCTS:
         known.give(result, _of_product(known, partial(step, ufunc, **keywords), inputs))
-    elif not (known.holds_peaks and result.role == "peak"):
+    elif not (known.holds_shifts and result.role == "peak"):
         tangents = [(at, one) for at, one in enumerate(map(known.of, inputs)) if one is not None]
+        if ufunc is np.subtract and getattr(inputs[1], "role", "") in ("peak", "sum"):
+            known.has_shift = True
+            tangents = [(at, one) for at, one in tangents if not (at and known.holds_shifts)]
         if result.is_complex and ufunc is np.conjugate:
             terms = [np.conjugate(one) for _, one in tangents]
+        elif ufunc is np.divide and tangents and tangents[-1][0]:  # The slope alone may underflow.
+            terms = [_total(_times(one, -result if at else 1.0) for at, one in tangents) / inputs[1]]
         elif ufunc in _EXTREMES and len(tangents) == 2:  # Kernels blend the two, so both sizes count.
             first, second = (one for _, one in tangents)
             terms = [second, (first - second) * _slope(known.trace, ufunc, 0, result, inputs)]
@@ -142,7 +150,7 @@ def _bincount(known: Known, step: Step, places: Any, weights: Any = None, minlen
 
 def _folded(known: Known, ufunc: np.ufunc, operand: Any, result: Any, add_up: Step, spread: Step) -> Any:
     """The tangent of a fold. `spread` takes each result back to its terms."""
-    if (tangent := known.of(operand)) is None or (known.holds_peaks and ufunc in _EXTREMES):
+    if (tangent := known.of(operand)) is None or (known.holds_shifts and ufunc in _EXTREMES):
         return None
     if ufunc is np.add:
         return add_up(tangent)
@@ -216,7 +224,7 @@ def _at(known: Known, step: Step, ufunc: np.ufunc, target: Any, key: Any, source
         winners, tangent = stays * 1.0, np.where(stays, tangent, 0.0)
         np.add.at(winners, key, wins)
         step(np.add, tangent, key, np.where(wins, known.trace.lift(added), 0.0))
-        tangent = None if known.holds_peaks else tangent / np.maximum(winners, 1)
+        tangent = None if known.holds_shifts else tangent / np.maximum(winners, 1)
     else:
         step(ufunc, tangent, key, added)
     known.give(target, tangent)
@@ -230,26 +238,34 @@ def _accumulate(
         return Instead(step, ufunc, array, axis, dtype)
     if ufunc is np.multiply and not array.values.all():
         return Instead(_running_product, array, axis)
-    if ufunc not in (np.add, np.multiply):
-        return Instead(_scan, ufunc, array, axis)
-    result = step(ufunc, array, axis, dtype)
-    add_up = partial(np.cumsum, axis=axis)
-    known.give(result, add_up(tangent) if ufunc is np.add else result * add_up(tangent / array))
+    result, add_up = step(ufunc, array, axis, dtype), partial(np.cumsum, axis=axis)
+    if ufunc is np.logaddexp:
+        known.give(
+            result, _of_one_sign(tangent, array, result, axis) - _of_one_sign(-tangent, array, result, axis)
+        )
+    else:
+        known.give(result, add_up(tangent) if ufunc is np.add else result * add_up(tangent / array))
     return result
+
+
+def _of_one_sign(tangent: Any, array: Any, result: Any, axis: int) -> Any:
+    """Kernels add these terms up by their logarithms. Both signs get a little more, so that none is zero."""
+    part = np.where(tangent.values > 0, tangent, 0.0) + (np.abs(tangent.values) / 16 + 1e-150)
+    return np.exp(np.logaddexp.accumulate(array + np.log(part), axis) - result)
 
 
 def _running_product(array: Any, axis: int) -> Any:
     """Kernels divide by each factor as far as the first zero."""
     is_past_zero = np.logical_or.accumulate(array.values == 0, axis)
     before = np.cumprod(np.where(is_past_zero, 1.0, array), axis)
-    return np.where(is_past_zero, _scan(np.multiply, array, axis), before)
+    return np.where(is_past_zero, _scan(array, axis), before)
 
 
-def _scan(ufunc: np.ufunc, array: Any, axis: int) -> Any:
-    """In parallel, with a reach that doubles."""
+def _scan(array: Any, axis: int) -> Any:
+    """The running product in parallel, with a reach that doubles."""
     array, reach = np.moveaxis(array, axis, 0).copy(), 1
     while reach < len(array):
-        array, reach = np.concatenate([array[:reach], ufunc(array[reach:], array[:-reach])]), 2 * reach
+        array, reach = np.concatenate([array[:reach], array[reach:] * array[:-reach]]), 2 * reach
     return np.moveaxis(array, 0, axis)
 
 

@@ -24,9 +24,10 @@ _current: ContextVar["Tangents | None"] = ContextVar("tangents", default=None)
 
 
 class Tangents:
-    def __init__(self, trace: Trace, holds_peaks: bool) -> None:
-        """With `holds_peaks`, a maximum has no tangent, as in kernels for which it is only a shift."""
-        self.trace, self.holds_peaks = trace, holds_peaks
+    def __init__(self, trace: Trace, holds_shifts: bool) -> None:
+        """With `holds_shifts`, a maximum has no tangent, and nor has a mean that is subtracted."""
+        self.trace, self.holds_shifts = trace, holds_shifts
+        self.has_shift = False  # Whether either was subtracted.
         self.tape = trace.tape = trace.tape or Tape()
         self._starts: list[int] = []  # The first cell of each run that has a tangent, ascending.
         self._runs: list[Traced] = []
