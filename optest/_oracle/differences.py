@@ -74,10 +74,12 @@ class Differences:
         *_, slopes = refinements(lines)
         return np.where(is_lost, np.nan, slopes.value), shares(lines, slopes, slopes.value, self.leeway)[0]
 
-    def tests(self, label: str, got: np.ndarray, suspects: np.ndarray) -> Iterator[SlopeTest]:
-        """`suspects` holds flat positions that are worth a probe of their own."""
+    def tests(
+        self, label: str, got: np.ndarray, suspects: np.ndarray, is_left: np.ndarray
+    ) -> Iterator[SlopeTest]:
+        """`suspects` holds flat positions that are worth a probe. A witness has judged those not `is_left`."""
         if self.case.spec.elementwise:
-            yield self._every_element(label, got)
+            yield self._every_element(label, got, is_left)
             return
         probed = self._with_neighbours(self._probe(label, got, self._spots(label, got, suspects)), got)
         yield probed
@@ -100,11 +102,11 @@ class Differences:
         if excess:
             yield SlopeTest(label, Comparison(terms.sum(axis=1), slopes.value, 0, np.zeros(1), [excess]))
 
-    def _every_element(self, label: str, got: np.ndarray) -> SlopeTest:
+    def _every_element(self, label: str, got: np.ndarray, is_left: np.ndarray) -> SlopeTest:
         lines, guess = self._lines(
             ("pointwise", label), lambda: Pointwise(self.objective, label, self.heading)
         )
-        is_excused = lines.along(self.objective.is_lost).any(axis=1)
+        is_excused = lines.along(self.objective.is_lost).any(axis=1) | ~is_left.reshape(-1)
         comparison = compare_slopes(lines, guess, got.reshape(-1), self.leeway, excused=is_excused)
         return SlopeTest(label, comparison, np.arange(got.size))
 

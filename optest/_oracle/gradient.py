@@ -46,9 +46,9 @@ class GradientJudge:
         for label, got in gradients.items():
             if not got.size:
                 continue
-            tests, has_gaps = self._by_witness(label, got)
-            if has_gaps and not _any_fails(tests):
-                tests += self._by_parts(label, got, suspects.get(label, _NO_SUSPECTS))
+            tests, is_left = self._by_witness(label, got)
+            if is_left.any() and not _any_fails(tests):
+                tests += self._by_parts(label, got, suspects.get(label, _NO_SUSPECTS), is_left)
                 is_settled = False
             if not (self.witness.is_confirmed(label) or _any_fails(tests)):
                 tests += Differences(self.objective, self._leeway).factor_tests(label, got)
@@ -73,19 +73,19 @@ class GradientJudge:
         is_sure = ~self.witness.is_open(label).flat[elements] & (np.abs(own - wanted) < whole / 2)
         return np.where(is_sure, own, wanted), np.where(is_sure, whole, allowed)
 
-    def _by_witness(self, label: str, got: np.ndarray) -> tuple[list[SlopeTest], bool]:
-        """Its test, if it has one, and whether any element is left to the differences."""
-        witness = self.witness
+    def _by_witness(self, label: str, got: np.ndarray) -> tuple[list[SlopeTest], np.ndarray]:
+        """Its test, if it has one, and which elements are left to the differences."""
+        witness, every = self.witness, np.ones(got.shape, bool)
         if not witness.is_confirmed(label) or (is_open := witness.is_open(label) | ~np.isfinite(got)).all():
-            return [], True
+            return [], every
         expected, budget = witness.expected(label, is_open), witness.budget(label, self.precision)
         comparison = expected.compare(got, budget)
         if comparison.worst <= 1 and expected.why_blind(comparison, budget):
             self._blind.add(label)
-            return [], True
+            return [], every
         if comparison.worst > 1 and not self._is_borne_out(label, got, comparison):
-            return [], True
-        return [SlopeTest(label, comparison, np.arange(got.size))], bool(is_open.any())
+            return [], every
+        return [SlopeTest(label, comparison, np.arange(got.size))], np.asarray(is_open)
 
     def _is_borne_out(self, label: str, got: np.ndarray, comparison: Comparison) -> bool:
         """An element at which differences do not side with the witness is struck from the comparison."""
@@ -96,9 +96,17 @@ class GradientJudge:
             share.flat[element] = 0
         return False
 
-    def _by_parts(self, label: str, got: np.ndarray, suspects: np.ndarray) -> Iterator[SlopeTest]:
+    def _by_parts(
+        self, label: str, got: np.ndarray, suspects: np.ndarray, is_left: np.ndarray
+    ) -> Iterator[SlopeTest]:
         for heading in headings(self.objective.point[label]):
-            run = partial(Differences.tests, label=label, got=part_along(heading, got), suspects=suspects)
+            run = partial(
+                Differences.tests,
+                label=label,
+                got=part_along(heading, got),
+                suspects=suspects,
+                is_left=is_left,
+            )
             for test in self._by_differences(run, heading):
                 test.part = ("real" if heading == REAL else "imaginary") if np.iscomplexobj(got) else ""
                 yield test

@@ -54,6 +54,11 @@ def root_mean_square(array: np.ndarray) -> float:
     return math.sqrt(squares / flat.size)
 
 
+def _within_a_turn(scales: np.ndarray, array: np.ndarray) -> np.ndarray:
+    """Any complex exponential is periodic, and a step that spans its periods looks smooth."""
+    return np.minimum(scales, 1) if np.iscomplexobj(array) else scales
+
+
 class Lines(ABC):
     objective: Objective
     label: str
@@ -113,7 +118,7 @@ class Probes(Lines):
         own = np.where(sizes > 0, sizes, min(typical, 1))
         low, high = sorted([1.0, typical])
         ascending = [np.minimum(own, low), np.minimum(np.maximum(own, low), high), np.maximum(own, high)]
-        self.scales = np.maximum(ascending, 2.0**-27 * sizes)
+        self.scales = np.maximum(_within_a_turn(np.array(ascending), self.point[label]), 2.0**-27 * sizes)
 
     def gathered(self, per_input: Callable[[str], np.ndarray]) -> np.ndarray:
         return per_input(self.label).flat[self.elements]
@@ -151,8 +156,8 @@ class Pointwise(Lines):
         self._shape, self._count, self._chosen = shape, math.prod(own), slice(None)
         self.point = {name: self._grouped(array) for name, array in objective.point.items()}
         sizes = np.abs(objective.point[label]).reshape(-1)
-        self.scales = np.stack([np.where(sizes > 0, np.minimum(sizes, 1), 1), np.maximum(sizes, 1)])
-        self.scales[0] = np.maximum(self.scales[0], 2.0**-27 * sizes)
+        scales = np.stack([np.where(sizes > 0, np.minimum(sizes, 1), 1), np.maximum(sizes, 1)])
+        self.scales = np.maximum(_within_a_turn(scales, objective.point[label]), 2.0**-27 * sizes)
 
     def gathered(self, per_input: Callable[[str], np.ndarray]) -> np.ndarray:
         return per_input(self.label).reshape(-1)[self._chosen]

@@ -89,7 +89,11 @@ class Objective:
 
     def noise(self, careful: bool) -> np.ndarray:
         """The reference's own rounding error, per output. Float64 gradients always need the careful one."""
-        return self._careful_noise if careful or self.case.dtype == "float64" else self.plain_noise
+        return (
+            self._careful_noise
+            if careful or self.case.dtype in ("float64", "complex128")
+            else self.plain_noise
+        )
 
     @cached_property
     def plain_noise(self) -> np.ndarray:

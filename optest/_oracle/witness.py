@@ -35,6 +35,7 @@ _STEPS = (2.0**-17, 2.0**-27)  # The shorter is for steep functions, and for poi
 _AGREEMENT = 1e-4
 _PARTING = 2.0**-36  # Moves tied values apart, and a smooth gradient by far less than _JUMP.
 _JUMP = 2.0**-14
+_MANY_TURNS = 2.0**24  # A complex part this large has no step that is short beside a period of exp.
 
 
 def witness_of(objective: Objective) -> "Witness":
@@ -155,7 +156,8 @@ class Witness(Spread):
             sizes = np.where(array == 0, _sizes(array), np.abs(part))
             powers = np.ldexp(1.0, np.frexp(np.minimum(sizes, np.maximum(1, 2.0**-16 * sizes)))[1])
             draws = STRIDES.take(np.frombuffer(rng.bytes(part.size), np.uint8)).reshape(part.shape)
-            return np.where(is_open | (sizes == 0), 0.0, powers * draws)
+            is_turning = np.iscomplexobj(array) and sizes > _MANY_TURNS
+            return np.where(is_open | (sizes == 0) | is_turning, 0.0, powers * draws)
 
         direction = by_part(strides, array)
         terms = np.where(is_open, 0.0, self.clean[label].conj() * direction)
