@@ -5,6 +5,7 @@ judged as any gradient is.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +13,7 @@ import numpy as np
 
 from optest._base.dtypes import as_wide, float_of, is_float, widen
 from optest._base.errors import SpecFault
-from optest._base.operands import arrays_of, map_operands, with_arrays
-from optest._base.parts import stepped
+from optest._base.operands import AnyOf, arrays_of, map_operands, with_arrays
 from optest._cases.case import Case
 from optest._cases.recipe import PLAIN_VALUES
 from optest._oracle.expected import Expected
@@ -24,7 +24,7 @@ from optest._oracle.oracle import Oracle
 from optest._oracle.reference import plain
 from optest._oracle.rerun import Rerun
 from optest._oracle.slopes import refinements
-from optest._oracle.tangent_lines import NEAREST, Outputs
+from optest._oracle.tangent_lines import NEAREST, Outputs, moved
 from optest._oracle.witness import witness_of
 from optest._trace.arithmetic import SAFETY
 from optest._trace.array import Trace, Traced, Untraceable
@@ -34,7 +34,7 @@ from optest._trace.tangents import Tangents
 _TANGENT = "tangent "  # Before an input's name, among the operands.
 _STEPS = (2.0**-17, 2.0**-27)  # The shorter is for steep functions, and for points close to a kink.
 _AGREEMENT = 1e-4
-_FEWEST_AGREEING = 0.75  # The share of the outputs that differences must confirm, or else they replace it.
+_FEWEST_AGREEING = 0.75  # Of the smooth outputs. If fewer are confirmed, differences replace the witness.
 _STENCIL = {1: 2 / 3, -1: -2 / 3, 2: -1 / 12, -2: 1 / 12}  # Exact for polynomials of degree 4.
 _STRIDE = 2.0**-14
 
@@ -186,10 +186,8 @@ class Differenced(_Derivative):
         labels = arrays_of({name: self.primal.answers[name] for name in self.case.spec.grad_outputs})
         arrays, total = arrays_of(inputs), dict.fromkeys(labels, 0.0)
         for steps, weight in _STENCIL.items():
-            moved = arrays | {
-                label: stepped(arrays[label], steps * _STRIDE * one) for label, one in seeds.items()
-            }
-            answers = self.primal.at(with_arrays(inputs, map(np.asarray, moved.values())), attrs)
+            point = moved(arrays, steps * _STRIDE, seeds)
+            answers = self.primal.at(with_arrays(inputs, point.values()), attrs)
             try:
                 total = {label: one + weight / _STRIDE * answers[label] for label, one in total.items()}
             except ValueError:
@@ -270,10 +268,14 @@ class TangentOracle(Oracle):
             return np.full(objective.values.shape, np.nan)
         own = np.concatenate([np.ravel(one) for one in found.values()])
         agrees, due = np.zeros(own.shape, bool), ~objective.is_lost
+        differs = agrees
         for step in _STEPS:
             if not agrees[due].all():
-                agrees |= self.lines[REAL].bear_out(own, step * NEAREST, _AGREEMENT)
-        is_sound = np.count_nonzero(agrees & due) >= _FEWEST_AGREEING * np.count_nonzero(due)
+                same, other = self.lines[REAL].bear_out(own, step * NEAREST, _AGREEMENT)
+                agrees, differs = agrees | same, differs | other
+        is_sound = np.count_nonzero(agrees & due) >= _FEWEST_AGREEING * np.count_nonzero(
+            (agrees | differs) & due
+        )
         return np.where(agrees & due & is_sound, own, np.nan)
 
     @cached_property
@@ -311,7 +313,7 @@ class TangentOracle(Oracle):
     @cached_property
     def answers(self) -> dict[str, Any]:
         values = self._slopes
-        is_open = ~np.isfinite(values) | self.has_steep_slope
+        is_open = ~np.isfinite(values) | self.has_steep_slope | self._borders_on_a_choice()
         parts = self.objective.by_output(np.ma.array(np.where(is_open, 0, values), mask=is_open))
         outputs = {name: self.primal.answers[name] for name in self.case.spec.grad_outputs}
         return with_arrays(outputs, parts.values())
@@ -327,6 +329,25 @@ class TangentOracle(Oracle):
     def facts(self) -> Facts:
         return _Facts(self)
 
+    def _borders_on_a_choice(self) -> Any:
+        """Where a step away there are several right answers, as at the threshold of softplus."""
+        reference, objective, found = self.primal.reference, self.objective, np.False_
+        has_choice = any(isinstance(one, AnyOf) for one in arrays_of(self.primal.answers).values())
+        for side in (1, -1) if has_choice and not self.case.spec.grad_reference else ():
+            point = moved(objective.point, side * _STEPS[0] * NEAREST, self.lines[REAL].direction)
+            with suppress(SpecFault, ValueError):  # The step left the domain, or changed a shape.
+                answers = arrays_of(
+                    reference._call(with_arrays(reference.operands, point.values()), self.case.attrs)
+                )
+                tensors = (
+                    Expected(self.case, one.label, answers[one.label], one.dtype)
+                    for one in objective.expected
+                )
+                found = found | np.concatenate(
+                    [np.broadcast_to(one.is_open, one.shape).ravel() for one in tensors]
+                )
+        return found
+
     def _differenced(self) -> np.ndarray:
         """NaN where a kink, a jump or a steep bend lies within reach of its steps."""
         try:
@@ -334,6 +355,7 @@ class TangentOracle(Oracle):
         except SpecFault:
             return np.full(self.objective.values.shape, np.nan)
         own, is_sound = np.concatenate([np.ravel(one) for one in found.values()]), ~self.objective.is_lost
+        is_sound &= self.lines[REAL].bear_out(own, _STEPS[0] * NEAREST, _AGREEMENT)[0]
         for part, lines in self.lines.items():
             slopes = next(refinements(lines))
             allowed = SAFETY * slopes.error + 2.0**-24 * np.abs(own)

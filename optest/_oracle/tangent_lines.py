@@ -58,14 +58,18 @@ class Outputs(Lines):
         ahead, behind = (self._at(self.point, side * step, direction) for side in (1, -1))
         return (ahead - behind) / (2 * step), np.abs(ahead + behind - 2 * self.objective.values) / step
 
-    def bear_out(self, slopes: np.ndarray, step: float, share: float) -> np.ndarray:
-        """Where the reference has these slopes on both sides, to within a share of their size."""
+    def bear_out(self, slopes: np.ndarray, step: float, share: float) -> tuple[np.ndarray, np.ndarray]:
+        """Where the reference has these slopes, to within a share of their size; and where it has others."""
         mean, gap = self.sides(step, self.direction)
         allowed = share * np.abs(slopes) + SAFETY * self.objective.plain_noise / step
         if not self.objective.case.spec.elementwise:  # Their terms may cancel.
             allowed += share * np.median(np.abs(np.nan_to_num(slopes)))
-        return (gap <= 4 * allowed) & (np.abs(mean - slopes) <= allowed)
+        miss = np.abs(mean - slopes)
+        return (gap <= 4 * allowed) & (miss <= allowed), (miss > allowed) & (gap < miss / 4)
 
     def _at(self, point: Point, step: float, direction: Point) -> np.ndarray:
-        moved = {label: np.asarray(stepped(point[label], step * part)) for label, part in direction.items()}
-        return self.objective.at({**point, **moved})
+        return self.objective.at(moved(point, step, direction))
+
+
+def moved(point: Point, step: float, direction: Point) -> dict[str, np.ndarray]:
+    return {**point, **{key: np.asarray(stepped(point[key], step * part)) for key, part in direction.items()}}

@@ -104,3 +104,13 @@ def test_a_reference_of_several_steps_and_inputs():
 
     args = torch.randn(3, 5, requires_grad=True), torch.randn(5, 4, requires_grad=True)
     assert optest.assert_matches(layer, layer, args, checks=ALL[2:], effort="quick").counts["pass"] > 4
+
+
+def test_one_call_takes_complex_and_8_bit_examples():
+    torch = pytest.importorskip("torch")
+    z = torch.randn(3, 4, dtype=torch.complex64, requires_grad=True)
+    optest.assert_matches(torch.exp, torch.exp, (z,), checks=ALL, effort="quick")
+    with pytest.raises(AssertionError, match="conjugate"):
+        optest.assert_matches(lambda z: z.conj().exp(), torch.exp, (z,), effort="quick", max_time=0)
+    small = torch.randn(3, 4).to(torch.float8_e4m3fn)
+    optest.assert_matches(lambda x: x.T.contiguous(), lambda x: x.T, (small,), effort="quick")

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from optest._backend.api import Backend
-from optest._base.dtypes import is_float
+from optest._base.dtypes import DIFFERENTIABLE, is_float
 from optest._tools.calls.library import Flat, Library, Probe
 
 _adapter = import_module("optest.backends.jax_backend")  # It uses the public names, which lie above this.
@@ -32,7 +32,7 @@ class JaxLibrary(Library):
         return jax.numpy.asarray(number)
 
     def needs_gradient(self, tensor: Any) -> bool:
-        return is_float(tensor.dtype)
+        return tensor.dtype.name in DIFFERENTIABLE
 
     def probe(self, function: Flat, tensors: Sequence[Any], needs: Sequence[bool]) -> Probe:
         outputs = function(*(one.copy() for one in tensors))  # It may donate them.
@@ -52,7 +52,8 @@ class JaxLibrary(Library):
         self, function: Flat, tensors: Sequence[Any], needs: Sequence[bool], cotangents: Any
     ) -> Any:
         outputs, pull = _vjp(function, tensors, needs)
-        return pull([dy.astype(y.dtype) for y, dy in zip(outputs, cotangents, strict=True)])
+        found = pull([dy.astype(y.dtype).conj() for y, dy in zip(outputs, cotangents, strict=True)])
+        return [one.conj() for one in found]  # JAX's complex gradients are the conjugates of optest's.
 
     def backend(self, written: Collection[str], needs: Collection[str], **options: Any) -> Backend:
         backend = _adapter.JaxBackend(

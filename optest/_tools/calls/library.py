@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optest._backend.api import Backend
-from optest._base.dtypes import NARROW_FLOATS
 from optest._base.errors import UsageError
 
 Flat = Callable[..., list[Any]]  # From the input tensors to the output tensors.
@@ -76,7 +75,7 @@ class Library:
         return nullcontext()
 
     def tensor_code(self, data: str, dtype: np.dtype, needs_gradient: bool) -> str:
-        is_foreign = dtype.name in NARROW_FLOATS and not hasattr(np, dtype.name)
+        is_foreign = not hasattr(np, dtype.name)
         return f"np.array({data}).astype({repr(dtype.name) if is_foreign else f'np.{dtype.name}'})"
 
 

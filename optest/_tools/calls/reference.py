@@ -31,6 +31,8 @@ class Reference:
     def domain(self, one: Input) -> list[float] | None:
         """For an input such as a variance or a probability, outside whose range there is no answer."""
         values = widen(one.array)
+        if np.iscomplexobj(values):
+            return None
         if not (values.size and values.min() >= 0) or self._is_defined(one, -1 - values):
             return None
         return [0, math.inf if values.max() > 1 or self._is_defined(one, 2 + values) else 1]
@@ -87,7 +89,9 @@ class Reference:
         flags = [output.has_gradient for output in self.results.outputs]
         slopes = [(a - b) / (2 * _STEP) for a, b, flag in zip(ahead, behind, flags, strict=True) if flag]
         weights = [np.asarray(rng.standard_normal(one.shape)) for one in slopes]
-        terms = np.nan_to_num(np.concatenate([np.ravel(a * b) for a, b in zip(slopes, weights, strict=True)]))
+        terms = np.nan_to_num(
+            np.concatenate([np.ravel(a.real * b) for a, b in zip(slopes, weights, strict=True)])
+        )
         found = gradients([packed(weights), *self._arrays(point)], {}, self._extras)
-        stated = sum(np.nansum(plain(found[name]) * moves[name]) for name in names)
+        stated = sum(np.nansum(plain(found[name]).real * moves[name]) for name in names)
         return bool(abs(stated - terms.sum()) <= _AGREEMENT * (np.linalg.norm(terms) + _AGREEMENT))

@@ -8,7 +8,7 @@ import numpy as np
 
 from optest._backend.api import Backend
 from optest._backend.options import Options
-from optest._base.dtypes import float_of, is_float, widen
+from optest._base.dtypes import float_of, is_float, optional_among, widen
 from optest._base.errors import UsageError
 from optest._base.operands import packed
 from optest._base.yaml_files import FileErrors
@@ -91,7 +91,10 @@ class Subject:
         def kernel(*tensors: Any, out: Any = None) -> Any:
             return packed(self.results.of(function, *tensors, **({} if out is None else {"out": out})))
 
-        dtypes = [name for name in self.stated.dtypes if name == self.dtype.name]
+        seen = [*(one.array.dtype for one in self.inputs), *(one.dtype for one in self.results.outputs)]
+        dtypes = sorted({self.dtype.name, *optional_among(seen)})
+        if self.options.get("dtypes") and self.dtype.name not in self.stated.dtypes:
+            dtypes = []
         options = {"strided": self.library.is_strided, **options, "dtypes": dtypes}
         backend = self.library.backend(written, self.spec.grad_inputs, **options)
         backend.op(self.example.op)(kernel)
