@@ -10,6 +10,7 @@ from optest.backends._adapter import Kernel, Table, unsupported_if
 
 def _variance_scaling(x: Array, gain: float, mode: str, distribution: str, seed: int) -> Array:
     unsupported_if(x.ndim < 2, "JAX gives no fans below rank 2")
+    unsupported_if(distribution == "uniform" and jnp.iscomplexobj(x), "JAX draws complex numbers on a disc")
     in_axis, out_axis = (0, 1) if x.ndim == 2 else (1, 0)
     fill = initializers.variance_scaling(gain**2, mode, distribution, in_axis, out_axis)
     return fill(random.key(seed), x.shape, x.dtype)
@@ -25,6 +26,16 @@ def _kaiming(distribution: str) -> Kernel:
     )
 
 
+def _uniform(x: Array, *, a: float, b: float, seed: int) -> Array:
+    unsupported_if(jnp.iscomplexobj(x), "random.uniform takes no complex dtype")
+    return random.uniform(random.key(seed), x.shape, x.dtype, a, b)
+
+
+def _normal(x: Array, *, mean: float, std: float, seed: int) -> Array:
+    centre = complex(mean, mean) if jnp.iscomplexobj(x) else mean
+    return centre + initializers.normal(std)(random.key(seed), x.shape, x.dtype)
+
+
 def _trunc_normal(x: Array, *, mean: float, std: float, a: float, b: float, seed: int) -> Array:
     fill = initializers.truncated_normal(std, lower=(a - mean) / std, upper=(b - mean) / std)
     return mean + fill(random.key(seed), x.shape, x.dtype)
@@ -35,10 +46,8 @@ KERNELS: Table = {
     "ones_": lambda x: jnp.ones_like(x),
     "zeros_": lambda x: jnp.zeros_like(x),
     "eye_": lambda x: jnp.eye(*x.shape, dtype=x.dtype),
-    "uniform_": lambda x, *, a, b, seed: random.uniform(random.key(seed), x.shape, x.dtype, a, b),
-    "normal_": lambda x, *, mean, std, seed: (
-        mean + initializers.normal(std)(random.key(seed), x.shape, x.dtype)
-    ),
+    "uniform_": _uniform,
+    "normal_": _normal,
     "trunc_normal_": _trunc_normal,
     "xavier_uniform_": _xavier("uniform"),
     "xavier_normal_": _xavier("normal"),

@@ -55,6 +55,15 @@
 - {<<: *cpu, op: [floor_divide, remainder], check: output, symptom: values, properties: {values: extreme},
    reason: "Accuracy: a subnormal remainder is taken for 0, and so is not corrected"}
 
+# Complex numbers
+- {<<: &complex {<<: *cpu, dtype: complex*}, op: sign, check: grad, symptom: values, reason: "Defect: the gradient of z / |z| is 0"}
+- {<<: *complex, op: sqrt, symptom: values, properties: {values: [axes, zero_one, zeros, few_zeros, integers, halves]},
+   reason: "Defect: the sign of a zero does not choose the side of the cut"}
+- {<<: *complex, op: pow, symptom: values, properties: {values: [large, wide, negative, offset, extreme]},
+   reason: "Accuracy: the modulus is a product of two factors, which leave the range before it does"}
+- {<<: *complex, op: [sin, cos], non_finite: true, properties: {values: [large, wide, extreme]},
+   reason: "Accuracy: cosh overflows before it is scaled"}
+
 # Bad calls that are not refused
 - <<: *cpu
   op: [celu, conv2d, embedding, gather, index_select, kaiming_normal_, kaiming_uniform_, log_softmax, normal_, pad,

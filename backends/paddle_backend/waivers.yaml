@@ -137,7 +137,7 @@
 - {<<: &complex {<<: *cpu, dtype: complex*}, op: pow, check: grad, symptom: values, reason: "Defect: the cotangent is conjugated"}
 - {<<: *complex, op: prod, check: grad, symptom: values, reason: "Defect: the derivative is not conjugated"}
 - {<<: *complex, op: var, symptom: [dtype, values], reason: "Defect: it squares the deviations, not their moduli"}
-- {<<: *complex, op: [sigmoid, silu], non_finite: true, properties: {values: [large, wide, negative, offset, extreme]},
+- {<<: *complex, op: [sigmoid, silu], non_finite: true, properties: {values: [large, wide, negative, offset, extreme, midpoints]},
    reason: "Defect: a complex exponential overflows, which gives NaN"}
 - {<<: *complex, op: negative, check: output, non_finite: true, properties: {values: [nan_*, "*_inf*", nonfinite]},
    reason: "Defect: x is multiplied by -1 + 0i, so infinity or NaN spoils its other part"}

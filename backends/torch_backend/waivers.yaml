@@ -122,10 +122,13 @@
 # Complex numbers
 - {<<: &complex {<<: *cpu, dtype: complex*}, op: [add, subtract], check: output, non_finite: true,
    properties: {values: [nan_*, "*_inf*", nonfinite]}, reason: "Defect: y is multiplied by 1 + 0i, so infinity or NaN spoils its other part"}
-- {<<: *complex, op: [sigmoid, silu, logaddexp], non_finite: true, properties: {values: [large, wide, negative, offset, extreme]},
-   reason: "Defect: a complex exponential overflows, which gives NaN"}
-- {<<: *complex, op: log1p, check: output, non_finite: true, properties: {values: extreme},
-   reason: "Defect: a tiny number with a subnormal imaginary part gives NaN"}
+- {<<: *complex, op: [sigmoid, silu], non_finite: true, properties: {values: [large, wide, negative, extreme, midpoints]},
+   reason: &exponential "Defect: a complex exponential overflows, which gives NaN"}
+- {<<: *complex, op: logaddexp, check: grad, non_finite: true, properties: {values: *far}, reason: *exponential}
+- {<<: *complex, op: [log1p, logaddexp, logcumsumexp], non_finite: true, properties: {values: [large, wide, extreme]},
+   reason: "Defect: log1p of a tiny number with a subnormal imaginary part is NaN"}
+- {<<: *complex, op: logsumexp, check: grad, symptom: values, properties: {values: [large, wide]},
+   reason: "Accuracy: backward rounds the difference from a large imaginary part"}
 
 # Bad calls that are not refused
 - {<<: *cpu, op: [attention, embedding], check: error, symptom: not refused,
