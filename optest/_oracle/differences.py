@@ -77,7 +77,7 @@ class Differences:
     def tests(
         self, label: str, got: np.ndarray, suspects: np.ndarray, is_left: np.ndarray
     ) -> Iterator[SlopeTest]:
-        """`suspects` holds flat positions that are worth a probe. A witness has judged those not `is_left`."""
+        """`suspects` holds flat positions worth a probe. A witness has judged those not `is_left`."""
         if self.case.spec.elementwise:
             yield self._every_element(label, got, is_left)
             return
