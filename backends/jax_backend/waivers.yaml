@@ -51,11 +51,14 @@
    reason: "Accuracy: the cotangent of an x that loses is taken back in parts, which leave a rounding"}
 - {<<: *cpu, op: attention, dtype: float64, symptom: values, reason: "Accuracy: softmax is taken in float32"}
 - {<<: *cpu, op: log1p, dtype: float64, check: output, symptom: values, max_budget: 20,
-   reason: "Accuracy: near -0.41 the error is 100 units in the last place"}
+   reason: &log1p "Accuracy: near -0.41 the error is 100 units in the last place"}
+- {<<: *cpu, op: [log, log1p], dtype: complex128, check: output, symptom: values, max_budget: 20, reason: *log1p}
 - {<<: *cpu, op: [floor_divide, remainder], check: output, symptom: values, properties: {values: extreme},
    reason: "Accuracy: a subnormal remainder is taken for 0, and so is not corrected"}
 
-# Complex numbers
+# Complex numbers and float4
+- {<<: *cpu, op: cast, dtype: float4_e2m1fn, check: output, symptom: values, properties: {dtype: "*int*"},
+   reason: "Defect: 6, the largest float4, becomes the largest integer"}
 - {<<: &complex {<<: *cpu, dtype: complex*}, op: sign, check: grad, symptom: values, reason: "Defect: the gradient of z / |z| is 0"}
 - {<<: *complex, op: sqrt, symptom: values, properties: {values: [axes, zero_one, zeros, few_zeros, integers, halves]},
    reason: "Defect: the sign of a zero does not choose the side of the cut"}

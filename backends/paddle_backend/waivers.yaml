@@ -110,7 +110,7 @@
 - {<<: *cpu, dtype: float64, symptom: values, max_budget: 1e9,
    op: [adamw_, batch_norm, celu, dropout, elu, embedding, embedding_renorm_, group_norm, layer_norm],
    reason: "Accuracy: a float64 kernel takes its attrs as float32"}
-- {<<: *cpu, op: [normal_, uniform_], dtype: float64, symptom: property, properties: {case_name: no_width},
+- {<<: *cpu, op: [normal_, uniform_], dtype: [float64, complex128], symptom: property, properties: {case_name: no_width},
    reason: "Accuracy: a float64 kernel takes its attrs as float32"}
 - {<<: *cpu, op: [avg_pool2d, adaptive_avg_pool2d], dtype: float64, check: grad, symptom: values, max_budget: 1e9,
    reason: "Accuracy: a float64 kernel has float32 weights"}
@@ -139,6 +139,7 @@
 - {<<: *complex, op: var, symptom: [dtype, values], reason: "Defect: it squares the deviations, not their moduli"}
 - {<<: *complex, op: [sigmoid, silu], non_finite: true, properties: {values: [large, wide, negative, offset, extreme, midpoints]},
    reason: "Defect: a complex exponential overflows, which gives NaN"}
+- {<<: *cpu, op: [exp, sigmoid, silu], dtype: complex128, symptom: values, reason: "Defect: the exponential is taken in float32"}
 - {<<: *complex, op: negative, check: output, non_finite: true, properties: {values: [nan_*, "*_inf*", nonfinite]},
    reason: "Defect: x is multiplied by -1 + 0i, so infinity or NaN spoils its other part"}
 - {<<: *complex, op: [expm1, log1p], check: output, symptom: values, reason: "Accuracy: the 1 is added or taken away, which cancels near 0"}

@@ -23,7 +23,7 @@
    reason: "Defect: a row is scaled by another row's frequency"}
 - {<<: *cpu, op: embedding_renorm_, check: output, symptom: values, properties: {norm_type: 0},
    reason: &twice "Defect: a row that is named from both ends is scaled twice"}
-- {<<: *cpu, op: embedding_renorm_, dtype: float64, symptom: values, properties: {case_name: any_ids},
+- {<<: *cpu, op: embedding_renorm_, dtype: [float64, complex128], symptom: values, properties: {case_name: any_ids},
    max_budget: 1e9, reason: *twice}  # Under any other norm, the second scaling is by 1 - 1e-7.
 - {<<: *cpu, op: quantize, check: output, symptom: values, max_budget: 2,
    properties: {values: [halves, integers, ties, zero_one]}, reason: &early "Defect: the zero point is added before rounding"}

@@ -76,6 +76,13 @@ def test_a_dtype_crosses_unchanged(name, dtype):
     assert (out.dtype, out.tobytes()) == (x.dtype, x.tobytes())
 
 
+@pytest.mark.parametrize("dtype", ["int4", "uint4"])
+def test_an_odd_number_of_4_bit_elements_is_packed_and_unpacked(dtype):
+    x = np.array([1, 7, 2], np.int8)
+    out = load("onnxruntime").call("cast", x, dtype=dtype)
+    assert out.tolist() == load("onnxruntime").call("cast", out, dtype="int8").tolist() == x.tolist()
+
+
 @pytest.mark.parametrize("name", ["torch", "paddle"])
 def test_a_view_is_made_on_the_library_s_side(name):
     backend = load(name)
