@@ -26,7 +26,7 @@ _NO_FORWARD_MODE = re.compile(
 )
 _NO_SECOND = re.compile(
     f"{_OUTSIDE_AUTOGRAD.pattern}|once_differentiable|support double backward|donated buffers"
-    "|no autograd formula was registered"
+    "|no autograd formula was registered|Double backward is unsupported"
 )
 _BY_BITS = {
     "bfloat16": "int16",

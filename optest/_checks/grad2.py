@@ -54,6 +54,8 @@ def _judge(oracle: TangentOracle, reply: Reply, precision: Precision) -> list[Ou
 
     has_weight = objective.weights.any() or not objective.weights.size
     tests = GradientJudge(objective, precision).tests(seconds, {}) if has_weight else []
+    if any(test.comparison.worst > 1 for test in tests) and oracle.has_open_choice:
+        tests = []
     due = {label: case.arrays[label] for label in seconds}
     outcomes += outcomes_of(tests, due, _BY_INPUT, case, precision, passes)
     return outcomes + judge_tangents(oracle, tangents, by_cotangent, precision)

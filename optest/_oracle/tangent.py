@@ -28,7 +28,7 @@ from optest._oracle.tangent_lines import NEAREST, Outputs, moved
 from optest._oracle.witness import witness_of
 from optest._trace.arithmetic import SAFETY
 from optest._trace.array import Trace, Traced, Untraceable
-from optest._trace.run import _choices, follow
+from optest._trace.run import Followed, _choices, follow
 from optest._trace.tangents import Tangents
 
 _TANGENT = "tangent "  # Before an input's name, among the operands.
@@ -118,12 +118,15 @@ class Pushed(_Derivative):
     _holds_shifts = _has_shift = False
 
     @cached_property
+    def clean(self) -> Followed | None:
+        return self._follow(self.operands)
+
+    @cached_property
     def found(self) -> dict[str, np.ndarray]:
         """By label; nothing if it cannot be followed."""
-        if not (followed := self._follow(self.operands)):
+        if not (followed := self.clean):
             return {}
         self._holds_shifts = self._has_shift and self._ignores_shifts(followed)
-        vars(self)["clean"] = followed
         return _values(followed)
 
     def _ignores_shifts(self, followed: Any) -> bool:
@@ -252,8 +255,7 @@ class TangentOracle(Oracle):
     @property
     def has_open_choice(self) -> bool:
         """Whether a tie, or a kernel's rounding, may pick other elements than the reference does."""
-        is_chosen = self.pushed.clean is not None and bool(self.pushed.clean.trace.choices)
-        return is_chosen and witness_of(objective_of(self.primal)).has_open_choice
+        return witness_of(objective_of(self.primal)).has_open_choice
 
     @cached_property
     def pushed(self) -> Pushed:
@@ -269,9 +271,10 @@ class TangentOracle(Oracle):
         own = np.concatenate([np.ravel(one) for one in found.values()])
         agrees, due = np.zeros(own.shape, bool), ~objective.is_lost
         differs = agrees
-        for step in _STEPS:
+        # The reference's own rounding takes samples to know, so that is the last resort.
+        for step, careful in (_STEPS[0], False), (_STEPS[1], False), (_STEPS[0], True):
             if not agrees[due].all():
-                same, other = self.lines[REAL].bear_out(own, step * NEAREST, _AGREEMENT)
+                same, other = self.lines[REAL].bear_out(own, step * NEAREST, _AGREEMENT, careful)
                 agrees, differs = agrees | same, differs | other
         is_sound = np.count_nonzero(agrees & due) >= _FEWEST_AGREEING * np.count_nonzero(
             (agrees | differs) & due

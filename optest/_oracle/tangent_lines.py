@@ -58,11 +58,13 @@ class Outputs(Lines):
         ahead, behind = (self._at(self.point, side * step, direction) for side in (1, -1))
         return (ahead - behind) / (2 * step), np.abs(ahead + behind - 2 * self.objective.values) / step
 
-    def bear_out(self, slopes: np.ndarray, step: float, share: float) -> tuple[np.ndarray, np.ndarray]:
+    def bear_out(
+        self, slopes: np.ndarray, step: float, share: float, careful: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Where the reference has these slopes, to within a share of their size; and where it has others."""
         mean, gap = self.sides(step, self.direction)
-        allowed = share * np.abs(slopes) + SAFETY * self.objective.plain_noise / step
-        if not self.objective.case.spec.elementwise:  # Their terms may cancel.
+        allowed = share * np.abs(slopes) + SAFETY * self.objective.noise(careful) / step
+        if slopes.size and not self.objective.case.spec.elementwise:  # Their terms may cancel.
             allowed += share * np.median(np.abs(np.nan_to_num(slopes)))
         miss = np.abs(mean - slopes)
         return (gap <= 4 * allowed) & (miss <= allowed), (miss > allowed) & (gap < miss / 4)

@@ -77,6 +77,9 @@ def _slope(trace: Trace, ufunc: np.ufunc, position: int, result: Traced, inputs:
         return np.exp(operand - result)
     if result.is_complex and ufunc in (np.expm1, np.tanh):  # Unlike a real result, it never settles at ±1.
         return result + 1 if ufunc is np.expm1 else 1 - result * result
+    if ufunc is np.tanh:  # As (1 + y)·(1 - y), whose own slope cancels near 0.
+        slope = 2 / (1 + np.exp(-2 * operand)) * (2 / (1 + np.exp(2 * operand)))
+        return slope * np.asarray(rounding.recovered(slope, 2 * result.values**2))
     if operand.role == "exp sum" and ufunc in (np.log, np.log1p):
         total = operand if ufunc is np.log else 1 + operand
         error = rounding.rounding.by_logarithm(total.values, trace.peak) - total.values
@@ -111,8 +114,19 @@ def _call(known: Known, step: Step, ufunc: np.ufunc, *inputs: Any, **keywords: A
             terms = [second, (first - second) * _slope(known.trace, ufunc, 0, result, inputs)]
         else:
             terms = [_times(one, _slope(known.trace, ufunc, at, result, inputs)) for at, one in tangents]
+        if ufunc is np.subtract and getattr(inputs[1], "role", "") == "sum" and tangents and tangents[-1][0]:
+            terms.append(_off_centre(known.trace, result, inputs[1], tangents[-1][1]))
         known.give(result, _total(terms))
     return result
+
+
+def _off_centre(trace: Trace, centred: Traced, mean: Traced, tangent: Traced) -> Any:
+    """Noise for x - mean. Kernels take it to sum to 0, and so leave the mean's tangent in a variance's."""
+    shape = (1,) * (centred.ndim - mean.ndim) + mean.shape
+    axes = tuple(axis for axis, extent in enumerate(shape) if extent == 1)
+    spread = np.abs(centred.values).max(axes, keepdims=True, initial=0)
+    size = np.abs(tangent.values * mean.values) / np.where(spread > 0, spread, np.inf)
+    return trace.at(dtypes_of([centred])).shifted(centred.values, size) - centred.values
 
 
 def _of_product(known: Known, multiply: Step, factors: tuple[Any, ...]) -> Any:
