@@ -100,5 +100,6 @@ SAMPLE = (*USUAL_NAMES, "complex64", "float8_e4m3fn")
 
 @pytest.mark.parametrize("op", Catalogue().matching(["*"]))
 def test_the_cupy_kernels_pass(op):
-    found = assert_passes(backend, op, SAMPLE, effort="quick")
+    dtypes = USUAL_NAMES if op.startswith("conv") else SAMPLE  # Convolutions are slow, and have one path.
+    found = assert_passes(backend, op, dtypes, effort="quick")
     assert "unsupported" not in {result.status for result in found}

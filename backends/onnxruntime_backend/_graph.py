@@ -10,7 +10,12 @@ from onnx import helper, numpy_helper
 
 OPSET = 28  # The newest that the tables were written for.
 # ONNX Runtime has kernels for these under an earlier opset only.
-_EARLIER_OPSETS = {"RandomUniformLike": 21, "RandomNormalLike": 21}
+_EARLIER_OPSETS = {
+    "RandomUniformLike": 21,
+    "RandomNormalLike": 21,
+    "QuantizeLinear": 25,
+    "DequantizeLinear": 25,
+}
 
 
 @dataclass(eq=False)
