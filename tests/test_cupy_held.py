@@ -68,7 +68,7 @@ def test_a_kernel_that_nvrtc_refuses_is_caught(tmp_path, monkeypatch):
 def broken(x):
     import cupy
     cupy_standin.call("plain", cupy.ElementwiseKernel("T x", "T y", "y = no_such(x)"), np.abs, [x], {})
-cupy_standin.signature = lambda function: __import__("inspect").signature(lambda x: x)
+cupy_standin.signature = lambda function: __import__("inspect").signature(lambda *x: x)
 backend.op("abs")(broken)
 """
     case = "abs/any_shape/float32/lead=2x,n=3"
