@@ -229,7 +229,7 @@ def test_a_large_example_is_judged_on_a_sample_that_holds_its_last_row(monkeypat
         ({"shapes": ["t n", "t < n"], "where": "n < 0"}, "no shapes were found that meet where='n < 0'"),
         ({"where": "n > 1"}, "Its names are those of `shapes`"),
         ({"args": (1, 2)}, "args holds no tensor"),
-        ({"args": (X.astype(np.uint16), IDS)}, "x is of uint16"),
+        ({"args": (X.astype("timedelta64[s]"), IDS)}, "x is of timedelta64"),
         ({"args": (X,)}, "the reference fails on the example: TypeError"),
         ({"kwargs": IDS}, "kwargs must be a dict"),
         ({"reference": lambda x, ids: None}, "is a return statement missing"),
