@@ -16,6 +16,7 @@ from corpus import CLASSES, FAULTS, MODELS, Fault, Kernel, by_twin, first_failur
 from peer_rules import Calls, paddle_passes, torch_passes
 
 import optest
+from optest._base.dtypes import DEFAULT_DTYPES
 from optest._cases.generated import GeneratedCase
 from optest._cases.plan import plan
 from optest._cases.recipe import ABSENT, PLAIN_INDICES, PLAIN_VALUES, Recipe
@@ -96,11 +97,16 @@ INPUTS = {"plain": plain_inputs, "optest": own_inputs}
 
 
 def is_comparable(fault: Fault) -> bool:
-    """The peers have no rule for random draws, frozen inputs or half types alone, and build no inputs."""
+    """The peers have no rule for random draws, frozen inputs or half types alone, and build no inputs.
+
+    Paddle's, as rewritten here, has none for the optional dtypes and checks.
+    """
     is_half_alone = fault.fault_class == CLASSES["half"] or fault.twin in dict(MODELS)
     is_built = fault.check in ("huge", "big") or fault.kernel.library is not optest.Backend
     is_frozen = fault.fault_class == CLASSES["frozen"]
-    return not (CATALOGUE[fault.kernel.op].random or is_half_alone or is_built or is_frozen)
+    is_optional = fault.check in ("jvp", "grad2") or fault.dtype not in DEFAULT_DTYPES
+    is_optional |= bool(fault.kernel.further_dtypes)
+    return not (CATALOGUE[fault.kernel.op].random or is_half_alone or is_built or is_frozen or is_optional)
 
 
 def row(

@@ -238,3 +238,18 @@ def test_ignored_strides_read_what_a_pointer_would(layout):
     view = Buffer(optest.Backend("host"), array, layout, True, 0).tensor
     pointer = np.lib.stride_tricks.as_strided(view, array.shape, array.strides)
     np.testing.assert_array_equal(_through_memory(layout, False, array), pointer)
+
+
+@pytest.mark.parametrize(
+    ("op", "dtypes", "kinds"),
+    [
+        ("sqrt", ["complex64"], {"forgotten conjugate", "wrong side of a cut", "overflow inside"}),
+        ("cast", ["float32", "float8_e4m3fn"], {"double rounding", "wrong saturation"}),
+    ],
+)
+def test_the_faults_of_optional_dtypes_are_killed(tmp_path, op, dtypes, kinds):
+    selection = [f"--dtype={dtype}" for dtype in dtypes]
+    done = optest_command("audit", "--op", op, *selection, "--json", tmp_path / "audit.json")
+    faults = json.loads((tmp_path / "audit.json").read_text())["faults"]
+    assert done.status == 0
+    assert kinds <= {kind for _, kind, _ in having("killed", faults)}

@@ -58,6 +58,20 @@ def test_every_value_is_cast_from(name):
 
 
 @pytest.mark.parametrize("name", FLOATS)
+def test_a_dequantize_that_misreads_any_one_bit_pattern_fails(name):
+    last = 2 ** ml_dtypes.finfo(name).bits - 1  # NaN, in float8.
+
+    def dequantize(x, scale, zero_point, *, axis):
+        along = [-1 if axis is not None and own == axis % x.ndim else 1 for own in range(x.ndim)]
+        is_misread = (x.dtype.name == name) & (x.view(np.uint8) == last)
+        levels = np.where(is_misread, 0, x.astype(np.float32)) - zero_point.astype(np.float32).reshape(along)
+        return np.asarray(levels * scale.reshape(along))
+
+    backend = backend_of("dequantize", dequantize, dtypes=["float32", name])
+    assert first_failure(backend, "dequantize", "float32").symptom in ("values", "nan")
+
+
+@pytest.mark.parametrize("name", FLOATS)
 def test_every_midpoint_is_cast_to_with_its_neighbours_and_overflow(name):
     x, values = loaded(f"cast/every_turn/float32/dtype={name}").inputs["x"], values_of(name)
     ties = (values[1:] + values[:-1]) / 2

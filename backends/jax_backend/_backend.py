@@ -26,6 +26,7 @@ class JaxBackend(Adapter):
         r"Unsupported dtype \w+"
         r"|Differentiation rule for '\w+' not implemented"
         r"|VJP not implemented for \w+ \(\w+\) with window dilation"
+        r"|scatter_mul gradients are only implemented"
     )
 
     def __init__(

@@ -44,6 +44,10 @@ CLASSES = {
     "lists": "32-bit offsets over a list",
     "missing_term": "a tangent that lacks a term",
     "cut_off": "a saved value cut from the graph",
+    "conjugate": "forgotten conjugate",
+    "cut": "wrong side of a branch cut",
+    "double_rounding": "double rounding in a narrow cast",
+    "saturation": "wrong saturation",
 }
 HALVES = ("float16", "bfloat16")
 
@@ -55,15 +59,15 @@ class Kernel:
     strided = True
     out = False
     options = {}
+    further_dtypes = ()  # Optional ones that it takes or returns, beside that of the case.
     library = optest.Backend
 
     @classmethod
     def backend(cls, *dtypes):
         """A new one, with none of the state that earlier calls left. With no dtypes, it has all."""
-        kernel, backend = (
-            cls(),
-            cls.library(cls.__name__, strided=cls.strided, out=cls.out, dtypes=dtypes or None, **cls.options),
-        )
+        named = [*dtypes, *cls.further_dtypes] if dtypes else None
+        kernel = cls()
+        backend = cls.library(cls.__name__, strided=cls.strided, out=cls.out, dtypes=named, **cls.options)
         backend.op(cls.op)(kernel.forward)
         for name, register in (
             ("gradient", backend.grad),

@@ -14,6 +14,8 @@ SOME = "?* > *|* is about * or more"  # It takes enough elements to show.
 HIDDEN = "?the data is *"  # A small error, that some data shows better.
 OUTER = "axis is not the last"
 EMPTY = "* = 0"
+EXTREME = "the data is *extreme*"
+TO_E4M3 = "dtype is float8_e4m3fn"
 
 
 def past(length):
@@ -161,8 +163,8 @@ TRIGGERS = {
     "ScatterAddSkipsWhatIsNotPositiveOrNegative": f"{NAN}; that value is in src",
     "LayerNormForParametersAloneReadsRowsOnce": f"{OFFSET}; n > 15; ?weight is given",
     "PowWithFrozenExponentDividesByBase": ZERO,
-    "ReciprocalLosesCorrectionAtTheTop": "the data is *extreme*",
-    "DivideLosesCorrectionAtTheBottom": "the data is *extreme*",
+    "ReciprocalLosesCorrectionAtTheTop": EXTREME,
+    "DivideLosesCorrectionAtTheBottom": EXTREME,
     "ExpFlushesThreeBinadesEarly": "the data is *",
     "AdamWAddsEpsBeforeCorrecting": f"eps is *|{TINY}; ?step is *|lr is *|beta? is *",
     "AdamWUpdatesAContiguousCopy": "* is not contiguous",
@@ -209,6 +211,22 @@ TRIGGERS = {
     "SoftmaxBackwardDetachesOutputInItsSum": SOME,
     "TanhSavesItsOutputDetached": HIDDEN,
     "MaximumTangentHasNoTermForTies": f"{TIES}|the data is *zero*|the data is *integers*",
+    "MatmulGradientOnlyTransposes": "",
+    "VarSquaresWithoutConjugate": SOME,
+    "AbsSquaresItsParts": f"{EXTREME}|{LARGE}|{TINY}|the data is *wide*",
+    "AbsGradientInTheOtherConvention": "",
+    "DivideByTheTextbook": f"{EXTREME}|{LARGE}|{TINY}|the data is *wide*",
+    "TanhDividesSinhByCosh": f"{LARGE}|the data is *wide*",
+    "SqrtTakesMinusZeroForPositive": "the data is *axes*",
+    "SqrtAddsBeforeHalving": EXTREME,
+    "LogRoundsItsAngleUpToPi": "the data is *near_axes*|the data is *wide*",
+    "ComplexExpm1SubtractsOne": TINY,
+    "CastToFloat8ByWayOfFloat16": f"{TO_E4M3}; the data is *midpoints*|the case is *",
+    "CastSaturatesAtTheIeeeLimit": f"{TO_E4M3}; the data is *|the case is *",
+    "CastOverflowsBeforeRounding": f"{TO_E4M3}; the data is *|the case is *",
+    "CastSaturatesNan": f"{TO_E4M3}; {NAN}|the data is *nonfinite*",
+    "CastFlushesSmallSubnormals": f"{TO_E4M3}; ?the data is *|the case is *|{SOME}",
+    "QuantizeKeepsInt4Symmetric": "zero_point is int4|the case is *",
     "InterpolateCentresSingleOutput": "align_corners is True; size is *; ?mode is bilinear",
     "InterpolateCountsPixelsInHalf": "size is *|the case is *|* > *",
 }

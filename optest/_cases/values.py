@@ -11,7 +11,7 @@ from optest._base.dtypes import FLOATS, float_of, is_complex, is_float, is_stora
 from optest._base.parts import joined, parts_of
 from optest._cases import complex_values
 from optest._cases.outlines import Shape
-from optest._cases.small_values import EVERY_VALUE, every_value
+from optest._cases.small_values import EVERY_VALUE, every_code, every_value
 
 Draw = Callable[[Generator, Shape, np.dtype], Any]
 
@@ -188,7 +188,7 @@ def value_classes(kind: str, elementwise: bool, special: bool, is_exact: bool) -
 def draw_floats(rng: Generator, name: str, shape: Shape, dtype: np.dtype) -> np.ndarray:
     draw = _FINITE.get(name) or _ELEMENTWISE.get(name) or _FINITE["normal"]
     if is_storage(dtype) and name in EVERY_VALUE:
-        return every_value(rng, shape, dtype, only_finite=True)
+        return every_value(rng, shape, dtype)
     if not is_complex(dtype):
         return np.array(draw(rng, shape, dtype), float)
     if name in _COMPLEX:
@@ -205,7 +205,7 @@ def add_non_finite(
     if name in PLANTED and is_chosen:
         PLANTED[name](parts_of(data)[-1] if name == "nan_middle" else data.real)
     elif name == "nonfinite" and is_storage(dtype):
-        data = every_value(rng, data.shape, dtype, only_finite=False)
+        data = every_code(rng, data.shape, dtype)
     elif name == "nonfinite" and np.iscomplexobj(data):
         data = joined(
             *(
@@ -228,7 +228,7 @@ def draw_whole(rng: Generator, name: str, shape: Shape, dtype: np.dtype) -> np.n
     if dtype.kind == "b":
         return np.array(rng.random(shape) < _TRUTH_SHARES.get(name, 0.5))
     if is_storage(dtype):
-        return every_value(rng, shape, dtype, only_finite=True).astype(dtype)
+        return every_value(rng, shape, dtype).astype(dtype)
     return np.array(_WHOLE.get(name, _WHOLE["normal"])(rng, shape, dtype)).astype(dtype)
 
 
@@ -254,7 +254,7 @@ INDEX_CLASSES: dict[str, Callable[[Generator, Shape, int, int], Any]] = {
 
 def rounded(data: Any, dtype: np.dtype) -> np.ndarray:
     """In the dtype, without subnormals of the accumulator, which correct kernels may flush."""
-    if is_float(dtype) and is_storage(dtype):  # A finite value stays so.
+    if is_float(dtype) and is_storage(dtype) and np.asarray(data).dtype != dtype:  # Finite values stay so.
         data = np.where(
             np.isinf(data), data, np.clip(data, -float_of(dtype).largest, float_of(dtype).largest)
         )

@@ -20,7 +20,7 @@ from optest._checks._batches import submit_batches
 from optest._checks._mismatch import measured, wrong_values
 from optest._checks._outcomes import answer_of, caught, combined, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, has_values
-from optest._checks.grad import _drop_judged_forwards
+from optest._checks.grad import drop_judged_forwards
 from optest._oracle.defined_tangent import DefinedDerivatives
 from optest._oracle.differences import SlopeTest
 from optest._oracle.oracle import Oracle
@@ -55,7 +55,7 @@ def ask(role: Role, cotangents: Callable[[TangentOracle], Any], oracle: Oracle, 
             occasion = f"with only {name} differentiated"
             own = replace(answer_of(fetch_one), needs=(name,), occasion=occasion)
             reply.further.append(replace(own, symptom_prefix=FROZEN_SYMPTOM))
-        _drop_judged_forwards(reply, output.judged_replies(oracle, target))
+        drop_judged_forwards(reply, output.judged_replies(oracle, target))
         return reply
 
     return fetch

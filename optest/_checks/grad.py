@@ -59,7 +59,7 @@ def _ask(oracle: Oracle, target: Target) -> Fetch:
         add_batch_faults(reply)
         consult_twin(reply)
         reply.further += [_for_subset(some, fetch_some, reply) for some, fetch_some in fetches.items()]
-        _drop_judged_forwards(reply, output.judged_replies(oracle, target))
+        drop_judged_forwards(reply, output.judged_replies(oracle, target))
         return reply
 
     return fetch
@@ -88,7 +88,7 @@ def _for_subset(needs: tuple[str, ...], fetch: Fetch, whole: Reply) -> Reply:
     return reply
 
 
-def _drop_judged_forwards(reply: Reply, judged: list[Reply]) -> None:
+def drop_judged_forwards(reply: Reply, judged: list[Reply]) -> None:
     """A wrong output is then reported once, by the output check if that saw it too."""
     seen = [(one.is_decoy, one) for one in judged]
     for one in (reply, *reply.further):
@@ -110,7 +110,7 @@ def _judge_one(oracle: Oracle, reply: Reply, precision: Precision) -> list[Outco
         outcomes += faults_in(own, forward.occasion, FORWARD_SYMPTOM)
     for name, got in reply.derivatives.items():
         try:
-            gradients[name] = _widened(name, got, oracle.case.inputs[name])
+            gradients[name] = widened_gradient(name, got, oracle.case.inputs[name])
         except CheckEnded as ended:
             outcomes.append(ended.outcome)
             if has_values(got, oracle.case.inputs[name]):
@@ -131,7 +131,7 @@ def _judge_values(
     for test in GradientJudge(objective, precision).tests(numeric, reply.suspects or {}):
         if test.comparison.worst > 1:
             outcome = _explained(test, objective.case.arrays[test.label])
-            passes = partial(_passes, objective, test.label, numeric[test.label])
+            passes = partial(passes_by_witness, objective, test.label, numeric[test.label])
             outcomes.append(with_advice(outcome, objective.case, precision, passes))
         elif test.judged:
             unjudged.discard(test.label)
@@ -143,7 +143,7 @@ def _judge_values(
     return outcomes
 
 
-def _passes(objective: Objective, label: str, got: np.ndarray, precision: Precision) -> bool:
+def passes_by_witness(objective: Objective, label: str, got: np.ndarray, precision: Precision) -> bool:
     """By the witness, and not merely because anything would."""
     witness = witness_of(objective)
     if not witness.is_confirmed(label):
@@ -152,7 +152,7 @@ def _passes(objective: Objective, label: str, got: np.ndarray, precision: Precis
     return passes_sharply(witness.expected(label, witness.is_open(label)), got, budget)
 
 
-def _widened(name: str, got: Any, due: Any) -> Any:
+def widened_gradient(name: str, got: Any, due: Any) -> Any:
     """The gradient in float64, once its form is that of its input."""
     title = _TITLE.format(name)
     if not (isinstance(got, RowSparse) and isinstance(due, np.ndarray)):

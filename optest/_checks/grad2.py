@@ -50,7 +50,7 @@ def _judge(oracle: TangentOracle, reply: Reply, precision: Precision) -> list[Ou
     objective = objective_of(oracle)
 
     def passes(label: str, other: Precision) -> bool:
-        return grad._passes(objective, label, seconds[label], other)
+        return grad.passes_by_witness(objective, label, seconds[label], other)
 
     has_weight = objective.weights.any() or not objective.weights.size
     tests = GradientJudge(objective, precision).tests(seconds, {}) if has_weight else []
@@ -62,7 +62,7 @@ def _judge(oracle: TangentOracle, reply: Reply, precision: Precision) -> list[Ou
 
 
 def _dense(name: str, got: Any, due: Any) -> Any:
-    is_sparse = isinstance(got, RowSparse) and not caught(grad._widened, name, got, due)
+    is_sparse = isinstance(got, RowSparse) and not caught(grad.widened_gradient, name, got, due)
     return densified(got).astype(got.values.dtype) if is_sparse else got
 
 

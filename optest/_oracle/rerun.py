@@ -72,21 +72,21 @@ class Rerun:
     def at(self, operands: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, np.ndarray]:
         """The first answers, by label. Raises SpecFault outside the function's domain."""
         if not self.has_casts:
-            return {label: plain(one) for label, one in arrays_of(self._call(operands, attrs)).items()}
+            return {label: plain(one) for label, one in arrays_of(self.call(operands, attrs)).items()}
         if not (followed := follow(Trace(), self.function, operands, attrs, self.dtypes)):
             raise self.source.fault("cannot be followed at these inputs")
         return {label: answers[0].values for label, answers in followed.answers.items()}
 
     @cached_property
     def _as_written(self) -> dict[str, Any]:
-        return self._call(self.operands, self.case.attrs)
+        return self.call(self.operands, self.case.attrs)
 
     @cached_property
     def _is_trusted(self) -> bool:
         """Tests show that the built-in specs lose nothing, which spares most cases a trace."""
         return BUILTIN_FOLDER in self.source.place.file.parents
 
-    def _call(self, operands: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
+    def call(self, operands: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
         return dict(self.function(map_operands(widen, operands), attrs))
 
     def _loses_precision(self) -> bool:

@@ -28,7 +28,7 @@ from optest._oracle.tangent_lines import NEAREST, Outputs, moved
 from optest._oracle.witness import witness_of
 from optest._trace.arithmetic import SAFETY
 from optest._trace.array import Trace, Traced, Untraceable
-from optest._trace.run import Followed, _choices, follow
+from optest._trace.run import Followed, choices_of, follow
 from optest._trace.tangents import Tangents
 
 _TANGENT = "tangent "  # Before an input's name, among the operands.
@@ -163,7 +163,7 @@ class Pushed(_Derivative):
         with tangents.pushing():
             returned = self.primal.function(with_arrays(inputs, arrays.values()), attrs)
             outputs = arrays_of({name: returned[name] for name in self.case.spec.grad_outputs})
-            outputs = {label: trace.lift(_choices(one)[0]) for label, one in outputs.items()}
+            outputs = {label: trace.lift(choices_of(one)[0]) for label, one in outputs.items()}
             found = {label: tangents.of(one) for label, one in outputs.items()}
         self._has_shift = tangents.has_shift
         if trace.lossy_line:
@@ -340,7 +340,7 @@ class TangentOracle(Oracle):
             point = moved(objective.point, side * _STEPS[0] * NEAREST, self.lines[REAL].direction)
             with suppress(SpecFault, ValueError):  # The step left the domain, or changed a shape.
                 answers = arrays_of(
-                    reference._call(with_arrays(reference.operands, point.values()), self.case.attrs)
+                    reference.call(with_arrays(reference.operands, point.values()), self.case.attrs)
                 )
                 tensors = (
                     Expected(self.case, one.label, answers[one.label], one.dtype)

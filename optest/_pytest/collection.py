@@ -107,6 +107,7 @@ class SpecCollection:
             run = self.stack.enter_context(Run(settings, Waivers(option.optest_waivers)))
             units = self._units(run, has_all) if has_specs else []
         session.stash[RUN] = run
+        items[:] = [item for item in items if not isinstance(item, UnitItem) or _is_named(run, item.unit)]
         units = [unit for unit in units if unit not in collected]
         items += session.genitems(UnitCollector.from_parent(session, name=_HOME, nodeid=_HOME, units=units))
 
@@ -156,6 +157,11 @@ class SpecCollection:
             )
         if self.config.option.optest_backend and not (self.has_checked or self.config.option.collectonly):
             terminalreporter.write_line("optest: no spec or OpTest was among the tests that ran", yellow=True)
+
+
+def _is_named(run: Run, unit: Unit) -> bool:
+    """An optional dtype makes a test only for a backend that names it."""
+    return unit.dtype in run.dtypes_of(run.catalogue[unit.op])
 
 
 def _is_spec(path: Path) -> bool:

@@ -47,10 +47,10 @@ def _call(
     else:
         numbers = [one if isinstance(one, int | float) else None for one in inputs]
         result = _elementwise(trace, ufunc, operands, numbers)
-    return result if out is None else _stored(trace, result, out[0], where)
+    return result if out is None else written_into(trace, result, out[0], where)
 
 
-def _stored(trace: Trace, result: Any, out: Any, where: Any = True) -> Any:
+def written_into(trace: Trace, result: Any, out: Any, where: Any = True) -> Any:
     if not isinstance(out, Traced):  # The caller may go on with what is returned, as after `plain += traced`.
         if out.dtype not in WIDE:
             np.copyto(out, result, "unsafe", bare(where))

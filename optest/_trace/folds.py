@@ -14,7 +14,7 @@ from optest._trace.noise import Exact
 from optest._trace.tape import scaled
 
 _IDENTITIES: dict[np.ufunc, float] = {np.add: 0.0, np.multiply: 1.0, np.logaddexp: -np.inf}
-_EXTREMES: dict[np.ufunc, float] = {
+EXTREMES: dict[np.ufunc, float] = {
     np.maximum: -np.inf,
     np.fmax: -np.inf,
     np.minimum: np.inf,
@@ -43,7 +43,7 @@ def _by_place(places: np.ndarray, size: int) -> Groups:
     def fold(ufunc: np.ufunc, terms: np.ndarray) -> np.ndarray:
         if ufunc is np.add:
             return sums_by_place(places, terms, size)
-        results = np.full(size, (_IDENTITIES | _EXTREMES)[ufunc], terms.dtype)
+        results = np.full(size, (_IDENTITIES | EXTREMES)[ufunc], terms.dtype)
         ufunc.at(results, places, terms)
         return results
 
@@ -51,16 +51,16 @@ def _by_place(places: np.ndarray, size: int) -> Groups:
 
 
 def _folded(trace: Trace, ufunc: np.ufunc, operand: Traced, groups: Groups) -> Any:
-    if ufunc not in _IDENTITIES and ufunc not in _EXTREMES:
+    if ufunc not in _IDENTITIES and ufunc not in EXTREMES:
         raise Untraceable
     rounding, (fold, spread, count, may_repeat), shape = (
         trace.at(operand.storage.dtypes),
         groups,
         operand.values.shape,
     )
-    terms = operand.values if ufunc in _EXTREMES else rounding.rounded(operand.values)
+    terms = operand.values if ufunc in EXTREMES else rounding.rounded(operand.values)
     result = fold(ufunc, terms)
-    role: Role = "peak" if ufunc in _EXTREMES else ""
+    role: Role = "peak" if ufunc in EXTREMES else ""
     if ufunc is np.add:
         role = "exp sum" if operand.role == "exp" else "sum"
     slope = _slope(trace, ufunc, rounding, terms, result, groups) if trace.is_taped([operand]) else None
@@ -128,7 +128,7 @@ def _reduce(
     if rest.keys() - {"initial"}:
         raise Untraceable
     if where is not True:
-        operand = trace.lift(np.where(where, operand, (_IDENTITIES | _EXTREMES)[ufunc]))
+        operand = trace.lift(np.where(where, operand, (_IDENTITIES | EXTREMES)[ufunc]))
     ndim = operand.values.ndim
     axes = normalize_axis_tuple(range(ndim) if axis is None or not ndim else axis, ndim)
     groups = _along(operand.values.shape, axes, {ufunc: rest["initial"]} if rest else {})
@@ -176,7 +176,7 @@ def _accumulate(trace: Trace, ufunc: np.ufunc, array: Any, axis: int = 0, dtype:
         return trace.result(ufunc.accumulate(operand.values, axis), [operand])
     axis = normalize_axis_index(axis, operand.values.ndim)
     counts = np.arange(1, operand.values.shape[axis] + 1).reshape(-1, *[1] * (operand.values.ndim - 1 - axis))
-    if ufunc in _EXTREMES:
+    if ufunc in EXTREMES:
         trace.has_tie = True
         leads = (operand.values == ufunc.accumulate(operand.values, axis)) | np.isnan(operand.values)
         return np.take_along_axis(operand, np.maximum.accumulate(leads * (counts - 1), axis), axis)

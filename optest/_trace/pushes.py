@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from optest._base.dtypes import is_float
 from optest._trace.array import Trace, Traced, Untraceable, bare, dtypes_of
-from optest._trace.folds import _EXTREMES
+from optest._trace.folds import EXTREMES
 from optest._trace.noise import EXACT, Exact
 from optest._trace.products import PRODUCTS
 from optest._trace.slopes import slope_of
@@ -109,7 +109,7 @@ def _call(known: Known, step: Step, ufunc: np.ufunc, *inputs: Any, **keywords: A
             terms = [np.conjugate(one) for _, one in tangents]
         elif ufunc is np.divide and tangents and tangents[-1][0]:  # The slope alone may underflow.
             terms = [_total(_times(one, -result if at else 1.0) for at, one in tangents) / inputs[1]]
-        elif ufunc in _EXTREMES and len(tangents) == 2:  # Kernels blend the two, so both sizes count.
+        elif ufunc in EXTREMES and len(tangents) == 2:  # Kernels blend the two, so both sizes count.
             first, second = (one for _, one in tangents)
             terms = [second, (first - second) * _slope(known.trace, ufunc, 0, result, inputs)]
         else:
@@ -164,7 +164,7 @@ def _bincount(known: Known, step: Step, places: Any, weights: Any = None, minlen
 
 def _folded(known: Known, ufunc: np.ufunc, operand: Any, result: Any, add_up: Step, spread: Step) -> Any:
     """The tangent of a fold. `spread` takes each result back to its terms."""
-    if (tangent := known.of(operand)) is None or (known.holds_shifts and ufunc in _EXTREMES):
+    if (tangent := known.of(operand)) is None or (known.holds_shifts and ufunc in EXTREMES):
         return None
     if ufunc is np.add:
         return add_up(tangent)
@@ -172,7 +172,7 @@ def _folded(known: Known, ufunc: np.ufunc, operand: Any, result: Any, add_up: St
         return add_up(tangent * np.exp(operand - spread(result)))
     if ufunc is np.multiply and operand.values.all():
         return result * add_up(tangent / operand)
-    if ufunc not in _EXTREMES:
+    if ufunc not in EXTREMES:
         raise Untraceable
     wins = operand.values == spread(result.values)
     return add_up(np.where(wins, tangent, 0.0)) / np.maximum(add_up(wins * 1.0), 1)
@@ -228,12 +228,12 @@ def _at(known: Known, step: Step, ufunc: np.ufunc, target: Any, key: Any, source
     own, given = known.of(target), known.of(source)
     if not isinstance(target, Traced) or (own is None and given is None):
         return step(ufunc, target, key, source)
-    if ufunc not in (np.add, np.subtract, *_EXTREMES):
+    if ufunc not in (np.add, np.subtract, *EXTREMES):
         raise Untraceable
     before, key = target.values.copy(), bare(key)
     step(ufunc, target, key, source)
     tangent, added = np.zeros_like(target) if own is None else own.copy(), 0.0 if given is None else given
-    if ufunc in _EXTREMES:
+    if ufunc in EXTREMES:
         stays, wins = before == target.values, bare(source) == target.values[key]
         winners, tangent = stays * 1.0, np.where(stays, tangent, 0.0)
         np.add.at(winners, key, wins)
@@ -248,7 +248,7 @@ def _at(known: Known, step: Step, ufunc: np.ufunc, target: Any, key: Any, source
 def _accumulate(
     known: Known, step: Step, ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None
 ) -> Any:
-    if (tangent := known.of(array)) is None or ufunc in _EXTREMES:  # Those only pick elements.
+    if (tangent := known.of(array)) is None or ufunc in EXTREMES:  # Those only pick elements.
         return Instead(step, ufunc, array, axis, dtype)
     if ufunc is np.multiply and not array.values.all():
         return Instead(_running_product, array, axis)

@@ -54,12 +54,14 @@ def follow(
     try:
         with making_traced(trace):
             returned = arrays_of(function(with_arrays(operands, inputs.values()), attrs))
-        answers = {label: [trace.lift(one) for one in _choices(answer)] for label, answer in returned.items()}
+        answers = {
+            label: [trace.lift(one) for one in choices_of(answer)] for label, answer in returned.items()
+        }
     except (SpecFault, Untraceable):
         return None
     return Followed(trace, inputs, answers)
 
 
-def _choices(answer: Any) -> list[Any]:
+def choices_of(answer: Any) -> list[Any]:
     answers = answer.answers if isinstance(answer, AnyOf) else [answer]
     return [one.data if isinstance(one, Masked | np.ma.MaskedArray) else one for one in answers]

@@ -16,7 +16,7 @@ import numpy as np
 
 from optest._trace import pushes
 from optest._trace.array import FUNCTION_RULES, UFUNC_RULES, Trace, Traced, Untraceable
-from optest._trace.elementwise import _stored
+from optest._trace.elementwise import written_into
 from optest._trace.functions import combined
 from optest._trace.tape import Cells, Tape
 
@@ -139,7 +139,9 @@ def _with_push(rule: Callable[..., Any], push: Any, trace: Trace, *arguments: An
     if (out := keywords.pop("out", None)) is None:
         return tangents.push(push, partial(rule, trace), *arguments, **keywords)
     where = keywords.pop("where", True)  # The tangent needs the operands as they were before the write.
-    return _stored(trace, tangents.push(push, partial(rule, trace), *arguments, **keywords), out[0], where)
+    return written_into(
+        trace, tangents.push(push, partial(rule, trace), *arguments, **keywords), out[0], where
+    )
 
 
 UFUNC_RULES.update({key: partial(_with_push, UFUNC_RULES[key], one) for key, one in pushes.OF_UFUNCS.items()})

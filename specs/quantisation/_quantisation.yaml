@@ -1,7 +1,7 @@
 inputs:
   x: {}
   scale: {range: [2 ** -8, 2 ** -3]}
-  zero_point: {dtype: int8}
+  zero_point: {dtype: int8, special: false}
 attrs:
   axis: {type: int, default: null}
 cases:

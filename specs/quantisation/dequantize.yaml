@@ -25,10 +25,10 @@ cases:
     extents: {c: [0, 1025]}
   - name: every_value_of_e4m3
     inputs: {x: {shape: [257], dtype: float8_e4m3fn}, scale: [], zero_point: {value: 0, dtype: float8_e4m3fn}}
-    values: {only: [wide, nonfinite]}
+    values: {only: nonfinite}
   - name: every_value_of_e5m2
     inputs: {x: {shape: [257], dtype: float8_e5m2}, scale: [], zero_point: {value: 0, dtype: float8_e5m2}}
-    values: {only: [wide, nonfinite]}
+    values: {only: nonfinite}
   - name: every_value_of_e2m1
     inputs: {x: {shape: [17], dtype: float4_e2m1fn}, scale: [], zero_point: {value: 0, dtype: float4_e2m1fn}}
     values: {only: wide}

@@ -11,10 +11,12 @@ from optest._backend.lookup import load_backend
 from optest._backend.target import Target
 from optest._base.dtypes import DEFAULT_DTYPES, FLOATS
 from optest._base.errors import UsageError
+from optest._cases.domain import with_dtypes
 from optest._checks import Check, grad, grad2, jvp, output
 from optest._engine.pool import spread
 from optest._engine.run import Run, Unit
 from optest._engine.settings import chosen_checks
+from optest._spec.catalogue import stated_dtypes
 from optest._spec.model import Spec
 from optest._tools.audit.derivatives import spec_derivatives
 from optest._tools.audit.kernels import backend_answer, spec_gradients, spec_outputs
@@ -54,7 +56,7 @@ def _fate_lines(run: Run, op: str) -> Iterator[str]:
 def _fates(run: Run, op: str) -> Iterator[Fate]:
     spec = run.catalogue[op]
     for dtype in _dtypes_of(run, spec):
-        planned = run.cases(Unit(op, dtype))
+        planned = run.cases(Unit(op, dtype), domains=[with_dtypes(spec, _named_dtypes(run, spec))])
         for check in (check for check in _AUDITED if _is_wanted(run, op, check)):
             if cases := [case for case in planned if check.applies(case)]:
                 yield from Audit(cases, check, _sources(run, spec, check)).run()
@@ -66,10 +68,16 @@ def _is_wanted(run: Run, op: str, check: Check) -> bool:
     return check.is_default or any(target.has_own(op, check.role) for target in run.targets)
 
 
-def _dtypes_of(run: Run, spec: Spec) -> list[str]:
+def _named_dtypes(run: Run, spec: Spec) -> Sequence[str]:
     """An optional one counts only if the selection, or a user's own spec, names it."""
-    is_own = spec.op in run.catalogue.own
-    usual = [name for name in FLOATS if name in DEFAULT_DTYPES or is_own]
+    if spec.op not in run.catalogue.own:
+        return run.settings.dtypes
+    inherited = set(spec.all_dtypes).difference(stated_dtypes(spec))
+    return [*run.settings.dtypes, *stated_dtypes(spec), *spec.optional_dtypes - inherited]
+
+
+def _dtypes_of(run: Run, spec: Spec) -> list[str]:
+    usual = [name for name in FLOATS if name in (*DEFAULT_DTYPES, *_named_dtypes(run, spec))]
     chosen = [dtype for dtype in spec.all_dtypes if dtype in (run.settings.dtypes or usual)]
     return chosen if chosen or run.settings.dtypes else spec.all_dtypes
 

@@ -16,9 +16,8 @@ from optest._oracle.defined_tangent import BY_COTANGENT, defined_derivatives
 from optest._oracle.objective import Objective
 from optest._oracle.tangent import TangentOracle, tangent_oracle
 from optest._spec.model import Spec
-from optest._tools.audit import faults
 from optest._tools.audit.calls import HostKernel, KernelAnswer, KernelCall
-from optest._tools.audit.faults import SMALL_SCALE, Fault, on_result
+from optest._tools.audit.faults import SMALL_SCALE, Fault, on_result, shuffled, slightly_scaled, without_tail
 from optest._tools.audit.kernels import numeric_gradient, spec_outputs
 
 
@@ -29,9 +28,9 @@ def derivative_faults(spec: Spec, check: Check, recipes: Sequence[Recipe]) -> It
     results = [*inputs, *cotangent_names(spec.grad_outputs).values()] if is_second else spec.grad_outputs
     for name in results:
         yield Fault("cut from the graph" if is_second else "zeros", name, on_result(name, np.zeros_like))
-        yield Fault("shuffle", name, partial(faults._shuffled, name))
-        yield Fault(SMALL_SCALE, name, on_result(name, partial(faults._slightly_scaled, False)))
-        yield Fault("lost tail", name, on_result(name, faults._without_tail))
+        yield Fault("shuffle", name, partial(shuffled, name))
+        yield Fault(SMALL_SCALE, name, on_result(name, partial(slightly_scaled, False)))
+        yield Fault("lost tail", name, on_result(name, without_tail))
     for name in inputs:
         yield Fault("missing term", name, partial(_without_term, name))
 

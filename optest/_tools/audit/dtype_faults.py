@@ -1,20 +1,41 @@
 """The faults that only complex numbers and the 8- and 4-bit types can have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from optest._base.dtypes import FLOATS, float_of, is_complex, is_float, is_storage, limits_of, widen
+from optest._base.dtypes import (
+    DTYPES,
+    FLOATS,
+    float_of,
+    is_complex,
+    is_float,
+    is_storage,
+    limits_of,
+    optional_among,
+    widen,
+)
+from optest._cases.generated import GeneratedCase
 from optest._cases.recipe import COTANGENT
 from optest._spec.model import Spec
 from optest._tools.audit.calls import HostKernel, KernelAnswer, KernelCall
-from optest._tools.audit.faults import Fault, all_changed, on_operand, on_result
+from optest._tools.audit.faults import Fault, all_changed, given_inputs, on_operand, on_result
 
 
-def complex_faults(spec: Spec, is_gradient: bool, given: list[str]) -> Iterator[Fault]:
-    """`given` names the inputs that some case gives elements."""
-    for name in given:
+def dtype_faults(cases: Sequence[GeneratedCase], is_gradient: bool) -> Iterator[Fault]:
+    """`cases` are those that have this check."""
+    spec, dtype, recipes = cases[0].spec, cases[0].dtype, [case.recipe for case in cases]
+    if is_complex(DTYPES[dtype].host):
+        yield from _complex_faults(spec, is_gradient, given_inputs(recipes))
+    named = {dtype, *(name for recipe in recipes for name in recipe.input_dtypes.values())}
+    named |= optional_among(value for recipe in recipes for value in recipe.attrs.values())
+    if not is_gradient and any(is_storage(DTYPES[name].host) for name in named):
+        yield from _narrow_faults(spec)
+
+
+def _complex_faults(spec: Spec, is_gradient: bool, given: set[str]) -> Iterator[Fault]:
+    for name in (name for name in spec.inputs if name in given):
         yield Fault("lost imaginary part", name, on_operand(name, _real))
     if is_gradient:
         yield Fault("forgotten conjugate", None, _without_conjugate)
@@ -24,7 +45,7 @@ def complex_faults(spec: Spec, is_gradient: bool, given: list[str]) -> Iterator[
         yield Fault("overflow inside", None, lambda kernel, call: kernel(all_changed(call, _by_its_square)))
 
 
-def narrow_faults(spec: Spec) -> Iterator[Fault]:
+def _narrow_faults(spec: Spec) -> Iterator[Fault]:
     for name in spec.outputs:
         yield Fault("double rounding", name, partial(_rounded_twice, name), is_subtle=True)
         yield Fault("wrong saturation", name, on_result(name, _saturated_early))

@@ -48,24 +48,24 @@ def faults_of(spec: Spec, dtype: str, is_gradient: bool, recipes: Sequence[Recip
     is_drawn = spec.random and not spec.reference
     after = [n + AFTER for n, i in spec.inputs.items() if i.mutates and n not in spec.overwrites.values()]
     results = list(spec.grad_inputs) if is_gradient else [*spec.outputs, *after]
-    given = {name for recipe in recipes for name, shapes in recipe.shapes.items() if _has_elements(shapes)}
+    given = given_inputs(recipes)
     for name in [name for name in results if name in given or not is_gradient]:
         yield Fault("zeros", name, on_result(name, np.zeros_like))
         yield Fault("constant", name, on_result(name, _constant))
-        yield Fault("shuffle", name, partial(_shuffled, name))
-        yield Fault(SMALL_SCALE, name, on_result(name, partial(_slightly_scaled, is_drawn)))
+        yield Fault("shuffle", name, partial(shuffled, name))
+        yield Fault(SMALL_SCALE, name, on_result(name, partial(slightly_scaled, is_drawn)))
         if dtype in NARROW_FLOATS and not is_drawn:
             for kind, factor in (("lost row", 0), ("row off by a tenth", 1.1)):
                 yield Fault(kind, name, on_result(name, partial(_with_row_times, factor)), needs_size=True)
             yield Fault("truncation", name, partial(_truncated, name), is_subtle=True, needs_size=True)
-        yield Fault("lost tail", name, on_result(name, _without_tail))
+        yield Fault("lost tail", name, on_result(name, without_tail))
     for name in [*spec.inputs, COTANGENT] if is_gradient else spec.inputs:
         if name not in given and name in spec.inputs:
             gap = f"no case gives {name} any element: add one that does"
             yield Fault("ignored input", name, on_operand(name, np.zeros_like), gap)
             continue
         yield Fault("ignored input", name, on_operand(name, _Frozen()))
-        yield Fault("unread tail", name, on_operand(name, _without_tail))
+        yield Fault("unread tail", name, on_operand(name, without_tail))
         yield Fault("ignored strides", name, partial(_ignoring_strides, name))
     for name, attr in spec.attrs.items():
         if len(attr.choices) != 1 and not (name == "seed" and spec.random):
@@ -76,6 +76,10 @@ def faults_of(spec: Spec, dtype: str, is_gradient: bool, recipes: Sequence[Recip
         yield Fault("dropped NaN", None, _dropping_nan, may_be_convention=True)
     if spec.random and not is_gradient:
         yield Fault("ignored seed", None, _ignoring_seed)
+
+
+def given_inputs(recipes: Sequence[Recipe]) -> set[str]:
+    return {name for recipe in recipes for name, shapes in recipe.shapes.items() if _has_elements(shapes)}
 
 
 def _has_elements(shapes: list[tuple[int, ...]]) -> bool:
@@ -100,7 +104,7 @@ def _constant(array: np.ndarray) -> np.ndarray:
     return np.full_like(array, array.flat[0]) if array.size else array
 
 
-def _shuffled(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+def shuffled(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
     if has_one_law(call.oracle, name):  # Such draws have no order.
         return kernel(call)
     rng = call.case.rng("shuffle")
@@ -111,7 +115,7 @@ def scaled(factor: Any, array: np.ndarray) -> np.ndarray:
     return _unless_overflowing(as_wide(array) * factor, array) if is_float(array.dtype) else array
 
 
-def _slightly_scaled(is_drawn: bool, array: np.ndarray) -> np.ndarray:
+def slightly_scaled(is_drawn: bool, array: np.ndarray) -> np.ndarray:
     if not is_float(array.dtype):
         return array
     return scaled(1 + (_SCALE_OF_DRAWS if is_drawn else small_scale(array.dtype)), array)
@@ -144,7 +148,7 @@ def _truncated(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
     return answer.changed(name, truncate)
 
 
-def _without_tail(array: np.ndarray) -> np.ndarray:
+def without_tail(array: np.ndarray) -> np.ndarray:
     """What a vector loop with no scalar tail leaves, once there is a whole vector."""
     if array.size < LANES or not array.size % LANES:
         return array

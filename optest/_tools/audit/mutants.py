@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from optest._engine.evaluation import Recording, evaluate
 from optest._oracle.oracle import Oracle
 from optest._tools.audit.calls import HostKernel, KernelAnswer, KernelCall
 from optest._tools.audit.derivatives import derivative_faults
+from optest._tools.audit.dtype_faults import dtype_faults
 from optest._tools.audit.faults import LANES, SMALL_SCALE, Fault, faults_of, small_scale
 from optest._tools.audit.probes import probes
 from optest._tools.audit.sharpness import smallest_caught, telling_cases
@@ -101,7 +103,8 @@ class Audit:
         recipes = [case.recipe for case in self.cases]
         if self.is_derivative and self.check.role != GRADIENT:
             return derivative_faults(self.spec, self.check, recipes)
-        return faults_of(self.spec, self.cases[0].dtype, self.is_derivative, recipes)
+        generic = faults_of(self.spec, self.cases[0].dtype, self.is_derivative, recipes)
+        return chain(generic, dtype_faults(self.cases, self.is_derivative))
 
     def _measure(self) -> None:
         fates = [fate for fate in self.fates if fate.fault == SMALL_SCALE and self.spec.reference]

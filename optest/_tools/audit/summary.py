@@ -46,9 +46,10 @@ def describe_sharpness(fates: Sequence[Fate]) -> Iterator[str]:
     if dtypes:
         heading = "smallest uniform error caught"
         width = max(map(len, [heading, *rows]))
-        yield f"{heading:<{width}}" + "".join(f"{dtype:>10}" for dtype in dtypes)
+        room = {dtype: max(len(dtype), 8) + 2 for dtype in dtypes}
+        yield f"{heading:<{width}}" + "".join(f"{dtype:>{room[dtype]}}" for dtype in dtypes)
         for title, row in rows.items():
-            yield f"{title:<{width}}" + "".join(f"{_error(row.get(dtype)):>10}" for dtype in dtypes)
+            yield f"{title:<{width}}" + "".join(f"{_error(row.get(one)):>{room[one]}}" for one in dtypes)
 
 
 def _error(size: float | None) -> str:
