@@ -10,6 +10,10 @@ from planting import assert_passes, backend_of, first_failure
 
 import optest
 from optest._cases.ids import parse_id
+from optest._oracle.lines import Pointwise
+from optest._oracle.objective import objective_of
+from optest._oracle.oracle import Oracle
+from optest._oracle.slopes import refinements
 from optest._spec.catalogue import Catalogue
 from optest._trace.array import Trace
 from optest._trace.run import follow
@@ -161,3 +165,15 @@ def test_a_spec_that_only_inherits_complex_dtypes_is_not_linted_in_them(tmp_path
     text = "op: root\nextends: exp\nreference: ref.py:root\n"
     assert optest_command("lint", write(tmp_path / "root.yaml", text)).status == 0
     assert optest_command("lint", write(tmp_path / "root.yaml", text + "dtypes: [complex64]\n")).status == 2
+
+
+def test_differences_take_no_slope_from_a_step_past_a_branch_point():
+    objective = objective_of(
+        Oracle(parse_id(Catalogue(), "pow/same_shape/complex128/lead=15x,n=31,values=tiny"))
+    )
+    x, y = (objective.point[name].reshape(-1) for name in "xy")
+    with np.errstate(all="ignore"):
+        *_, slopes = refinements(Pointwise(objective, "x"))
+    right = (objective.weights * y * x ** (y - 1)).real
+    assert np.isfinite(slopes.value).mean() > 0.5
+    assert not (np.abs(slopes.value - right) > 100 * (slopes.error + slopes.kink)).any()

@@ -93,7 +93,9 @@ def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
         truncation = row_sums(np.abs(weights * (slope - (far_ahead - far_behind) / 4)))
         bend = 2 * (ahead + behind - 2 * centre) - (far_ahead + far_behind - 2 * centre) / 2
         kink = row_sums(np.abs(weights * bend))
-        tolerable = 0.05 * row_sums(np.abs(terms)) + kink / 64 + SAFETY * error * terms.shape[1] ** 0.5
+        # What looks like a kink along a complex input is a step that has gone past a branch point.
+        of_kink = 0 if np.iscomplexobj(lines.point[lines.label]) else kink / 64
+        tolerable = 0.05 * row_sums(np.abs(terms)) + of_kink + SAFETY * error * terms.shape[1] ** 0.5
         value = np.where((truncation <= tolerable) & np.isfinite(kink), value, np.nan)
         error = error + truncation
     else:

@@ -16,12 +16,12 @@ def power(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
 
 
 def _of_complex(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
-    out = np.exp(y * np.log(np.where(x == 0, 1, x)))
-    is_one = ((x == 1) | (y == 0)) & np.isnan(out)
+    out = np.power(np.where(x == 0, 1, x), y)
+    is_one = ((x == 1) | (y == 0)) & (np.isnan(x) | np.isnan(y))
     if not (is_one | (x == 0)).any():
         return out
     careful = np.where(is_one, 1, np.where(x == 0, 0, out))
-    return AnyOf(np.ma.masked_array(careful, (x == 0) & ~(y.real > 0)), np.where(x == 0, np.nan, out))
+    return AnyOf(np.ma.masked_array(careful, (x == 0) & ~(y.real > 0)), np.where(is_one | (x == 0), np.nan, out))
 
 
 def with_natural_exponents(rng: np.random.Generator, inputs: dict[str, Any], attrs: Any) -> dict[str, Any]:
