@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, ClassVar, Literal, TypeAlias
@@ -62,12 +62,22 @@ class Adapter(optest.Backend):
     _families_in: ClassVar[str]  # The package of those modules.
     _table_options: ClassVar[Mapping[str, Any]]  # For the tables alone: kernels added later promise less.
     _gaps: ClassVar[re.Pattern[str]]  # The library's words for a kernel that it lacks.
+    _all_dtypes: ClassVar[Sequence[str]]  # That the library has, the optional ones included.
 
-    def __init__(self, name: str, *, on_cpu: bool, ops: Literal["all", "none"], **options: Any) -> None:
+    def __init__(
+        self,
+        name: str,
+        *,
+        on_cpu: bool,
+        ops: Literal["all", "none"],
+        all_dtypes: bool = False,
+        **options: Any,
+    ) -> None:
         if ops not in ("all", "none"):
             raise ValueError(f"ops takes 'all' or 'none', not {ops!r}")
         super().__init__(name, **options)
         self._on_cpu = on_cpu
+        self._table_dtypes = {"dtypes": self._all_dtypes} if all_dtypes else {}
         if ops == "all":
             for family in modules_of(self._families_in):
                 self._register_family(vars(family), overridden=options)
@@ -75,7 +85,7 @@ class Adapter(optest.Backend):
     def _register_family(self, tables: Mapping[str, Any], overridden: Collection[str]) -> None:
         random_kernels = tables.get("RANDOM_KERNELS", {})
         for op, kernel in (tables.get("KERNELS", {}) | random_kernels).items():
-            ours = {**self._table_options, **tables.get("OPTIONS", {}).get(op, {})}
+            ours = {**self._table_options, **self._table_dtypes, **tables.get("OPTIONS", {}).get(op, {})}
             if not self._on_cpu and op in tables.get("UNORDERED", ()):
                 ours["deterministic"] = False
             options = {key: value for key, value in ours.items() if key not in overridden}

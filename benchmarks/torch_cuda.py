@@ -2,4 +2,4 @@
 
 from optest.backends.torch_backend import TorchBackend
 
-backend = TorchBackend("torch-cuda", device="cuda")
+backend = TorchBackend("torch-cuda", device="cuda", all_dtypes=True)

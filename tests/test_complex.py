@@ -177,3 +177,12 @@ def test_differences_take_no_slope_from_a_step_past_a_branch_point():
     right = (objective.weights * y * x ** (y - 1)).real
     assert np.isfinite(slopes.value).mean() > 0.5
     assert not (np.abs(slopes.value - right) > 100 * (slopes.error + slopes.kink)).any()
+
+
+def test_pytest_makes_no_item_for_a_dtype_that_no_backend_names(pytester):
+    write(pytester.path / "root.yaml", "op: root\nextends: exp\n")
+    backend = "import optest\nbackend = optest.Backend('mine', dtypes=['complex64'])\nbackend.op('root')(abs)"
+    write(pytester.path / "mine.py", backend)
+    listing = pytester.runpytest_subprocess("--optest-backend=mine.py", "--collect-only", "-q", "root.yaml")
+    assert "root[float32]" in listing.stdout.str() and "root[complex64]" in listing.stdout.str()
+    assert "root[complex128]" not in listing.stdout.str()

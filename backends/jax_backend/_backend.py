@@ -21,7 +21,8 @@ class JaxBackend(Adapter):
     """JAX on `device`. With `ops="none"` it has no kernels, and passes JAX arrays to yours."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False, "dtypes": ALL_NAMES}
+    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
+    _all_dtypes = ALL_NAMES
     _gaps = re.compile(
         r"Unsupported dtype \w+"
         r"|Differentiation rule for '\w+' not implemented"

@@ -8,4 +8,4 @@ from optest.backends.onnxruntime_backend._backend import OnnxRuntimeBackend  # n
 
 __all__ = ["OnnxRuntimeBackend", "backend"]
 
-backend = OnnxRuntimeBackend("onnxruntime")
+backend = OnnxRuntimeBackend("onnxruntime", all_dtypes=True)

@@ -30,7 +30,8 @@ class OnnxRuntimeBackend(Adapter):
     """ONNX Runtime on one execution provider, which is never let to fall back to the CPU."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False, "dtypes": _DTYPES}
+    _table_options: ClassVar = {"rejects": _REFUSALS, "in_place": False}
+    _all_dtypes = _DTYPES
     _gaps = re.compile(
         r"(Could not find an implementation|Failed to find kernel) for \S+"
         r"|Type 'tensor\(\w+\)' of input parameter \(\w+\) of operator \(\w+\)(?= .* is invalid)"

@@ -13,4 +13,4 @@ from optest.backends.paddle_backend._backend import PaddleBackend  # noqa: E402
 
 __all__ = ["PaddleBackend", "backend"]
 
-backend = PaddleBackend("paddle")
+backend = PaddleBackend("paddle", all_dtypes=True)

@@ -35,7 +35,8 @@ class PaddleBackend(Adapter):
     """Paddle on `device`. With `ops="none"` it has no kernels, and passes Paddle tensors to yours."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS, "dtypes": _DTYPES}
+    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
+    _all_dtypes = _DTYPES
     _gaps = re.compile(
         r"The kernel (with key \(.*?\) of kernel )?`\w+` is not registered"
         r"|'epsilon' in Op\(LayerNorm\) should be between0.0 and 0.001"

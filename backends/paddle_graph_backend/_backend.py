@@ -8,7 +8,6 @@ import numpy as np
 
 import optest
 from optest.backends._adapter import Kernel, unsupported_if
-from optest.backends._precision import USUAL_NAMES
 from optest.backends._trees import leaves, map_leaves, with_leaves
 from optest.backends.paddle_backend import PaddleBackend
 
@@ -19,12 +18,7 @@ import paddle  # After the adapter, which says how to install it.
 class GraphBackend(PaddleBackend):
     """Its tensors are eager ones, which are fed to a program and fetched from it."""
 
-    _table_options: ClassVar = {
-        **PaddleBackend._table_options,
-        "strided": False,
-        "in_place": False,
-        "dtypes": USUAL_NAMES,
-    }
+    _table_options: ClassVar = {**PaddleBackend._table_options, "strided": False, "in_place": False}
     _gaps = re.compile(
         rf"{PaddleBackend._gaps.pattern}"
         r"|The data type of '\w+' in \w+ must be \[.*?\], but received \w+"

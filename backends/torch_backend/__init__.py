@@ -8,4 +8,4 @@ from optest.backends.torch_backend._backend import TorchBackend  # noqa: E402
 
 __all__ = ["TorchBackend", "backend"]
 
-backend = TorchBackend("torch")
+backend = TorchBackend("torch", all_dtypes=True)

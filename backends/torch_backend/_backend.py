@@ -39,7 +39,8 @@ class TorchBackend(Adapter):
     """PyTorch on `device`. With `ops="none"` it has no kernels, and passes torch tensors to yours."""
 
     _families_in = __package__
-    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS, "dtypes": DTYPES}
+    _table_options: ClassVar = {"strided": True, "rejects": _REFUSALS}
+    _all_dtypes = DTYPES
     _gaps = re.compile(
         r"\S+ not implemented for '\w+'"
         r"|\w+\(\): does not support bool input"

@@ -21,7 +21,9 @@ def _of_complex(x: np.ndarray, y: np.ndarray) -> np.ndarray | AnyOf:
     if not (is_one | (x == 0)).any():
         return out
     careful = np.where(is_one, 1, np.where(x == 0, 0, out))
-    return AnyOf(np.ma.masked_array(careful, (x == 0) & ~(y.real > 0)), np.where(is_one | (x == 0), np.nan, out))
+    return AnyOf(
+        np.ma.masked_array(careful, (x == 0) & ~(y.real > 0)), np.where(is_one | (x == 0), np.nan, out)
+    )
 
 
 def with_natural_exponents(rng: np.random.Generator, inputs: dict[str, Any], attrs: Any) -> dict[str, Any]:

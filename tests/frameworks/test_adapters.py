@@ -208,3 +208,12 @@ def test_shipped_waivers_apply_only_when_named(tmp_path):
     status, results = run(tmp_path, "onnxruntime", "pow", "int64", "--effort", "quick")
     assert status == 1
     assert "waived" not in {result["status"] for result in results}
+
+
+@pytest.mark.parametrize("name", EAGER)
+def test_an_adapter_of_your_own_gets_the_optional_dtypes_only_if_it_asks(name):
+    def takes_float8(backend):
+        return "float8_e4m3fn" in backend._registered["cast", "forward"].options.dtypes
+
+    assert not takes_float8(make(name))
+    assert takes_float8(make(name, all_dtypes=True)) and takes_float8(load(name))
