@@ -99,7 +99,7 @@
    reason: *power}
 - {<<: *cpu, op: [fmod, remainder], dtype: float16, check: grad, tensor: y, non_finite: true,
    reason: "Accuracy: the quotient overflows float16 before it is scaled"}
-- {<<: *cpu, op: logcumsumexp, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {values: *far},
+- {<<: *cpu, op: logcumsumexp, dtype: [float16, bfloat16], check: [grad, grad2], symptom: values, properties: {values: *far},
    reason: "Accuracy: backward rounds a large logarithm, and then takes its exponential"}
 - {<<: *cpu, op: adamw_, dtype: float16, check: output, symptom: values, tensor: param,
    properties: {values: [zeros, few_zeros, zero_one, halves, tiny, large, wide]},
@@ -116,7 +116,7 @@
 - {<<: *cpu, op: erf, dtype: bfloat16, check: output, symptom: values, properties: {values: [tiny, wide, extreme]},
    reason: &near_zero "Accuracy: the vector loop has an absolute error of 2e-7 near 0"}
 - {<<: *cpu, op: erf, dtype: bfloat16, check: output, symptom: values, properties: *many, reason: *near_zero}
-- {<<: *cpu, op: celu, dtype: float64, check: grad, symptom: values, properties: {alpha: "!=1"}, max_budget: 1e8,
+- {<<: *cpu, op: celu, dtype: float64, check: [grad, jvp, grad2], symptom: values, properties: {alpha: "!=1"}, max_budget: 1e8,
    reason: "Accuracy: backward takes alpha as float32"}
 
 # Complex numbers
@@ -133,3 +133,23 @@
 # Bad calls that are not refused
 - {<<: *cpu, op: [attention, embedding], check: error, symptom: not refused,
    properties: {case_name: [unequal_lengths, sparse_by_frequency]}, reason: "Lenient: the forward call is accepted"}
+
+# Forward mode and second derivatives
+- {<<: *complex, op: silu, check: jvp, symptom: values, reason: "Defect: a complex tangent is conjugated"}
+- {<<: *cpu, op: logcumsumexp, check: jvp, symptom: values, properties: {values: [large, wide, negative, offset]},
+   reason: "Defect: a tangent is lost if a later element is far larger"}
+- {<<: *cpu, op: logcumsumexp, dtype: [float64, complex128], check: jvp, symptom: values, max_budget: 1e6,
+   reason: "Accuracy: a tangent's divisor has 1e-13 added"}
+- {<<: *cpu, op: logcumsumexp, check: jvp, symptom: IndexError, properties: {elements: 0}, reason: "Defect: an empty axis raises"}
+- {<<: *cpu, op: var, dtype: [float16, bfloat16], check: jvp, symptom: dtype, properties: {elements: 0},
+   reason: "Defect: an empty half input gets a float32 tangent"}
+- {<<: *cpu, op: pow, check: grad2, symptom: values, tensor: y, properties: {values: [zeros, few_zeros, zero_one, halves, integers, ties]},
+   reason: "Defect: the mixed derivative is lost at an exponent of 0"}
+- {<<: *cpu, op: logaddexp, check: grad2, non_finite: true, properties: {values: *far},
+   reason: "Defect: an exponential overflows in the second derivative"}
+- {<<: *cpu, op: embedding, check: grad2, symptom: values, properties: {scale_grad_by_freq: true},
+   reason: "Defect: the second derivative ignores scale_grad_by_freq"}
+- {<<: *cpu, op: embedding, check: grad2, symptom: RuntimeError, properties: {n: 0}, reason: "Defect: no ids raise in the second derivative"}
+- {<<: *cpu, op: [gelu, layer_norm, group_norm, divide, pow], dtype: float16, check: grad2, non_finite: true,
+   reason: &higher "Accuracy: a power or a product leaves the range of float16 before it is scaled"}
+- {<<: *cpu, op: layer_norm, dtype: float16, check: jvp, non_finite: true, reason: *higher}
