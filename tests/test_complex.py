@@ -85,6 +85,11 @@ def test_an_error_counts_against_the_modulus_and_not_against_a_part():
     assert first_failure(off_by(300), "exp", "complex64", effort="quick").symptom == "values"
 
 
+def test_a_nan_in_the_data_may_not_come_out_as_an_infinity():
+    backend = complex_backend("log", lambda x: np.asarray(np.log(np.where(np.isnan(x), 0, x))))
+    assert "values=nan_" in first_failure(backend, "log", "complex64").case
+
+
 def test_a_move_keeps_the_other_part_beside_an_infinity():
     backend = complex_backend("negative", lambda x: np.asarray(x * np.complex64(-1)))
     assert "nan" in first_failure(backend, "negative", "complex64").message

@@ -108,10 +108,10 @@ class Expected:
 
     def _compare(self, got: np.ndarray, budget: Budget, stage: Stage) -> Comparison:
         arithmetic, allowed = budget.arithmetic, stage.allowed
-        share = of_first = _shares(got, self.values, allowed, budget)
+        share = of_first = self._shares(got, self.values, allowed, budget)
         for values in self.alternatives:
             own = 0 if budget.is_all_exact else SAFETY * arithmetic.unit * np.abs(values)
-            share = np.minimum(share, _shares(got, values, np.fmax(allowed, own), budget))
+            share = np.minimum(share, self._shares(got, values, np.fmax(allowed, own), budget))
         if arithmetic.has_narrow_sums:  # Terms that large overflow such a sum, one way or both.
             share = np.where(~np.isfinite(got) & (allowed > arithmetic.largest_sum / 2), 0.0, share)
         comparison = Comparison(got, self.values, allowed, self._specified(share))
@@ -157,11 +157,12 @@ class Expected:
     def _specified(self, share: np.ndarray) -> np.ndarray:
         return share if self.unspecified is None else np.where(self.unspecified, 0.0, share)
 
-
-def _shares(got: np.ndarray, wanted: np.ndarray, allowed: Any, budget: Budget) -> np.ndarray:
-    """An exact op treats each part of a complex number on its own, NaN and infinity included."""
-    largest = float_of(budget.dtype).largest
-    if not (budget.is_all_exact and np.iscomplexobj(wanted)):
-        return share_of_budget(got, wanted, allowed, largest)
-    pairs = (got.real, wanted.real), (got.imag, wanted.imag)
-    return np.asarray(np.maximum(*(share_of_budget(*pair, allowed, largest) for pair in pairs)))
+    def _shares(self, got: np.ndarray, wanted: np.ndarray, allowed: Any, budget: Budget) -> np.ndarray:
+        largest = float_of(budget.dtype).largest
+        if budget.is_all_exact and np.iscomplexobj(wanted):  # Each part counts alone, NaN and infinity too.
+            pairs = (got.real, wanted.real), (got.imag, wanted.imag)
+            return np.asarray(np.maximum(*(share_of_budget(*pair, allowed, largest) for pair in pairs)))
+        share = share_of_budget(got, wanted, allowed, largest)
+        if np.iscomplexobj(wanted) and self.case.values.startswith("nan_"):  # No overflow makes these NaNs.
+            return np.where(np.isnan(wanted) & ~np.isnan(got), np.inf, share)
+        return share

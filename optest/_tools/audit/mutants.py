@@ -254,6 +254,8 @@ def _is_same(got: np.ndarray | None, due: np.ndarray, allowed: float = 0) -> boo
         return False
     if got is due or (is_equal := (got == due) | ((got != got) & (due != due))).all():
         return True
+    if np.iscomplexobj(due):  # Past the range, it is open which parts are infinite and which NaN.
+        is_equal = is_equal | ~(np.isfinite(got) | np.isfinite(due))
     return bool(allowed and (is_equal | (np.abs(as_wide(got) - as_wide(due)) <= allowed)).all())
 
 
