@@ -19,5 +19,10 @@ cases:
     extents: {n: [0, 1025], j: [0, 1025]}
     sweep: {reduce: [sum, prod, mean]}
     dtypes: [complex64, complex128]
+  - name: complex_first_axis
+    inputs: {x: [3, 2], index: [9, 2], src: [9, 2]}
+    attrs: {axis: 0}
+    sweep: {reduce: [sum, prod, mean]}
+    dtypes: [complex64, complex128]
 errors:
   - {name: unknown_reduction, inputs: {x: [3], index: [2], src: [2]}, attrs: {reduce: median}}
