@@ -18,6 +18,7 @@ from optest._trace.tangents import Tangents
 
 QUICK = {"effort": "quick"}
 RNG = np.random.default_rng(0)
+NUMPY = optest.load_backend("numpy")
 
 
 def rounded(values, like):
@@ -201,3 +202,12 @@ def test_the_audit_kills_a_missing_term_and_a_cut_graph(tmp_path):
     assert {fate.status for fate in fates} == {"killed"}
     kinds = Counter((fate.check, fate.fault) for fate in fates)
     assert (kinds["jvp", "missing term"], kinds["grad2", "cut from the graph"]) == (2, 3)
+
+
+@pytest.mark.parametrize("factor", [1, 2])
+def test_a_tangent_may_ignore_both_a_renorm_and_a_scaling_that_only_backward_does(factor):
+    backend = backend_of("embedding", lambda x, weight, **attrs: NUMPY.call("embedding", x, weight, **attrs))
+    backend.tangent("embedding")(lambda dweight, x, weight, **attrs: factor * dweight[x])
+    case = "embedding/renormed/float32/x.dtype=int64,norm_type=0.5,scale_grad_by_freq=true"
+    (result,) = results(backend, "embedding", checks=("jvp",), cases=(case,))
+    assert result.status == ("pass" if factor == 1 else "fail")

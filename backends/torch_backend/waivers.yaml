@@ -47,7 +47,7 @@
 # Crashes and exceptions on valid calls
 - {<<: *cpu, op: group_norm, check: grad, symptom: frozen SIGSEGV, properties: {x.layout: channels_last},
    reason: "Defect: channels-last backward kills the process if x needs no gradient"}
-- {<<: *cpu, op: group_norm, check: grad, symptom: RuntimeError, properties: {weight.layout: absent},
+- {<<: *cpu, op: group_norm, check: [grad, grad2], symptom: RuntimeError, properties: {weight.layout: absent},
    reason: "Defect: backward raises if there is a bias and no weight"}
 - {<<: *cpu, op: dropout, symptom: [dtype, RuntimeError], properties: {elements: 0},
    reason: "Defect: for an empty tensor the mask is not bool, and backward raises"}
@@ -149,7 +149,13 @@
    reason: "Defect: an exponential overflows in the second derivative"}
 - {<<: *cpu, op: embedding, check: grad2, symptom: values, properties: {scale_grad_by_freq: true},
    reason: "Defect: the second derivative ignores scale_grad_by_freq"}
-- {<<: *cpu, op: embedding, check: grad2, symptom: RuntimeError, properties: {n: 0}, reason: "Defect: no ids raise in the second derivative"}
+- {<<: *cpu, op: embedding, check: grad2, symptom: RuntimeError, properties: {n: 0},
+   reason: &no_ids "Defect: no ids raise in the second derivative"}
+- {<<: *cpu, op: embedding, check: grad2, symptom: RuntimeError, properties: {lead: 0}, reason: *no_ids}
+- {<<: *cpu, op: [batch_norm, layer_norm], check: grad2, symptom: [RuntimeError, frozen values],
+   properties: {weight.layout: absent}, reason: "Defect: with a bias and no weight, the second derivative raises or is 0"}
+- {<<: *cpu, op: group_norm, check: jvp, symptom: RuntimeError, properties: {x.layout: channels_last},
+   reason: "Defect: forward mode raises on a channels-last x"}
 - {<<: *cpu, op: [gelu, layer_norm, group_norm, divide, pow], dtype: float16, check: grad2, non_finite: true,
    reason: &higher "Accuracy: a power or a product leaves the range of float16 before it is scaled"}
 - {<<: *cpu, op: layer_norm, dtype: float16, check: jvp, non_finite: true, reason: *higher}

@@ -21,6 +21,8 @@ def cast_grad(dout: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def at_every_turn(rng: Any, inputs: dict[str, Any], attrs: dict[str, Any], *, case_dtype: np.dtype) -> Any:
+    if attrs["dtype"].name not in (*SMALL_FLOATS, "int4", "uint4"):  # The search for a cause tries others.
+        return {}
     return {"x": np.resize(rng.permuted(turning_points(attrs["dtype"], case_dtype)), inputs["x"].shape)}
 
 
