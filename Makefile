@@ -8,6 +8,8 @@ EFFORT ?= quick
 # Those that lean most on a dependency. The known defects are of the pinned versions.
 LOWEST_TESTS ?= $(patsubst %,tests/test_%.py,first_use plugin reports spec_loading vectors kernels_values cupy_held) \
 	$(patsubst %,tests/frameworks/test_%.py,adapters accelerators custom_gradients references)
+# For make frameworks and make cupy-mock, which otherwise take every dtype.
+in_dtypes = $(addprefix --dtype ,$(DTYPES))
 with_waivers = --backend $(1) --waivers $(1)
 on_gpu = $(PYTHON) benchmarks/gpu.py --effort $(EFFORT) --venv "$(GPU_VENV)" \
 	$(if $(WHEELS),--wheels "$(WHEELS)") $(if $(WORKERS),-n $(WORKERS))
@@ -36,7 +38,7 @@ lint: $(VENV)/.installed
 # JAX compiles each primitive for each shape, so every dtype would take half an hour.
 frameworks: export OMP_NUM_THREADS = 1
 frameworks: $(FRAMEWORKS_VENV)/.installed
-	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto \
+	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(in_dtypes) \
 		$(foreach name,torch paddle onnxruntime,$(call with_waivers,$(name)))
 	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(call with_waivers,jax) --dtype float32
 	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
@@ -54,7 +56,7 @@ lowest: $(LOWEST_VENV)/.installed
 	$(LOWEST_VENV)/bin/pytest -q -n auto $(LOWEST_TESTS) -k "not known_defect"
 
 cupy-mock: $(VENV)/.installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/optest run --backend tests/cupy_held.py:compiling --effort $(EFFORT) -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/optest run --backend tests/cupy_held.py:compiling --effort $(EFFORT) -n auto $(in_dtypes)
 
 cupy:
 	$(on_gpu) --no-bench

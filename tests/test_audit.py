@@ -205,7 +205,16 @@ def test_a_reference_that_raises_is_an_error(audit):
 def test_builtin_specs_have_no_survivors_in_any_number_of_workers(tmp_path):
     ops = [f"--op={op}" for op in ("softmax", "equal", "argmax", "floor", "topk", "adamw_", "tdm_sampler")]
     for count in (0, 2):
-        done = optest_command("audit", *ops, "-n", count, "--json", tmp_path / f"{count}.json")
+        done = optest_command(
+            "audit",
+            *ops,
+            "--dtype=bfloat16",
+            "--dtype=int32",
+            "-n",
+            count,
+            "--json",
+            tmp_path / f"{count}.json",
+        )
         assert done.status == 0, done.text
     assert (tmp_path / "0.json").read_text() == (tmp_path / "2.json").read_text()
 

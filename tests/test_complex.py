@@ -191,3 +191,10 @@ def test_pytest_makes_no_item_for_a_dtype_that_no_backend_names(pytester):
     listing = pytester.runpytest_subprocess("--optest-backend=mine.py", "--collect-only", "-q", "root.yaml")
     assert "root[float32]" in listing.stdout.str() and "root[complex64]" in listing.stdout.str()
     assert "root[complex128]" not in listing.stdout.str()
+
+
+def test_a_complex_answer_for_an_output_that_is_stated_to_be_real_is_the_specs_fault(tmp_path):
+    write(tmp_path / "ref.py", "def turn(x):\n    return x * 1j\n")
+    text = "op: turn\nextends: exp\nreference: ref.py:turn\noutputs: {out: {dtype: float32}}\n"
+    done = optest_command("lint", write(tmp_path / "turn.yaml", text))
+    assert done.status == 2 and "is complex, but its dtype is float32" in done.text

@@ -21,11 +21,9 @@ def test_a_sound_spec_has_no_problems(tmp_path):
         ("None", "must return (out), not None"),
         ("x, x", "must be one array, not a tuple"),
         ("{'out': x}", "is no array"),
-        ("x * 1j", "real numbers"),
         ("np.float32(x)", "loses precision at"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Casting complex")
 def test_a_bad_reference_is_one_fault(tmp_path, returns, words):
     done = lint(tmp_path, returns=returns)
     assert done.status == 2
