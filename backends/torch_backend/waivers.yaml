@@ -16,7 +16,7 @@
    symptom: not repeatable, reason: *strided}  # A half type's check also makes the call in float32.
 - {<<: *cpu, op: [fmod, remainder], check: output, non_finite: true,
    reason: "Defect: the vector loop gives NaN where x / y overflows"}
-- {<<: *cpu, op: scatter_reduce, check: grad, symptom: values,
+- {<<: *cpu, op: scatter_reduce, check: [grad, grad2], symptom: values,
    properties: {include_self: false, reduce: [amax, amin]},
    reason: "Defect: an excluded x takes a share of a tie"}
 - {<<: *cpu, op: embedding_bag, check: grad, symptom: values, properties: {scale_grad_by_freq: true},
@@ -156,6 +156,8 @@
    properties: {weight.layout: absent}, reason: "Defect: with a bias and no weight, the second derivative raises or is 0"}
 - {<<: *cpu, op: group_norm, check: jvp, symptom: RuntimeError, properties: {x.layout: channels_last},
    reason: "Defect: forward mode raises on a channels-last x"}
+- {<<: *cpu, op: scatter_reduce, check: grad2, symptom: values, tensor: x, properties: {reduce: prod},
+   reason: "Accuracy: the gradient is divided out of the product, so its own derivative cancels"}
 - {<<: *cpu, op: [gelu, layer_norm, group_norm, divide, pow], dtype: float16, check: grad2, non_finite: true,
    reason: &higher "Accuracy: a power or a product leaves the range of float16 before it is scaled"}
 - {<<: *cpu, op: layer_norm, dtype: float16, check: jvp, non_finite: true, reason: *higher}

@@ -311,7 +311,15 @@ class TangentOracle(Oracle):
             least = np.minimum(least, np.abs(tangent))
         least = np.where(least < 0.5, least * least * NEAREST / 2, least)  # Each order divides by an input.
         largest = float_of(output.dtype).largest if is_float(output.dtype) else np.inf
-        return np.abs(self._slopes) > largest * np.broadcast_to(least, output.shape).ravel()
+        return self._size_of_terms() > largest * np.broadcast_to(least, output.shape).ravel()
+
+    def _size_of_terms(self) -> np.ndarray:
+        """Those of two inputs may cancel in the tangent, but not once one of them is turned round."""
+        lines, size = self.lines[REAL], np.abs(self._slopes)
+        for label in list(lines.direction)[1:]:
+            turned = {**lines.direction, label: -lines.direction[label]}
+            size = np.fmax(size, np.abs(lines.sides(_STEPS[0] * NEAREST, turned)[0]))
+        return np.where(np.isnan(self._slopes), np.nan, size)
 
     @cached_property
     def answers(self) -> dict[str, Any]:

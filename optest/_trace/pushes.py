@@ -76,7 +76,7 @@ def _slope(trace: Trace, ufunc: np.ufunc, position: int, result: Traced, inputs:
     if ufunc is np.logaddexp:
         return np.exp(operand - result)
     if result.is_complex and ufunc in (np.expm1, np.tanh):  # Unlike a real result, it never settles at ±1.
-        return result + 1 if ufunc is np.expm1 else 1 - result * result
+        return result + 1 if ufunc is np.expm1 else (1 + result) * (1 - result)
     if ufunc is np.tanh:  # As (1 + y)·(1 - y), whose own slope cancels near 0.
         slope = 2 / (1 + np.exp(-2 * operand)) * (2 / (1 + np.exp(2 * operand)))
         return slope * np.asarray(rounding.recovered(slope, 2 * result.values**2))
