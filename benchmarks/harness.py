@@ -14,8 +14,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from optest._base.dtypes import DEFAULT_DTYPES
+
 ONNX = [sys.executable, str(Path(__file__).with_name("onnx_node_tests.py"))]
-OPTEST = [sys.executable, "-m", "optest", "run"]
+RUN = [sys.executable, "-m", "optest", "run"]
+OPTEST = [*RUN, *(f"--dtype={name}" for name in DEFAULT_DTYPES)]
 SAMPLE = ["--op=[r-s]*"]  # About a fifth of the catalogue.
 SPEC = """
 op: {op}
@@ -120,7 +123,7 @@ def growth(folder: Path) -> Iterator[Row]:
             (home / f"{op}.yaml").write_text(SPEC.format(op=op, cases=entries))
         (home / "scaled.py").write_text(BACKEND.format(ops=ops))
         options = [f"--backend={home}/scaled.py", f"--specs={home}", f"--op={chosen}"]
-        return cost(*OPTEST, *options, "--dtype=float32", "--effort=quick")
+        return cost(*RUN, *options, "--dtype=float32", "--effort=quick")
 
     for noun, key, size in [("specs", "specs", 50), ("cases", "cases", 500), ("elements", "rows", 2000)]:
         small, large = run(**{key: size}), run(**{key: 10 * size})
