@@ -262,3 +262,9 @@ def test_the_faults_of_optional_dtypes_are_killed(tmp_path, op, dtypes, kinds):
     faults = json.loads((tmp_path / "audit.json").read_text())["faults"]
     assert done.status == 0
     assert kinds <= {kind for _, kind, _ in having("killed", faults)}
+
+
+def test_an_input_whose_dtypes_include_that_of_another_is_audited(audit):
+    spec = changed("{optional: true}", "{optional: true, dtype: [{like: x}, float64]}", SPEC)
+    _, faults = audit(spec, "--effort", "quick")
+    assert ("output", "ignored input", "shift") in having("killed", faults)

@@ -77,7 +77,7 @@ def _named_dtypes(run: Run, spec: Spec) -> Sequence[str]:
 
 
 def _dtypes_of(run: Run, spec: Spec) -> list[str]:
-    usual = [name for name in FLOATS if name in (*DEFAULT_DTYPES, *_named_dtypes(run, spec))]
+    usual = FLOATS.keys() & {*DEFAULT_DTYPES, *_named_dtypes(run, spec)}
     chosen = [dtype for dtype in spec.all_dtypes if dtype in (run.settings.dtypes or usual)]
     return chosen if chosen or run.settings.dtypes else spec.all_dtypes
 

@@ -30,7 +30,7 @@ def dtype_faults(cases: Sequence[GeneratedCase], is_gradient: bool) -> Iterator[
         yield from _complex_faults(spec, is_gradient, given_inputs(recipes))
     named = {dtype, *(name for recipe in recipes for name in recipe.input_dtypes.values())}
     named |= optional_among(value for recipe in recipes for value in recipe.attrs.values())
-    if not is_gradient and any(is_storage(DTYPES[name].host) for name in named):
+    if not is_gradient and any(is_storage(DTYPES[name].host) for name in named & DTYPES.keys()):
         yield from _narrow_faults(spec)
 
 
