@@ -19,6 +19,22 @@ def _from_tanh(rounding: Exact, y: Any, x: Any) -> Any:
     return slope * rounding.recovered(slope, 2 * y * y)
 
 
+def _from_tan(rounding: Exact, y: Any, x: Any) -> Any:
+    """Away from the real axis y nears ±i, and so 1 + y² cancels."""
+    return rounding.shifted(1 + y * y, 2 * np.abs(y * y)) if np.iscomplexobj(x) else 1 + y * y
+
+
+def _over_squares(own: Any, other: Any) -> Any:
+    length = np.hypot(own, other)
+    return own / length / length
+
+
+def _digamma(rounding: Exact, y: Any, x: Any) -> Any:
+    from scipy.special import psi  # Whoever calls gammaln has imported SciPy. Others need not.
+
+    return psi(x)
+
+
 def _from_logistic(rounding: Exact, y: Any, x: Any) -> Any:
     rest = 1 / (1 + np.exp(x))
     return y * rest * rounding.recovered(rest, y)
@@ -77,18 +93,26 @@ _SLOPES: dict[str, tuple[Slope | float, ...]] = {
     "logaddexp": _either(_share),
     "sin": (lambda _, y, x: np.cos(x),),
     "cos": (lambda _, y, x: -np.sin(x),),
-    "tan": (lambda _, y, x: 1 + y * y,),
+    "tan": (_from_tan,),
+    "arcsin": (lambda _, y, x: 1 / np.sqrt((1 - x) * (1 + x)),),
+    "arccos": (lambda _, y, x: -1 / np.sqrt((1 - x) * (1 + x)),),
     "arctan": (lambda _, y, x: 1 / (1 + x * x),),
+    "arctan2": (lambda _, y, a, b: _over_squares(b, a), lambda _, y, a, b: -_over_squares(a, b)),
     "sinh": (lambda _, y, x: np.cosh(x),),
     "cosh": (lambda _, y, x: np.sinh(x),),
     "tanh": (_from_tanh,),
+    "arcsinh": (lambda _, y, x: 1 / np.sqrt(1 + x * x),),
+    "arccosh": (lambda _, y, x: 1 / (np.sqrt(x - 1) * np.sqrt(x + 1)),),
+    "arctanh": (lambda _, y, x: 1 / ((1 - x) * (1 + x)),),
     "expit": (_from_logistic,),
     "erf": (lambda _, y, x: 2 / math.sqrt(math.pi) * np.exp(-x * x),),
     "erfc": (lambda _, y, x: -2 / math.sqrt(math.pi) * np.exp(-x * x),),
+    "erfinv": (lambda _, y, x: math.sqrt(math.pi) / 2 * np.exp(y * y),),
+    "gammaln": (_digamma,),
     "ndtr": (lambda _, y, x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi),),
     "absolute": (lambda _, y, x: np.conj(np.sign(x)),),
     "fabs": (lambda _, y, x: np.sign(x),),
-    "copysign": (lambda _, y, a, b: np.sign(a * y), 0.0),
+    "copysign": (lambda _, y, a, b: np.sign(a) * np.sign(y), 0.0),
     "maximum": _GREATER,
     "fmax": _GREATER,
     "minimum": _LESSER,
