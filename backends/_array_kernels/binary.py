@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,19 +11,23 @@ from optest.backends._array_kernels._support.complexes import divide, logaddexp,
 from optest.backends._array_kernels._support.formulas import sigmoid, unbroadcast
 from optest.backends._families import Family
 from optest.backends._precision import is_floating, is_inexact
-from optest.backends._rules import Plan, computable, inexact, numeric, ordered, rule, same_dtype
+from optest.backends._rules import Plan, computable, floating, inexact, numeric, ordered, rule, same_dtype
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
 
 
-def _define(
+def define_binary(
+    family: Family,
     name: str,
     value: Callable[[Namespace, Array, Array], Array],
     gradients: Callable[[Namespace, Array, Array, Array], tuple[Array, Array]],
 ) -> None:
-    kernels.op(name)(value)
-    kernels.grad(name)(lambda xp, dout, x, y: _by_name(gradients(xp, dout, x, y), x, y))
+    family.op(name)(value)
+    family.grad(name)(lambda xp, dout, x, y: _by_name(gradients(xp, dout, x, y), x, y))
+
+
+_define = partial(define_binary, kernels)
 
 
 def _by_name(gradients: tuple[Array, Array], x: Array, y: Array) -> Gradients:
@@ -83,6 +88,10 @@ def _to_winner(xp: Namespace, g: Array, x_wins: Array, y_wins: Array) -> tuple[A
     return xp.where(y_wins, 0, share), xp.where(x_wins, 0, share)
 
 
+def _copysign_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    return xp.where(xp.signbit(y), -g, g) * xp.sign(x), xp.zeros(g.shape, g.dtype)
+
+
 def _logaddexp_gradients(xp: Namespace, g: Array, x: Array, y: Array) -> tuple[Array, Array]:
     gap = xp.where(x == y, 0, x - y)
     return g * sigmoid(xp, gap), g * sigmoid(xp, -gap)
@@ -137,6 +146,35 @@ def inexact_rule(x: Array, y: Array) -> Plan:
 
 _define("divide", divide, _divide_gradients)
 _define("logaddexp", logaddexp, _logaddexp_gradients)
+
+
+@rule("copysign")
+def floating_pair_rule(x: Array, y: Array) -> Plan:
+    floating(x=x, y=y)
+    return any_dtype_rule(x, y)
+
+
+_define("copysign", lambda xp, x, y: xp.copysign(x, y), _copysign_gradients)
+
+
+@rule("lerp")
+def lerp_rule(x: Array, end: Array, weight: Array) -> Plan:
+    inexact(x=x, end=end, weight=weight)
+    return {"shape": np.broadcast_shapes(x.shape, end.shape, weight.shape)}
+
+
+@kernels.op("lerp")
+def lerp(xp: Namespace, x: Array, end: Array, weight: Array) -> Array:
+    return (1 - weight) * x + weight * end
+
+
+@kernels.grad("lerp")
+def lerp_grad(xp: Namespace, dout: Array, x: Array, end: Array, weight: Array) -> Gradients:
+    return {
+        "x": unbroadcast(dout * (1 - weight), x.shape),
+        "end": unbroadcast(dout * weight, end.shape),
+        "weight": unbroadcast(dout * (end - x), weight.shape),
+    }
 
 
 @rule("where")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+import ml_dtypes
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
@@ -17,10 +18,12 @@ from optest.backends._array_kernels._support.complexes import (
 from optest.backends._array_kernels._support.small import decoded, encoded
 from optest.backends._families import Family
 from optest.backends._precision import HALVES, SMALL, is_complex, is_floating, is_inexact, widen
-from optest.backends._rules import floating, inexact, numeric, ordered, rule
+from optest.backends._rules import Plan, floating, inexact, numeric, ordered, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
+
+_LN2, _LN10 = math.log(2), math.log(10)
 
 
 def define(
@@ -43,6 +46,23 @@ def _exp_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     return g * root * root
 
 
+def _exp2(xp: Namespace, x: Array) -> Array:
+    return xp.exp(x * _LN2) if is_complex(x) else xp.exp2(x)
+
+
+def _exp2_gradient(xp: Namespace, g: Array, x: Array) -> Array:
+    root = _exp2(xp, x / 2)
+    return g * _LN2 * root * root
+
+
+def _log2(xp: Namespace, x: Array) -> Array:
+    return xp.log(x) * (1 / _LN2) if is_complex(x) else xp.log2(x)
+
+
+def _log10(xp: Namespace, x: Array) -> Array:
+    return xp.log(x) * (1 / _LN10) if is_complex(x) else xp.log10(x)
+
+
 def _sign_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     if not is_complex(x):
         return _flat(xp, g, x)
@@ -63,7 +83,7 @@ def _erf_gradient(xp: Namespace, g: Array, x: Array) -> Array:
     return g * (2 / math.sqrt(math.pi)) * xp.exp(-x * x)
 
 
-@rule("abs", "negative", "sign", "round")
+@rule("abs", "negative", "sign", "round", "square")
 def numeric_rule(x: Array) -> None:
     numeric(x=x)
 
@@ -72,9 +92,10 @@ define(kernels, "abs", lambda xp, x: xp.abs(x), lambda xp, g, x: g * sign(xp, x)
 define(kernels, "negative", lambda xp, x: -x, lambda xp, g, x: -g)
 define(kernels, "sign", sign, _sign_gradient)
 define(kernels, "round", lambda xp, x: xp.rint(x) if is_inexact(x) else x.copy(), _flat)
+define(kernels, "square", lambda xp, x: x * x, lambda xp, g, x: 2 * (g * x))
 
 
-@rule("floor", "ceil")
+@rule("floor", "ceil", "trunc")
 def ordered_rule(x: Array) -> None:
     numeric(x=x)
     ordered(x=x)
@@ -82,6 +103,7 @@ def ordered_rule(x: Array) -> None:
 
 define(kernels, "floor", lambda xp, x: xp.floor(x), _flat)
 define(kernels, "ceil", lambda xp, x: xp.ceil(x), _flat)
+define(kernels, "trunc", lambda xp, x: xp.trunc(x) if is_floating(x) else x.copy(), _flat)
 
 
 @rule("reciprocal", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh")
@@ -100,6 +122,12 @@ define(kernels, "sin", lambda xp, x: xp.sin(x), lambda xp, g, x: g * xp.cos(x))
 define(kernels, "cos", lambda xp, x: xp.cos(x), lambda xp, g, x: -g * xp.sin(x))
 define(kernels, "tanh", lambda xp, x: xp.tanh(x), _tanh_gradient)
 
+rule("exp2", "log2", "log10")(inexact_rule)
+
+define(kernels, "exp2", _exp2, _exp2_gradient)
+define(kernels, "log2", _log2, lambda xp, g, x: divide(xp, g / _LN2, x))
+define(kernels, "log10", _log10, lambda xp, g, x: divide(xp, g / _LN10, x))
+
 
 @rule("erf")
 def floating_rule(x: Array) -> None:
@@ -107,6 +135,24 @@ def floating_rule(x: Array) -> None:
 
 
 define(kernels, "erf", lambda xp, x: xp.special.erf(x), _erf_gradient)
+
+
+@rule("nan_to_num")
+def nan_to_num_rule(x: Array, *, nan: float, posinf: float | None, neginf: float | None) -> Plan:
+    floating(x=x)
+    largest = float(ml_dtypes.finfo(x.dtype).max)
+    high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
+    return {"nan": float(nan), "high": float(high), "low": float(low)}
+
+
+@kernels.op("nan_to_num")
+def nan_to_num(xp: Namespace, x: Array, *, nan: float, high: float, low: float) -> Array:
+    return xp.where(xp.isnan(x), nan, xp.where(x == math.inf, high, xp.where(x == -math.inf, low, x)))
+
+
+@kernels.grad("nan_to_num")
+def nan_to_num_grad(xp: Namespace, dout: Array, x: Array) -> Gradients:
+    return {"x": xp.where(xp.isfinite(x), dout, 0)}
 
 
 @rule("cast")

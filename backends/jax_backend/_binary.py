@@ -16,4 +16,5 @@ KERNELS: Table = {
     "logaddexp": binary(jnp.logaddexp),
     "where": lambda condition, x, y: jnp.where(condition, x, y),
     "clip": lambda x, *, min, max: jnp.clip(x, min, max),
+    "copysign": binary(jnp.copysign),
 }

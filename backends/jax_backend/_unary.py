@@ -22,4 +22,10 @@ KERNELS: Table = {
     "rsqrt": unary(lax.rsqrt),
     "erf": unary(lax.erf),
     "cast": lambda x, *, dtype: x.astype(dtype),
+    "square": unary(jnp.square),
+    "trunc": unary(jnp.trunc),
+    "log2": unary(jnp.log2),
+    "log10": unary(jnp.log10),
+    "exp2": unary(jnp.exp2),
+    "nan_to_num": lambda x, *, nan, posinf, neginf: jnp.nan_to_num(x, nan=nan, posinf=posinf, neginf=neginf),
 }

@@ -1,6 +1,7 @@
 """Each op is its value, and its gradients in x and in y for the cotangent g."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ kernels = Family()
 _SMALLEST_NORMAL = 2.0**-1022
 
 
-def _define(name: str, *formulas: Formula, whole: Formula | None = None) -> None:
+def define_binary(family: Family, name: str, *formulas: Formula, whole: Formula | None = None) -> None:
     """The formulas are the value and the two gradients, and then the same for complex numbers if they differ.
 
     `whole` is the value for integers, where it needs a formula of its own.
@@ -26,17 +27,20 @@ def _define(name: str, *formulas: Formula, whole: Formula | None = None) -> None
     def for_dtype(x: Array) -> tuple[Formula, ...]:
         return formulas[-3:] if is_complex(x) else formulas[:3]
 
-    @kernels.op(name)
+    @family.op(name)
     def forward(x: Array, y: Array) -> Array:
         return mapped(for_dtype(x)[0] if whole is None or is_inexact(x) else whole, x, y)
 
-    @kernels.grad(name)
+    @family.grad(name)
     def gradient(dout: Array, x: Array, y: Array) -> Gradients:
         _, in_x, in_y = for_dtype(x)
         return {
             "x": unbroadcast(mapped(in_x, dout, x, y), x.shape),
             "y": unbroadcast(mapped(in_y, dout, x, y), y.shape),
         }
+
+
+_define = partial(define_binary, kernels)
 
 
 def _same(g: float, x: float, y: float) -> float:
@@ -149,6 +153,38 @@ _define(
     lambda g, z, w: g * cx.sigmoid_and_slope(z - w)[0],
     lambda g, z, w: g * cx.sigmoid_and_slope(w - z)[0],
 )
+_define(
+    "copysign",
+    lambda x, y: math.copysign(x, y),
+    lambda g, x, y: g * math.copysign(1.0, x) * math.copysign(1.0, y) if x != 0 else 0.0,
+    lambda g, x, y: 0.0,
+)
+
+
+@kernels.op("lerp")
+def lerp(x: Array, end: Array, weight: Array) -> Array:
+    return mapped(_from_the_nearer_end, x, end, weight)
+
+
+@kernels.grad("lerp")
+def lerp_grad(dout: Array, x: Array, end: Array, weight: Array) -> Gradients:
+    zero, one = np.zeros((), x.dtype), np.ones((), x.dtype)
+    return {
+        name: unbroadcast(mapped(_times_gap, dout, high, low), own.shape)
+        for name, own, high, low in (
+            ("x", x, one, weight),
+            ("end", end, weight, zero),
+            ("weight", weight, end, x),
+        )
+    }
+
+
+def _from_the_nearer_end(x: float, end: float, weight: float) -> float:
+    return x + weight * (end - x) if weight.real < 0.5 else end + (weight - 1) * (end - x)
+
+
+def _times_gap(g: float, high: float, low: float) -> float:
+    return g * (high - low)
 
 
 @kernels.op("where", moves=True)

@@ -15,6 +15,8 @@ from optest.backends.numba_backend._support.small import decoded, encoded
 
 kernels = Family()
 
+_LN2, _LN10 = math.log(2), math.log(10)
+
 
 def define(family: Family, name: str, *formulas: Formula) -> None:
     """Add an elementwise op that has one input and no attrs.
@@ -49,6 +51,16 @@ def _complex_exp_gradient(g: complex, z: complex) -> complex:
     return g * root * root
 
 
+def _exp2_gradient(g: float, x: float) -> float:
+    root = np.exp2(x / 2)
+    return _LN2 * g * root * root
+
+
+def _complex_exp2_gradient(g: complex, z: complex) -> complex:
+    root = cx.exp(z * (_LN2 / 2))
+    return _LN2 * g * root * root
+
+
 def _complex_sign_gradient(g: complex, z: complex) -> complex:
     return cx.divide(complex(0, (g * cx.sign(z)).imag), z) if z != 0 else 0j
 
@@ -71,6 +83,7 @@ def absolute_grad(dout: Array, x: Array) -> Gradients:
 
 
 define(kernels, "negative", lambda x: -x, lambda g, x: -g)
+define(kernels, "square", lambda x: x * x, lambda g, x: g * x * 2)
 define(kernels, "sign", lambda x: np.sign(x), lambda g, x: 0, lambda z: cx.sign(z), _complex_sign_gradient)
 define(
     kernels,
@@ -105,6 +118,25 @@ define(
     lambda g, x: g / x,
     lambda z: cx.log(z),
     lambda g, z: cx.divide(g, z),
+)
+define(
+    kernels, "exp2", lambda x: np.exp2(x), _exp2_gradient, lambda z: cx.exp(z * _LN2), _complex_exp2_gradient
+)
+define(
+    kernels,
+    "log2",
+    lambda x: np.log2(x),
+    lambda g, x: g / _LN2 / x,
+    lambda z: cx.log(z) * (1 / _LN2),
+    lambda g, z: cx.divide(g * (1 / _LN2), z),
+)
+define(
+    kernels,
+    "log10",
+    lambda x: math.log10(x),
+    lambda g, x: g / _LN10 / x,
+    lambda z: cx.log(z) * (1 / _LN10),
+    lambda g, z: cx.divide(g * (1 / _LN10), z),
 )
 define(
     kernels,
@@ -142,6 +174,21 @@ define(kernels, "erf", lambda x: math.erf(x), lambda g, x: 2 / math.sqrt(math.pi
 _define_rounding("floor", lambda x: np.floor(x))
 _define_rounding("ceil", lambda x: np.ceil(x))
 _define_rounding("round", lambda x: np.rint(x))
+_define_rounding("trunc", lambda x: np.trunc(x))
+
+
+@kernels.op("nan_to_num")
+def nan_to_num(x: Array, *, nan: float, high: float, low: float) -> Array:
+    return mapped(_replaced, x, attrs=(nan, high, low))
+
+
+@kernels.grad("nan_to_num")
+def nan_to_num_grad(dout: Array, x: Array) -> Gradients:
+    return {"x": mapped(lambda g, x: g if math.isfinite(x) else 0.0, dout, x)}
+
+
+def _replaced(x: float, nan: float, high: float, low: float) -> float:
+    return x if math.isfinite(x) else high if x > 0 else low if x < 0 else nan
 
 
 @kernels.op("cast", raw=True)

@@ -13,4 +13,10 @@ KERNELS: Table = {
     "leaky_relu": lambda x, *, negative_slope: functional.leaky_relu(x, negative_slope),
     "elu": lambda x, *, alpha: functional.elu(x, alpha),
     "celu": lambda x, *, alpha: functional.celu(x, alpha),
+    "hardsigmoid": unary(functional.hardsigmoid),
+    "mish": unary(functional.mish),
+    "selu": unary(functional.selu),
+    "hardtanh": lambda x, *, min_val, max_val: functional.hardtanh(x, min_val, max_val),
+    "softshrink": lambda x, *, lambd: functional.softshrink(x, lambd),
+    "prelu": lambda x, weight: functional.prelu(x, weight),
 }

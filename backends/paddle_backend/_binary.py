@@ -15,4 +15,6 @@ KERNELS: Table = {
     "logaddexp": binary(paddle.logaddexp),
     "where": lambda condition, x, y: paddle.where(condition, x, y),
     "clip": lambda x, *, min, max: paddle.clip(x, min, max),
+    "copysign": binary(paddle.copysign),
+    "lerp": lambda x, end, weight: paddle.lerp(x, end, weight),
 }

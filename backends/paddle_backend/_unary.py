@@ -21,4 +21,11 @@ KERNELS: Table = {
     "tanh": unary(paddle.tanh),
     "erf": unary(paddle.erf),
     "cast": lambda x, *, dtype: paddle.cast(x, dtype.name),
+    "square": unary(paddle.square),
+    "trunc": unary(paddle.trunc),
+    "log2": unary(paddle.log2),
+    "log10": unary(paddle.log10),
+    "nan_to_num": lambda x, *, nan, posinf, neginf: paddle.nan_to_num(
+        x, nan=nan, posinf=posinf, neginf=neginf
+    ),
 }

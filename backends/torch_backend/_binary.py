@@ -16,4 +16,6 @@ KERNELS: Table = {
     "logaddexp": binary(torch.logaddexp),
     "where": lambda condition, x, y: torch.where(condition, x, y),
     "clip": lambda x, *, min, max: x.clone() if min is None and max is None else x.clamp(min, max),
+    "copysign": binary(torch.copysign),
+    "lerp": lambda x, end, weight: torch.lerp(x, end, weight),
 }

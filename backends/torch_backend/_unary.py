@@ -22,4 +22,12 @@ KERNELS: Table = {
     "tanh": unary(torch.tanh),
     "erf": unary(torch.erf),
     "cast": lambda x, *, dtype: x.to(dtype_of(dtype)),
+    "square": unary(torch.square),
+    "trunc": unary(torch.trunc),
+    "log2": unary(torch.log2),
+    "log10": unary(torch.log10),
+    "exp2": unary(torch.exp2),
+    "nan_to_num": lambda x, *, nan, posinf, neginf: torch.nan_to_num(
+        x, nan=nan, posinf=posinf, neginf=neginf
+    ),
 }

@@ -48,3 +48,28 @@ def silu(x: np.ndarray) -> np.ndarray | AnyOf:
 
 def hardswish(x: np.ndarray) -> np.ndarray | AnyOf:
     return gated(x, np.clip(x + 3, 0, 6) / 6)
+
+
+def hardsigmoid(x: np.ndarray) -> np.ndarray:
+    return np.clip(x + 3, 0, 6) / 6
+
+
+def hardtanh(x: np.ndarray, *, min_val: float, max_val: float) -> np.ndarray:
+    return np.clip(x, min_val, max_val)
+
+
+def mish(x: np.ndarray) -> np.ndarray | AnyOf:
+    return gated(x, np.tanh(-log_sigmoid(-x)))
+
+
+def selu(x: np.ndarray) -> np.ndarray:
+    return 1.0507009873554805 * elu(x, alpha=1.6732632423543772)
+
+
+def softshrink(x: np.ndarray, *, lambd: float) -> np.ndarray:
+    return np.sign(x) * np.maximum(np.abs(x) - lambd, 0)
+
+
+def prelu(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    slopes = weight.reshape(() if weight.size == 1 else (weight.size, *(1,) * (x.ndim - 2)))
+    return np.where(x > 0, x, slopes * x)

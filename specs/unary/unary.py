@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 
 from optest import AnyOf
@@ -30,3 +31,15 @@ def flat_grad(dout: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray]:
 
 def sign_grad(dout: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray] | None:
     return None if x.dtype.kind == "c" else flat_grad(dout, x)
+
+
+def nan_to_num(
+    x: np.ndarray, *, nan: float, posinf: float | None, neginf: float | None, case_dtype: np.dtype
+) -> np.ndarray:
+    largest = float(ml_dtypes.finfo(case_dtype).max)
+    high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
+    return np.nan_to_num(x, nan=nan, posinf=high, neginf=low)
+
+
+def nan_to_num_grad(dout: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray]:
+    return {"x": np.where(np.isfinite(x), dout, 0)}

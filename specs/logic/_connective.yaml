@@ -1,0 +1,2 @@
+extends: _comparison.yaml
+make: logic.py:half_false

@@ -1,0 +1,5 @@
+extends: ../unary/_unary.yaml
+inputs:
+  x: {grad: false}
+outputs:
+  out: {dtype: bool}

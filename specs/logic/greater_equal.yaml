@@ -1,0 +1,4 @@
+op: greater_equal
+extends: _near.yaml
+doc: x >= y, broadcast. It is false if either is NaN, and -0 equals 0.
+reference: numpy:greater_equal

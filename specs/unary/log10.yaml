@@ -1,0 +1,5 @@
+op: log10
+extends: _unary.yaml
+doc: The logarithm of x to base 10. It is -inf at 0 and NaN below, where a complex x has its cut.
+reference: numpy:log10
+dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
