@@ -59,9 +59,11 @@ def under_peer(rule: Rule, group: Group, recipes: Sequence[Recipe], seed: int) -
     """A fault's failure counts only on a case that its twin passes."""
     twin, dtype, faults = group
     backends = {kernel.__name__: kernel.backend() for kernel in (twin, *(fault.kernel for fault in faults))}
-    takes = backends[twin.__name__]._registered[twin.op, "forward"].parameters.takes
-    fixed = {name: attr.default for name, attr in CATALOGUE[twin.op].attrs.items() if not takes(name)}
-    recipes = [recipe for recipe in recipes if fixed.items() <= recipe.attrs.items()]  # As optest does.
+    spec, parameters = CATALOGUE[twin.op], backends[twin.__name__]._registered[twin.op, "forward"].parameters
+    fixed = {name: attr.default for name, attr in spec.attrs.items() if not parameters.takes(name)}
+    taken = set(list(spec.inputs)[: parameters.places(0, len(spec.inputs), spec.attrs)])
+    # As optest does.
+    recipes = [one for one in recipes if fixed.items() <= one.attrs.items() and one.shapes.keys() <= taken]
     failed: Failures = {}
     for recipe in sorted(recipes, key=lambda recipe: recipe.elements):
         if len(failed) == len(backends):

@@ -59,6 +59,7 @@ class Calls:
             return Buffer(self.backend, array, layout, True, POISONS[0]).tensor
 
         arguments = [placed(name, array) for name, array in operands.items()]
+        del arguments[kernel.parameters.places(1, len(arguments), self.case.attrs) :]  # Optional inputs.
         return kernel.function(
             *arguments, **kernel.parameters.keywords(len(arguments), self.case.attrs, extras)
         )

@@ -92,7 +92,8 @@ class Attempt:
             tensors = self.blanks(new, self.kernel) | {name: inputs[own] for name, own in overwrites.items()}
             out = {name: tensors[name] for name in call.blanks}
             extras["out"] = packed(out.values())
-        returned = self.invoke(self.kernel, list(inputs.values()), extras)
+        arguments = [inputs[name] for name in call.signature.taken(FORWARD, inputs)]
+        returned = self.invoke(self.kernel, arguments, extras)
         state = None
         if isinstance(returned, Saved):
             returned, state = returned.outputs, returned.state

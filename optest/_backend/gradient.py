@@ -35,7 +35,7 @@ def arguments_for(
     if kernel.options.strided != attempt.kernel.options.strided or attempt.destroyed & inputs.keys():
         inputs = attempt.place(call.inputs | attempt.reply.inputs_after, kernel)
     extras = dict(zip(FROM_FORWARD, (packed(outputs.values()), state, call.needs), strict=True))
-    return list(inputs.values()), extras
+    return [inputs[name] for name in call.signature.taken(call.role, inputs)], extras
 
 
 def blanks_for(attempt: Attempt, kernel: Kernel, models: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,11 @@ class Signature(NamedTuple):
     aliases: Mapping[str, Sequence[str]] = {}  # Of attrs.
     derivative_op: str = ""  # The name under which the kernel of the call's role is registered, if it is.
     grad_inputs: tuple[str, ...] = ()
+    # By the name of a role, the optional inputs at the end that its kernel has no parameter for.
+    untaken: Mapping[str, Sequence[str]] = {}
+
+    def taken(self, role: "Role", names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if name not in self.untaken.get(role.name, ()))
 
 
 class Blank(NamedTuple):

@@ -30,8 +30,9 @@ def placed_tangents(attempt: Attempt, kernel: Kernel) -> dict[str, Any]:
 
 
 def tangent_argument(attempt: Attempt, kernel: Kernel) -> Any:
-    """One bare, or one for each input that the spec gives a gradient, with None for an absent one."""
-    names, placed = attempt.call.signature.grad_inputs, placed_tangents(attempt, kernel)
+    """One bare, or one for each differentiable input that the kernel takes, with None for an absent one."""
+    signature, placed = attempt.call.signature, placed_tangents(attempt, kernel)
+    names = signature.taken(attempt.call.role, signature.grad_inputs)
     several = _ByName(map(placed.get, names))
     several.names = names
     return several if len(names) > 1 else several[0]

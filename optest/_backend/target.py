@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 from optest._backend.messages import FORWARD, Blank, Call, Executor, Fetch, KernelInfo, Role, Signature
@@ -10,7 +11,7 @@ from optest._backend.options import DOUT, OUTPUTS, Destroyed
 from optest._base.errors import UsageError, unknown
 from optest._base.layouts import CONTIGUOUS
 from optest._base.operands import map_operands, operand_name
-from optest._base.parameters import FROM_FORWARD, Parameters
+from optest._base.parameters import FROM_FORWARD, RESERVED, Parameters
 from optest._base.result import NO_KERNEL, unsupported
 from optest._cases.case import Case
 from optest._cases.domain import EVERYTHING, Domain, stated_domain, with_dtypes
@@ -127,6 +128,11 @@ class Target:
         known = {DOUT: DOUT, OUTPUTS: OUTPUTS, **spec.input_names}
         return Destroyed(*(tuple(known[name] for name in own if name in known) for own in (forward, grad)))
 
+    def untaken(self, spec: Spec, role: Role) -> dict[str, list[str]]:
+        """For each kernel of a check, by its role's name: the inputs that it has no parameter for."""
+        kernels = {own: self.kernel(spec.op, own) for own in (FORWARD, role)}
+        return {own.name: _untaken(spec, own, one.parameters) for own, one in kernels.items() if one}
+
     def gap(self, spec: Spec, dtype: str, role: Role) -> str | None:
         """Why it covers no case of this op and dtype."""
         if not self.kernel(spec.op):
@@ -142,6 +148,9 @@ class Target:
             raise unsupported(gap)
         if objection := self.domain(case.spec.op, role).objection(case):
             raise unsupported(objection)
+        for name in chain.from_iterable(self.untaken(case.spec, role).values()):
+            if case.inputs[name] is not None:
+                raise unsupported(f"the kernel does not take the input {name} by position")
         for options, parameters, _ in self.kernels(case.spec.op, role):
             for name, attr in case.spec.attrs.items():
                 is_default = not attr.required and same_attr(attr.default, case.attrs[name])
@@ -189,19 +198,33 @@ class Target:
         """The case as a call. `details` are further fields of it, or replace the case's own."""
         case, spec, kernel = oracle.case, oracle.case.spec, self.kernel(oracle.case.spec.op)
         lists = tuple(name for name, output in spec.outputs.items() if output.is_list)
-        op, derivative_op = self._name(spec.op, FORWARD), self._name(spec.op, details.get("role", FORWARD))
+        role = details.get("role", FORWARD)
+        op, derivative_op = self._name(spec.op, FORWARD), self._name(spec.op, role)
         outputs = tuple(spec.outputs), spec.grad_outputs, lists, spec.overwrites
-        signature = Signature(op, *outputs, spec.attr_aliases, derivative_op, tuple(spec.grad_inputs))
+        inputs = tuple(spec.grad_inputs), self.untaken(spec, role)
+        signature = Signature(op, *outputs, spec.attr_aliases, derivative_op, *inputs)
         if kernel and kernel.options.out and "blanks" not in details:
             details["blanks"] = _blanks(oracle)
-        destroyed = self.destroyed(spec, details.get("role", FORWARD))
+        destroyed = self.destroyed(spec, role)
         details = {"inputs": case.inputs, "layouts": case.layouts, "destroyed": destroyed} | details
         return Call(signature, attrs=case.attrs, seed=case.kernel_seed, mutated=case.mutated, **details)
 
 
+def _untaken(spec: Spec, role: Role, parameters: Parameters) -> list[str]:
+    """A kernel may stop short of the optional inputs at the end, as one does that is older than they are."""
+    names, leading = list(spec.inputs), len(role.leading)
+    least = max((at for at, name in enumerate(names, 1) if not spec.inputs[name].optional), default=0)
+    if least == len(names):
+        return []
+    keywords = [*parameters.respelt(leading + least, spec.attrs, spec.attr_aliases), *RESERVED, "seed"]
+    others = set(keywords).difference(spec.input_names)
+    return names[parameters.places(leading + least, leading + len(names), others) - leading :]
+
+
 def _mismatch(spec: Spec, role: Role, kernel: KernelInfo) -> str | None:
     options, parameters, _ = kernel
-    arguments = [*role.leading, *spec.inputs]
+    untaken = _untaken(spec, role, parameters)
+    arguments = [*role.leading, *(name for name in spec.inputs if name not in untaken)]
     keywords = list(parameters.respelt(len(arguments), spec.attrs, spec.attr_aliases))
     keywords += ["seed"] if spec.random else []
     keywords += FROM_FORWARD if role.derive else ()

@@ -38,6 +38,15 @@ class Parameters:
     def takes(self, attr: str) -> bool:
         return self.any_keyword or attr in self.by_keyword
 
+    def places(self, least: int, most: int, keywords: Collection[str]) -> int:
+        """How many arguments it takes by position, within bounds. A place named for a keyword is none."""
+        for count in range(least, most):
+            if count >= len(self.positional):
+                return most if self.any_positional else count
+            if self.positional[count] in keywords:
+                return count
+        return most
+
     def respelt(
         self, arguments: int, attrs: dict[str, Any], aliases: Mapping[str, Sequence[str]]
     ) -> dict[str, Any]:
