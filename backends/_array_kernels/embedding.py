@@ -17,6 +17,7 @@ from optest.backends._rules import (
     Plan,
     floating,
     has_rank,
+    has_shape,
     in_range,
     index_dtype,
     inexact,
@@ -121,19 +122,25 @@ def _row_norms(xp: Namespace, sizes: Array, order: float) -> Array:
 
 
 @rule("embedding_bag")
-def embedding_bag_rule(x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bool) -> None:
+def embedding_bag_rule(
+    x: Ragged, weight: Array, per_sample_weights: Array = None, *, mode: str, scale_grad_by_freq: bool
+) -> None:
     ragged(x=x)
-    floating(weight=weight)
+    floating(weight=weight, per_sample_weights=per_sample_weights)
     rows = _table_rows(x.data, weight)
     has_rank(1, x=x.data)
     one_of("mode", mode, "sum", "mean", "max")
     require(not (mode == "max" and scale_grad_by_freq), "a maximum cannot be scaled by frequency")
+    require(per_sample_weights is None or mode == "sum", "only a sum takes per_sample_weights")
+    has_shape(x.data.shape, per_sample_weights=per_sample_weights)
     in_range("x", x.data, 0, rows)
 
 
 @kernels.op("embedding_bag", unordered=True)
-def embedding_bag(xp: Namespace, x: Ragged, weight: Array, *, mode: str) -> Array:
+def embedding_bag(xp: Namespace, x: Ragged, weight: Array, factors: Array = None, *, mode: str) -> Array:
     bags, rows = _bags(xp, x), weight[x.data]
+    if factors is not None:
+        rows *= factors[:, None]
     if mode == "max":
         return _bag_maxima(xp, x, bags, rows)[0]
     totals = summed_along(xp, len(x.lengths), bags, rows)
@@ -142,15 +149,25 @@ def embedding_bag(xp: Namespace, x: Ragged, weight: Array, *, mode: str) -> Arra
 
 @kernels.grad("embedding_bag", unordered=True)
 def embedding_bag_grad(
-    xp: Namespace, dout: Array, x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bool
+    xp: Namespace,
+    dout: Array,
+    x: Ragged,
+    weight: Array,
+    factors: Array = None,
+    *,
+    mode: str,
+    scale_grad_by_freq: bool,
 ) -> Gradients:
-    bags = _bags(xp, x)
+    bags, gradients = _bags(xp, x), {}
     values = (dout / _bag_sizes(xp, x, weight) if mode == "mean" else dout)[bags]
     if mode == "max":
         rows = weight[x.data]
         maxima, places = _bag_maxima(xp, x, bags, rows)
         values *= extreme_shares(xp, maxima.ravel(), places, rows.ravel()).reshape(rows.shape)
-    return {"weight": _table_gradient(xp, weight, x.data, values, scale_grad_by_freq)}
+    if factors is not None:
+        gradients["per_sample_weights"] = (values * weight[x.data]).sum(1)
+        values *= factors[:, None]
+    return gradients | {"weight": _table_gradient(xp, weight, x.data, values, scale_grad_by_freq)}
 
 
 def _table_rows(x: Array, weight: Array) -> int:

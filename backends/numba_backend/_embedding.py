@@ -7,8 +7,8 @@ from optest.backends._families import Family
 from optest.backends._precision import is_complex
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._support.compiler import compiled, helper
-from optest.backends.numba_backend._support.helpers import beats
-from optest.backends.numba_backend._support.layout import bits, dense, folded, indices, offsets
+from optest.backends.numba_backend._support.helpers import beats, dot
+from optest.backends.numba_backend._support.layout import bits, dense, folded, indices, offsets, or_full
 from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
@@ -100,21 +100,21 @@ def _norm(row: Array, order: float) -> float:
 
 
 @kernels.op("embedding_bag")
-def embedding_bag(x: Ragged, weight: Array, *, mode: str) -> Array:
+def embedding_bag(x: Ragged, weight: Array, factors: Array = None, *, mode: str) -> Array:
     ids, out = indices(x.data), np.zeros((len(x.lengths), weight.shape[1]), weight.dtype)
     if mode == "max":
         _bag_maxima(ids, offsets(x.lengths), weight, out, np.empty(out.shape, np.int64))
     else:
-        _bag_sums(ids, offsets(x.lengths), weight, mode == "mean", out)
+        _bag_sums(ids, offsets(x.lengths), or_full(factors, ids.size, 1, weight), weight, mode == "mean", out)
     return out
 
 
 @compiled
-def _bag_sums(ids: Array, bounds: Array, table: Array, average: bool, out: Array) -> None:
+def _bag_sums(ids: Array, bounds: Array, factors: Array, table: Array, average: bool, out: Array) -> None:
     for bag in range(out.shape[0]):
         for i in range(bounds[bag], bounds[bag + 1]):
             for j in range(out.shape[1]):
-                out[bag, j] += table[ids[i], j]
+                out[bag, j] += factors[i] * table[ids[i], j]
         if average:
             for j in range(out.shape[1]):
                 out[bag, j] /= max(bounds[bag + 1] - bounds[bag], 1)
@@ -131,7 +131,7 @@ def _bag_maxima(ids: Array, bounds: Array, table: Array, out: Array, winners: Ar
 
 @kernels.grad("embedding_bag")
 def embedding_bag_grad(
-    dout: Array, x: Ragged, weight: Array, *, mode: str, scale_grad_by_freq: bool
+    dout: Array, x: Ragged, weight: Array, factors: Array = None, *, mode: str, scale_grad_by_freq: bool
 ) -> Gradients:
     ids, lengths = indices(x.data), np.array(x.lengths, np.int64)
     bags = np.arange(lengths.size).repeat(lengths)
@@ -142,6 +142,16 @@ def embedding_bag_grad(
         winners = np.empty(dout.shape, np.int64)
         _bag_maxima(ids, offsets(x.lengths), weight, np.empty_like(dout), winners)
         values[winners[bags] != np.arange(ids.size)[:, None]] = 0
-    total = np.zeros_like(weight)
+    total, gradients = np.zeros_like(weight), {}
+    if factors is not None:
+        shares *= factors
+        gradients["per_sample_weights"] = np.empty_like(factors)
+        _row_products(ids, weight, values, gradients["per_sample_weights"])
     _add_rows(ids, shares.astype(values.dtype), values, np.arange(len(total)), total)
-    return {"weight": total}
+    return gradients | {"weight": total}
+
+
+@compiled
+def _row_products(ids: Array, table: Array, values: Array, out: Array) -> None:
+    for i in range(ids.size):
+        out[i] = dot(table[ids[i]], values[i])

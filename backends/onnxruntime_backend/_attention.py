@@ -2,17 +2,31 @@ from typing import Any
 
 import numpy as np
 
-from optest.backends._adapter import Table
+from optest.backends._adapter import Table, unsupported_if
 from optest.backends._types import Array
 from optest.backends.onnxruntime_backend._graph import Output, ints, node
 
 
-def _attention(q: Array, k: Array, v: Array, mask: Any, *, causal: bool, scale: float | None) -> Output:
-    return node("Attention", q, k, v, mask, is_causal=causal, scale=None if scale is None else float(scale))
+def _attention(
+    q: Array,
+    k: Array,
+    v: Array,
+    mask: Any,
+    *,
+    causal: bool,
+    scale: float | None,
+    align: str,
+    softcap: float | None,
+) -> Output:
+    unsupported_if(align not in ("top_left", "bottom_right"), f"ONNX has no alignment {align}")
+    # Given the number of keys in each sample, it aligns the last query with the last of them.
+    cached = (None, None, ints([k.shape[2]] * len(k))) if align == "bottom_right" else ()
+    return node("Attention", q, k, v, mask, *cached, is_causal=causal, scale=scale, softcap=softcap)
 
 
-def _rope(x: Array, cos: Array, sin: Array, *, interleaved: bool) -> Output:
-    positions = ints(np.indices(x.shape[:1] + x.shape[2:3])[-1])
+def _rope(x: Array, cos: Array, sin: Array, positions: Any = None, *, interleaved: bool) -> Output:
+    if positions is None:
+        positions = ints(np.indices(x.shape[:1] + x.shape[2:3])[-1])
     return node("RotaryEmbedding", x, cos, sin, positions, interleaved=interleaved)
 
 

@@ -27,11 +27,24 @@ def _embedding(
     return out
 
 
-def _embedding_bag(x: optest.Ragged, weight: Tensor, *, mode: str, scale_grad_by_freq: bool) -> Tensor:
+def _embedding_bag(
+    x: optest.Ragged,
+    weight: Tensor,
+    per_sample_weights: Tensor | None = None,
+    *,
+    mode: str,
+    scale_grad_by_freq: bool,
+) -> Tensor:
     unsupported_if(mode == "max" and scale_grad_by_freq, "max mode does not scale gradients by frequency")
     offsets = x.data.new_tensor([*accumulate(x.lengths, initial=0)])
     return functional.embedding_bag(
-        x.data, weight, offsets, mode=mode, scale_grad_by_freq=scale_grad_by_freq, include_last_offset=True
+        x.data,
+        weight,
+        offsets,
+        mode=mode,
+        scale_grad_by_freq=scale_grad_by_freq,
+        per_sample_weights=per_sample_weights,
+        include_last_offset=True,
     )
 
 

@@ -6,32 +6,51 @@ from numpy.random import Generator
 from optest.specs.softmax import softmax
 
 Mask = np.ndarray | None
+Window = tuple[int, ...] | None
 
 
-def _for_each_query_head(array: np.ndarray, q: np.ndarray) -> np.ndarray:
-    return array.repeat(q.shape[1] // array.shape[1], axis=1)
+def for_each_query_head(array: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return array.repeat(q.shape[-3] // array.shape[-3], axis=-3)
 
 
-def _scale(q: np.ndarray, scale: float | None) -> float:
-    return q.shape[-1] ** -0.5 if scale is None else scale
+def scores_of(q: np.ndarray, k: np.ndarray, scale: float | None, softcap: float | None) -> np.ndarray:
+    """From [..., heads, length, width]."""
+    scores = q @ for_each_query_head(k, q).mT * (q.shape[-1] ** -0.5 if scale is None else scale)
+    return scores if softcap is None else softcap * np.tanh(scores / softcap)
 
 
-def _scores(q: np.ndarray, k: np.ndarray, mask: Mask, causal: bool, scale: float | None) -> np.ndarray:
-    scores = q @ _for_each_query_head(k, q).swapaxes(2, 3) * _scale(q, scale)
+def seen_keys(queries: int, keys: int, causal: bool, align: str, window: Window) -> np.ndarray:
+    """Whether each query sees each key."""
+    ahead = np.subtract.outer(range(keys), range(queries)).T - (keys - queries) * (align == "bottom_right")
+    left, right = (np.inf if side == -1 else side for side in window or (-1, -1))
+    return (-left <= ahead) & (ahead <= (0 if causal else right))
+
+
+def _masked(scores: np.ndarray, mask: Mask, is_seen: np.ndarray) -> np.ndarray:
     if mask is not None:
         scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
-    return np.where(np.tri(*scores.shape[2:], dtype=np.bool), scores, -np.inf) if causal else scores
+    return scores if is_seen.all() else np.where(is_seen, scores, -np.inf)
 
 
 def attention(
-    q: np.ndarray, k: np.ndarray, v: np.ndarray, mask: Mask, *, causal: bool, scale: float | None
+    q: np.ndarray,
+    k: np.ndarray,
+    v: np.ndarray,
+    mask: Mask,
+    *,
+    causal: bool,
+    scale: float | None,
+    align: str = "top_left",
+    window: Window = None,
+    softcap: float | None = None,
 ) -> np.ndarray:
-    scores = _scores(q, k, mask, causal, scale)
-    out = softmax.shares(scores, 3) @ _for_each_query_head(v, q)
+    is_seen = seen_keys(q.shape[2], k.shape[2], causal, align, window)
+    scores = _masked(scores_of(q, k, scale, softcap), mask, is_seen)
+    out = softmax.shares(scores, 3) @ for_each_query_head(v, q)
     is_open = np.isneginf(softmax.peak(scores, 3))
     if (has_nan := np.isnan(k).any(3) | np.isnan(v).any(3)).any():
-        is_hidden = np.isneginf(_scores(np.zeros(q.shape), np.zeros(k.shape), mask, causal, scale))
-        is_open = is_open | (is_hidden & _for_each_query_head(has_nan, q)[:, :, None]).any(3, keepdims=True)
+        is_hidden = np.isneginf(_masked(np.zeros(scores.shape), mask, is_seen))
+        is_open = is_open | (is_hidden & for_each_query_head(has_nan[:, :, None], q)).any(3, keepdims=True)
     return np.ma.array(out, mask=np.broadcast_to(is_open, out.shape)) if is_open.any() else out
 
 
