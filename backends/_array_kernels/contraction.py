@@ -3,7 +3,7 @@ import numpy as np
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import merged, unbroadcast
 from optest.backends._families import Family
-from optest.backends._rules import Plan, has_rank, has_shape, inexact, numeric, require, rule
+from optest.backends._rules import Plan, broadcasts_to, has_rank, has_shape, inexact, numeric, require, rule
 from optest.backends._types import Array, Gradients, Shape
 
 kernels = Family()
@@ -57,3 +57,29 @@ def linear(xp: Namespace, x: Array, weight: Array, bias: Array, *, shape: Shape)
 def linear_grad(xp: Namespace, dout: Array, x: Array, weight: Array, bias: Array) -> Gradients:
     g = merged(dout, 0, -1)
     return {"x": (g @ weight).reshape(x.shape), "weight": g.T @ merged(x, 0, -1), "bias": g.sum(0)}
+
+
+@rule("addmm")
+def addmm_rule(x: Array, mat1: Array, mat2: Array, *, beta: float, alpha: float) -> None:
+    inexact(x=x, mat1=mat1, mat2=mat2)
+    has_rank(2, mat1=mat1, mat2=mat2)
+    has_shape((mat1.shape[1], mat2.shape[1]), mat2=mat2)
+    broadcasts_to((mat1.shape[0], mat2.shape[1]), x=x)
+
+
+@kernels.op("addmm")
+def addmm(xp: Namespace, x: Array, mat1: Array, mat2: Array, *, beta: float, alpha: float) -> Array:
+    out = mat1 @ mat2
+    if alpha != 1:
+        out *= alpha
+    if beta:
+        out += x if beta == 1 else beta * x
+    return out
+
+
+@kernels.grad("addmm")
+def addmm_grad(
+    xp: Namespace, dout: Array, x: Array, mat1: Array, mat2: Array, *, beta: float, alpha: float
+) -> Gradients:
+    g = alpha * dout
+    return {"x": unbroadcast(beta * dout, x.shape), "mat1": g @ mat2.T, "mat2": mat1.T @ g}

@@ -1,7 +1,8 @@
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import sigmoid, sigmoid_slope, silu, silu_slope
+from optest.backends._array_kernels.activation import gelu, gelu_grad
 from optest.backends._families import Family
-from optest.backends._rules import Plan, floating, has_shape, normal_axis, require, rule, with_extent
+from optest.backends._rules import Plan, floating, has_shape, normal_axis, one_of, require, rule, with_extent
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -41,3 +42,20 @@ def swiglu(xp: Namespace, x: Array, y: Array) -> Array:
 @kernels.grad("swiglu")
 def swiglu_grad(xp: Namespace, dout: Array, x: Array, y: Array) -> Gradients:
     return {"x": silu_slope(xp, x) * y * dout, "y": silu(xp, x) * dout}
+
+
+@rule("geglu")
+def geglu_rule(x: Array, y: Array, *, approximate: str) -> None:
+    swiglu_rule(x, y)
+    one_of("approximate", approximate, "none", "tanh")
+
+
+@kernels.op("geglu")
+def geglu(xp: Namespace, x: Array, y: Array, *, approximate: str) -> Array:
+    return gelu(xp, x, approximate=approximate) * y
+
+
+@kernels.grad("geglu")
+def geglu_grad(xp: Namespace, dout: Array, x: Array, y: Array, *, approximate: str) -> Gradients:
+    dy = gelu(xp, x, approximate=approximate) * dout
+    return gelu_grad(xp, dout * y, x, approximate=approximate) | {"y": dy}

@@ -55,3 +55,27 @@ def rms_norm_grad(xp: Namespace, dout: Array, x: Array, weight: Array, *, eps: f
     unit, factor = scaled(xp, x, (-1,), eps)
     dx = scaled_adjoint(affine(dout, weight, None, x.shape[-1:]), unit, factor, (-1,))
     return {"x": dx, "weight": unbroadcast(dout * unit, x.shape[-1:])}
+
+
+@rule("fused_add_rms_norm")
+def fused_add_rms_norm_rule(x: Array, residual: Array, weight: Array, *, eps: float) -> None:
+    floating(x=x, residual=residual, weight=weight)
+    has_shape(x.shape, residual=residual)
+    _check_rows(x, weight=weight)
+
+
+@kernels.op("fused_add_rms_norm")
+def fused_add_rms_norm(
+    xp: Namespace, x: Array, residual: Array, weight: Array, *, eps: float
+) -> tuple[Array, Array]:
+    stream = x + residual
+    return rms_norm(xp, stream, weight, eps=eps), stream
+
+
+@kernels.grad("fused_add_rms_norm")
+def fused_add_rms_norm_grad(
+    xp: Namespace, dout: tuple[Array, Array], x: Array, residual: Array, weight: Array, *, eps: float
+) -> Gradients:
+    of_norm = rms_norm_grad(xp, dout[0], x + residual, weight, eps=eps)
+    dstream = of_norm["x"] + dout[1]
+    return {"x": dstream, "residual": dstream.copy(), "weight": of_norm["weight"]}

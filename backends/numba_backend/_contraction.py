@@ -7,6 +7,7 @@ from optest.backends._precision import is_inexact
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends.numba_backend._reduction import unbroadcast
 from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.elementwise import mapped
 from optest.backends.numba_backend._support.layout import folded, numbers
 
 kernels = Family()
@@ -64,3 +65,18 @@ def linear_grad(dout: Array, x: Array, weight: Array, bias: Array) -> Gradients:
     g = folded(dout, -1)
     dx, dweight = (g @ weight).reshape(x.shape), g.T @ folded(x, -1)
     return {"x": dx, "weight": dweight, "bias": unbroadcast(g, g.shape[1:])}
+
+
+@kernels.op("addmm")
+def addmm(x: Array, mat1: Array, mat2: Array, *, beta: float, alpha: float) -> Array:
+    return mapped(_scaled_sum, mat1 @ mat2, x, attrs=(float(alpha), float(beta)))
+
+
+def _scaled_sum(product: float, x: float, alpha: float, beta: float) -> float:
+    return alpha * product + beta * x if beta else alpha * product
+
+
+@kernels.grad("addmm")
+def addmm_grad(dout: Array, x: Array, mat1: Array, mat2: Array, *, beta: float, alpha: float) -> Gradients:
+    dx = beta * unbroadcast(dout, x.shape)
+    return {"x": dx, "mat1": alpha * (dout @ mat2.T), "mat2": alpha * (mat1.T @ dout)}

@@ -1,13 +1,19 @@
+import math
+
 import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.compiler import compiled, helper
 from optest.backends.numba_backend._support.helpers import sigmoid, sigmoid_and_slope
 from optest.backends.numba_backend._support.layout import folded
 from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
+
+_CUBIC = 0.044715
+_STEEPNESS = 2 * math.sqrt(2 / math.pi)  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel.
+_SATURATED = 40.0  # Past this the gate is 0 or 1, and powers of x would only overflow.
 
 
 @kernels.op("glu")
@@ -71,4 +77,43 @@ def swiglu_grad(dout: Array, x: Array, y: Array) -> Gradients:
 def _swiglu_grad(dout: Array, x: Array, y: Array, dx: Array, dy: Array) -> None:
     for i in range(x.size):
         gate, slope = sigmoid_and_slope(x[i])
+        dx[i], dy[i] = (gate + x[i] * slope) * y[i] * dout[i], x[i] * gate * dout[i]
+
+
+@kernels.op("geglu")
+def geglu(x: Array, y: Array, *, approximate: str) -> Array:
+    out = np.empty_like(x)
+    _geglu(x.ravel(), y.ravel(), approximate == "tanh", out.ravel())
+    return out
+
+
+@helper(forceinline=True)
+def _normal_gate(x: float, by_tanh: bool) -> tuple[float, float]:
+    """What gelu multiplies x by, and its slope."""
+    x = _SATURATED if x > _SATURATED else -_SATURATED if x < -_SATURATED else x
+    if by_tanh:
+        gate, slope = sigmoid_and_slope(_STEEPNESS * x * (1 + _CUBIC * x * x))
+        return gate, slope * _STEEPNESS * (1 + 3 * _CUBIC * x * x)
+    return math.erfc(-x / math.sqrt(2)) / 2, math.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
+
+
+@threaded("x", "y", "out")
+@compiled
+def _geglu(x: Array, y: Array, by_tanh: bool, out: Array) -> None:
+    for i in range(x.size):
+        out[i] = x[i] * _normal_gate(x[i], by_tanh)[0] * y[i]
+
+
+@kernels.grad("geglu")
+def geglu_grad(dout: Array, x: Array, y: Array, *, approximate: str) -> Gradients:
+    dx, dy = np.empty_like(x), np.empty_like(y)
+    _geglu_grad(dout.ravel(), x.ravel(), y.ravel(), approximate == "tanh", dx.ravel(), dy.ravel())
+    return {"x": dx, "y": dy}
+
+
+@threaded("dout", "x", "y", "dx", "dy")
+@compiled
+def _geglu_grad(dout: Array, x: Array, y: Array, by_tanh: bool, dx: Array, dy: Array) -> None:
+    for i in range(x.size):
+        gate, slope = _normal_gate(x[i], by_tanh)
         dx[i], dy[i] = (gate + x[i] * slope) * y[i] * dout[i], x[i] * gate * dout[i]

@@ -45,6 +45,22 @@ def rms_norm_grad(dout: Array, x: Array, weight: Array, *, eps: float) -> Gradie
     return _backward(dout, x, weight, eps, centre=False)
 
 
+@kernels.op("fused_add_rms_norm")
+def fused_add_rms_norm(x: Array, residual: Array, weight: Array, *, eps: float) -> tuple[Array, Array]:
+    out, stream = np.empty_like(x), np.empty_like(x)
+    _add_and_normalise(*(folded(each, -1) for each in (x, residual, out, stream)), weight, float(eps))
+    return out, stream
+
+
+@kernels.grad("fused_add_rms_norm")
+def fused_add_rms_norm_grad(
+    dout: tuple[Array, Array], x: Array, residual: Array, weight: Array, *, eps: float
+) -> Gradients:
+    of_norm = _backward(dout[0], x + residual, weight, eps, centre=False)
+    dstream = of_norm["x"] + dout[1]
+    return {"x": dstream, "residual": dstream.copy(), "weight": of_norm["weight"]}
+
+
 def _forward(x: Array, weight: Array, bias: Array, eps: float, *, centre: bool) -> Array:
     out, width = np.empty_like(x), x.shape[-1]
     weight, bias = or_full(weight, width, 1, x), or_full(bias, width, 0, x)
@@ -74,6 +90,19 @@ def _normalise(x: Array, weight: Array, bias: Array, eps: float, centre: bool, o
         mean, factor = _statistics(x[row], eps, centre)
         for i in range(x.shape[1]):
             out[row, i] = (x[row, i] - mean) * factor * weight[i] + bias[i]
+
+
+@threaded("x", "residual", "out", "stream")
+@compiled
+def _add_and_normalise(
+    x: Array, residual: Array, out: Array, stream: Array, weight: Array, eps: float
+) -> None:
+    for row in range(x.shape[0]):
+        for i in range(x.shape[1]):
+            stream[row, i] = x[row, i] + residual[row, i]
+        factor = 1 / math.sqrt(squares_about(stream[row], 0.0) / x.shape[1] + eps)
+        for i in range(x.shape[1]):
+            out[row, i] = stream[row, i] * factor * weight[i]
 
 
 @threaded("dout", "x", "dx", summed=("dweight", "dbias"))

@@ -15,4 +15,7 @@ def _linear(x: Array, weight: Array, bias: Any) -> Output:
 KERNELS: Table = {
     "matmul": binary_node("MatMul"),
     "linear": _linear,
+    "addmm": lambda x, mat1, mat2, *, beta, alpha: node(
+        "Gemm", mat1, mat2, x, alpha=float(alpha), beta=float(beta)
+    ),
 }

@@ -4,4 +4,5 @@ from optest.backends._adapter import Table
 
 KERNELS: Table = {
     "glu": lambda x, *, axis: functional.glu(x, axis),
+    "geglu": lambda x, y, *, approximate: functional.gelu(x, approximate=approximate) * y,
 }
