@@ -3,6 +3,7 @@
 import math
 
 from optest.backends._array_kernels import Namespace
+from optest.backends._array_kernels._support.formulas import centred, mean_over
 from optest.backends._array_kernels._support.norms import (
     affine,
     affine_gradients,
@@ -10,6 +11,7 @@ from optest.backends._array_kernels._support.norms import (
     standardise_grad,
 )
 from optest.backends._families import Family
+from optest.backends._precision import widen
 from optest.backends._rules import Plan, floating, has_shape, require, rule
 from optest.backends._types import Array, Gradients, Shape
 
@@ -23,12 +25,20 @@ def group_norm_rule(x: Array, weight: Array, bias: Array, *, groups: int, eps: f
     return {"grouped": (batch, groups, channels // groups, area)}
 
 
-@kernels.op("group_norm")
+@rule("instance_norm")
+def instance_norm_rule(x: Array, weight: Array, bias: Array, *, eps: float) -> Plan:
+    """It is group_norm with a group for each channel."""
+    batch, channels, area = _by_channel(x, weight=weight, bias=bias)
+    require(x.ndim >= 3, f"x must have positions after its channels, but has the shape {x.shape}")
+    return {"grouped": (batch, channels, 1, area)}
+
+
+@kernels.op("group_norm", "instance_norm")
 def group_norm(xp: Namespace, x: Array, weight: Array, bias: Array, *, grouped: Shape, eps: float) -> Array:
     return standardise(xp, x.reshape(grouped), weight, bias, (2, 3), (*grouped[1:3], 1), eps).reshape(x.shape)
 
 
-@kernels.grad("group_norm")
+@kernels.grad("group_norm", "instance_norm")
 def group_norm_grad(
     xp: Namespace, dout: Array, x: Array, weight: Array, bias: Array, *, grouped: Shape, eps: float
 ) -> Gradients:
@@ -78,6 +88,65 @@ def batch_norm_grad(
             dout, unit, channels
         )
     return gradients | {"x": gradients["x"].reshape(x.shape)}
+
+
+@rule("batch_norm_training")
+def training_rule(
+    x: Array,
+    running_mean: Array,
+    running_var: Array,
+    weight: Array,
+    bias: Array,
+    *,
+    momentum: float,
+    eps: float,
+    unbiased: bool,
+) -> Plan:
+    """`inflation` takes the batch's biased variance to the one that is recorded."""
+    planes = _by_channel(x, running_mean=running_mean, running_var=running_var, weight=weight, bias=bias)
+    count = planes[0] * planes[2]
+    require(count > 1, f"training takes more than one value for each channel, but x has the shape {x.shape}")
+    return {"planes": planes, "inflation": count / (count - 1) if unbiased else 1.0}
+
+
+@kernels.op("batch_norm_training", raw=True)
+def training(
+    xp: Namespace,
+    x: Array,
+    running_mean: Array,
+    running_var: Array,
+    weight: Array,
+    bias: Array,
+    *,
+    planes: Shape,
+    momentum: float,
+    eps: float,
+    inflation: float,
+) -> Array:
+    values = widen(x).reshape(planes)
+    deviations = centred(values, (0, 2))
+    var = mean_over(deviations * deviations, (0, 2))
+    for running, new in ((running_mean, mean_over(values, (0, 2))), (running_var, inflation * var)):
+        running[...] = ((1 - momentum) * widen(running) + momentum * new.ravel()).astype(running.dtype)
+    weight, bias = (None if one is None else widen(one) for one in (weight, bias))
+    out = affine(deviations / xp.sqrt(var + eps), weight, bias, (planes[1], 1))
+    return out.reshape(x.shape).astype(x.dtype, copy=False)
+
+
+@kernels.grad("batch_norm_training")
+def training_grad(
+    xp: Namespace,
+    dout: Array,
+    x: Array,
+    running_mean: Array,
+    running_var: Array,
+    weight: Array,
+    bias: Array,
+    *,
+    planes: Shape,
+    eps: float,
+) -> Gradients:
+    return batch_norm_grad(xp, dout, x, None, None, weight, bias, planes=planes, eps=eps)
 
 
 def _by_channel(x: Array, **vectors: Array) -> tuple[int, int, int]:

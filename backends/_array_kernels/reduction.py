@@ -122,7 +122,7 @@ def logsumexp_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Sh
     return {"x": dout.reshape(kept) * softmax(xp, x, axes)}
 
 
-@rule("var")
+@rule("var", "std")
 def var_rule(x: Array, *, axis: Axis, keepdims: bool, correction: float) -> Plan:
     plan = inexact_rule(x, axis=axis, keepdims=keepdims)
     freedom = float(plan["count"] - correction)
@@ -138,3 +138,15 @@ def var(xp: Namespace, x: Array, *, axes: Axes, keepdims: bool, freedom: float) 
 @kernels.grad("var")
 def var_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Shape, freedom: float) -> Gradients:
     return {"x": dout.reshape(kept) * (2 / freedom) * centred(x, axes).conj()}
+
+
+@kernels.op("std")
+def std(xp: Namespace, x: Array, *, axes: Axes, keepdims: bool, freedom: float) -> Array:
+    return xp.sqrt(var(xp, x, axes=axes, keepdims=keepdims, freedom=freedom))
+
+
+@kernels.grad("std")
+def std_grad(xp: Namespace, dout: Array, x: Array, *, axes: Axes, kept: Shape, freedom: float) -> Gradients:
+    spread = std(xp, x, axes=axes, keepdims=True, freedom=freedom)
+    dvar = xp.where(spread == 0, 0, dout.reshape(kept) / (2 * spread))
+    return var_grad(xp, dvar, x, axes=axes, kept=kept, freedom=freedom)

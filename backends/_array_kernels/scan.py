@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support.formulas import products_before, total_dtype
 from optest.backends._families import Family
-from optest.backends._rules import Plan, computable, inexact, normal_axis, rule
+from optest.backends._rules import Plan, computable, inexact, normal_axis, ordered, rule
 from optest.backends._types import Array, Gradients
 
 kernels = Family()
@@ -38,6 +38,34 @@ def cumprod_grad(xp: Namespace, dout: Array, x: Array, *, axis: int) -> Gradient
     before = products_before(xp, rows)
     after = _carried_back(dout.swapaxes(axis, -1), rows[..., 1:])
     return {"x": xp.where(before == 0, 0, before * after).swapaxes(axis, -1)}
+
+
+@rule("cummax")
+def cummax_rule(x: Array, *, axis: int) -> Plan:
+    ordered(x=x)
+    return scan_rule(x, axis=axis)
+
+
+@kernels.op("cummax")
+def cummax(xp: Namespace, x: Array, *, axis: int) -> tuple[Array, Array]:
+    values = x.swapaxes(axis, -1).copy()
+    places = xp.broadcast_to(xp.arange(values.shape[-1], dtype=xp.int64), values.shape).copy()
+    for step in _reaches(values):
+        earlier = values[..., :-step]
+        stands = (earlier >= values[..., step:]) | (earlier != earlier)
+        for kept in (values, places):
+            kept[..., step:] = xp.where(stands, kept[..., :-step], kept[..., step:])
+    return values.swapaxes(axis, -1), places.swapaxes(axis, -1)
+
+
+@kernels.grad("cummax")
+def cummax_grad(
+    xp: Namespace, dout: Array, x: Array, *, axis: int, outputs: tuple[Array, Array]
+) -> Gradients:
+    places = outputs[1].swapaxes(axis, -1)
+    is_unchanged = (places[..., 1:] == places[..., :-1]).astype(x.dtype)
+    of_runs = _carried_back(dout.swapaxes(axis, -1), is_unchanged)
+    return {"x": xp.where(places == xp.arange(places.shape[-1]), of_runs, 0).swapaxes(axis, -1)}
 
 
 @rule("logcumsumexp")

@@ -9,19 +9,21 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends.numba_backend._support.compiler import compiled
+from optest.backends.numba_backend._support.copies import store
+from optest.backends.numba_backend._support.elementwise import mapped
 from optest.backends.numba_backend._support.helpers import squares_about, sum_about
 from optest.backends.numba_backend._support.layout import dense, folded, or_full
 
 kernels = Family()
 
 
-@kernels.op("group_norm")
+@kernels.op("group_norm", "instance_norm")
 def group_norm(x: Array, weight: Array, bias: Array, *, grouped: Shape, eps: float) -> Array:
     sets = _group_sets(x, grouped)
     return _forward(x, sets, *_statistics(sets, None, None, eps), weight, bias)
 
 
-@kernels.grad("group_norm")
+@kernels.grad("group_norm", "instance_norm")
 def group_norm_grad(
     dout: Array, x: Array, weight: Array, bias: Array, *, grouped: Shape, eps: float
 ) -> Gradients:
@@ -45,6 +47,36 @@ def batch_norm_grad(
 ) -> Gradients:
     sets = folded(x, 1, 2, 2)
     return _backward(dout, sets, *_statistics(sets, mean, var, eps), weight, mean is None)
+
+
+@kernels.op("batch_norm_training", raw=True)
+def training(
+    x: Array,
+    running_mean: Array,
+    running_var: Array,
+    weight: Array,
+    bias: Array,
+    *,
+    momentum: float,
+    eps: float,
+    inflation: float,
+) -> Array:
+    values, (mean, var) = dense(x), np.empty((2, x.shape[1]))
+    _moments(folded(values, 1, 2), mean, var)
+    for running, new in ((running_mean, mean), (running_var, inflation * var)):
+        store(
+            running,
+            mapped(lambda new, old, share: old + share * (new - old), new, running, attrs=(float(momentum),)),
+        )
+    weight, bias = (None if one is None else dense(one) for one in (weight, bias))
+    return batch_norm(values, mean, var, weight, bias, eps=eps).astype(x.dtype, copy=False)
+
+
+@kernels.grad("batch_norm_training")
+def training_grad(
+    dout: Array, x: Array, running_mean: Array, running_var: Array, weight: Array, bias: Array, *, eps: float
+) -> Gradients:
+    return batch_norm_grad(dout, x, None, None, weight, bias, eps=eps)
 
 
 def _statistics(sets: Array, mean: Array, var: Array, eps: float) -> tuple[Array, Array]:

@@ -244,3 +244,15 @@ def _var_grad(dout: Array, rows: Array, freedom: float, dx: Array) -> None:
         mean, factor = mean_of(rows[row]), 2 * dout[row] / freedom
         for i in range(rows.shape[1]):
             dx[row, i] = factor * (rows[row, i] - mean)
+
+
+@kernels.op("std")
+def std(x: Array, *, axes: Axes, shape: Shape, freedom: float) -> Array:
+    return mapped(lambda v: math.sqrt(v), var(x, axes=axes, shape=shape, freedom=freedom))
+
+
+@kernels.grad("std")
+def std_grad(dout: Array, x: Array, *, axes: Axes, shape: Shape, freedom: float) -> Gradients:
+    variance = var(x, axes=axes, shape=shape, freedom=freedom)
+    dvar = mapped(lambda g, v: g / (2 * math.sqrt(v)) if v != 0 else 0.0, dout, variance)
+    return var_grad(dvar, x, axes=axes, freedom=freedom)

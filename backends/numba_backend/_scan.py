@@ -7,7 +7,8 @@ from optest.backends._precision import is_complex
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._support import complexes as cx
 from optest.backends.numba_backend._support.compiler import compiled, helper
-from optest.backends.numba_backend._support.layout import accumulator, along
+from optest.backends.numba_backend._support.helpers import beats, clear
+from optest.backends.numba_backend._support.layout import accumulator, along, as_rows, from_rows
 
 kernels = Family()
 
@@ -60,6 +61,39 @@ def _cumprod_grad(dout: Array, x: Array, before: Array, dx: Array) -> None:
             later += dout[row, i]
             dx[row, i] = before[i] * later if before[i] != 0 else 0.0
             later *= x[row, i]
+
+
+@kernels.op("cummax")
+def cummax(x: Array, *, axis: int) -> tuple[Array, Array]:
+    rows = as_rows(x, axis)
+    values, places = np.empty_like(rows), np.empty(rows.shape, np.int64)
+    _cummax(rows, values, places)
+    return from_rows(values, x.shape, axis).astype(x.dtype, copy=False), from_rows(places, x.shape, axis)
+
+
+@compiled
+def _cummax(x: Array, values: Array, places: Array) -> None:
+    for row in range(x.shape[0]):
+        best = 0
+        for i in range(x.shape[1]):
+            if beats(x[row, i], x[row, best], True):
+                best = i
+            values[row, i], places[row, i] = x[row, best], best
+
+
+@kernels.grad("cummax")
+def cummax_grad(dout: Array, x: Array, *, axis: int, outputs: tuple[Array, Array]) -> Gradients:
+    return {"x": along(axis, _cummax_grad, dout, outputs[1])}
+
+
+@compiled
+def _cummax_grad(dout: Array, places: Array, dx: Array) -> None:
+    for row in range(dout.shape[0]):
+        clear(dx[row])
+        run = 0.0
+        for i in range(dout.shape[1]):
+            run = dout[row, i] + (0.0 if places[row, i] == i else run)
+            dx[row, places[row, i]] = run
 
 
 @kernels.op("logcumsumexp")

@@ -40,6 +40,9 @@ KERNELS: Table = {
     "var": lambda x, *, axis, keepdims, correction: _reduce(
         torch.var, x, axis, keepdims, correction=correction
     ),
+    "std": lambda x, *, axis, keepdims, correction: _reduce(
+        torch.std, x, axis, keepdims, correction=correction
+    ),
 }
 
 UNORDERED = ["prod"]  # Its gradient is a scan.

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from optest.specs.row_norm.norms import Optional, affine, scaled, standardised
+from optest.specs.row_norm.norms import Optional, affine, average, scaled, standardised
 
 
 def group_norm(x: np.ndarray, weight: Optional, bias: Optional, *, groups: int, eps: float) -> np.ndarray:
@@ -19,3 +19,25 @@ def batch_norm(
     else:
         normal = scaled(flat - mean[:, None], var[:, None], eps)
     return affine(normal, weight, bias, 1).reshape(x.shape)
+
+
+def instance_norm(x: np.ndarray, weight: Optional, bias: Optional, *, eps: float) -> np.ndarray:
+    return affine(standardised(x, tuple(range(2, x.ndim)), eps), weight, bias, 1)
+
+
+def batch_norm_training(
+    x: np.ndarray,
+    running_mean: np.ndarray,
+    running_var: np.ndarray,
+    weight: Optional,
+    bias: Optional,
+    *,
+    momentum: float,
+    eps: float,
+    unbiased: bool,
+) -> np.ndarray:
+    axes, count = (0, *range(2, x.ndim)), len(x) * math.prod(x.shape[2:])
+    mean = average(x, axes)
+    running_mean += momentum * (mean.ravel() - running_mean)
+    running_var += momentum * (((x - mean) ** 2).sum(axes) / (count - unbiased) - running_var)
+    return batch_norm(x, None, None, weight, bias, eps=eps)

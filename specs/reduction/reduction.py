@@ -30,6 +30,11 @@ def var(x: np.ndarray, *, axis: Axis, keepdims: bool, correction: float) -> np.n
     return squares / freedom if freedom > 0 else AnyOf(squares * np.nan, squares / 0)
 
 
+def std(x: np.ndarray, *, axis: Axis, keepdims: bool, correction: float) -> np.ndarray | AnyOf:
+    variance = var(x, axis=axis, keepdims=keepdims, correction=correction)
+    return variance if isinstance(variance, AnyOf) else np.sqrt(variance)  # NaN and inf are their own roots.
+
+
 def greatest(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
     return x.max(axis, keepdims=keepdims)
 
