@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import numpy as np
@@ -5,6 +6,7 @@ import numpy as np
 from optest.backends._families import Family
 from optest.backends._precision import SMALL, SMALL_FLOATS
 from optest.backends._types import Array, Shape
+from optest.backends.numba_backend._support.compiler import compiled
 from optest.backends.numba_backend._support.elementwise import Formula, mapped
 from optest.backends.numba_backend._support.small import decoded, encoded
 
@@ -42,3 +44,46 @@ def dequantize(x: Array, scale: Array, zero_point: Array, *, planes: Shape) -> A
     return _by_channel(
         lambda x, scale, zero: (x - zero) * scale, x, scale, zero_point, planes, dtype=scale.dtype
     )
+
+
+@kernels.op("block_quantize")
+def block_quantize(
+    x: Array, *, planes: Shape, scales: Shape, block_size: int, dtype: np.dtype, largest: float
+) -> tuple[Array, Array]:
+    steps, codes = np.empty(planes), np.empty(scales, np.uint8)
+    _scale_blocks(x.reshape(planes), block_size, largest, steps, _by_plane(codes, planes, block_size))
+    return encoded(steps.reshape(x.shape), dtype), codes
+
+
+def _by_plane(scale: Array, planes: Shape, block_size: int) -> Array:
+    return scale.reshape(planes[0], -(-planes[1] // block_size), planes[2])
+
+
+@compiled
+def _scale_blocks(x: Array, block_size: int, largest: float, steps: Array, codes: Array) -> None:
+    for outer, block, inner in np.ndindex(codes.shape):
+        start, stop = block * block_size, min((block + 1) * block_size, x.shape[1])
+        peak = 0.0
+        for i in range(start, stop):
+            peak = np.maximum(peak, abs(x[outer, i, inner]))
+        exponent = max(math.frexp(peak)[1] - math.frexp(largest)[1], -127) if peak else -127
+        codes[outer, block, inner] = exponent + 127 if peak < math.inf else 255
+        factor = math.ldexp(1.0, -exponent)
+        for i in range(start, stop):
+            steps[outer, i, inner] = min(max(x[outer, i, inner] * factor, -largest), largest)
+
+
+@kernels.op("block_dequantize")
+def block_dequantize(x: Array, scale: Array, *, planes: Shape, block_size: int, dtype: np.dtype) -> Array:
+    out = decoded(x)
+    _unscale_blocks(out.reshape(planes), _by_plane(scale, planes, block_size), block_size)
+    return out.astype(dtype, copy=False)
+
+
+@compiled
+def _unscale_blocks(values: Array, codes: Array, block_size: int) -> None:
+    for outer, block, inner in np.ndindex(codes.shape):
+        code = np.int64(codes[outer, block, inner])
+        factor = math.ldexp(1.0, int(code) - 127) if code < 255 else math.nan
+        for i in range(block * block_size, min((block + 1) * block_size, values.shape[1])):
+            values[outer, i, inner] *= factor

@@ -32,6 +32,8 @@ _BY_BITS = {
     "bfloat16": "int16",
     "float8_e4m3fn": "uint8",
     "float8_e5m2": "uint8",
+    "int4": "uint8",
+    "uint4": "uint8",
 }
 
 
@@ -82,7 +84,7 @@ class TorchBackend(Adapter):
         is_lacking = array.dtype == np.float64 and str(self._device).startswith("mps")
         unsupported_if(is_lacking, "MPS has no float64")
         name = array.dtype.name
-        unsupported_if(name in ("int4", "uint4", "float4_e2m1fn"), f"PyTorch has no tensors of {name}")
+        unsupported_if(name == "float4_e2m1fn", f"PyTorch has no tensors of {name}")
         if name in _BY_BITS:
             return torch.from_numpy(array.view(_BY_BITS[name])).view(getattr(torch, name)).to(self._device)
         if array.size == 0:  # NumPy's strides for an empty array are none that PyTorch would make.
