@@ -24,3 +24,20 @@ def adamw_(
     v[...] = beta2 * v + (1 - beta2) * grad**2
     param *= 1 - lr * weight_decay
     param -= lr * (m / (1 - beta1**step)) / (np.sqrt(v / (1 - beta2**step)) + eps)
+
+
+def adam_(
+    param: np.ndarray,
+    grad: np.ndarray,
+    m: np.ndarray,
+    v: np.ndarray,
+    *,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    weight_decay: float,
+    step: int,
+) -> None:
+    decayed = grad + weight_decay * param
+    adamw_(param, decayed, m, v, lr=lr, beta1=beta1, beta2=beta2, eps=eps, weight_decay=0, step=step)
