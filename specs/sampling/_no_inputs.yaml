@@ -1,0 +1,5 @@
+random: true
+dtypes: [int64]
+inputs: {}
+outputs:
+  out: {dtype: {like: dtype}}
