@@ -177,7 +177,9 @@ class Space:
         spec, shapes = self.spec, {}
         written = {name: self.level(row, ("attr", name)) for name in spec.attrs}
         late = [name for name, level in written.items() if not spec.inputs.keys().isdisjoint(level.names)]
-        for name in (name for name in written if name not in late):
+        early = [name for name in written if name not in late]
+        # One that names other attrs comes after those that name none, as a stop may follow from a step.
+        for name in sorted(early, key=lambda name: not written.keys().isdisjoint(written[name].names)):
             scope[name] = self._attr(name, written[name], scope)
         scope |= dict.fromkeys(spec.inputs)
         for name, tensors in self.tensors.items():
