@@ -167,7 +167,7 @@ def _sources(extent: int, before: int, after: int, mode: str) -> np.ndarray:
     return places % extent if mode == "circular" else places.clip(0, last)
 
 
-@rule("tril")
+@rule("tril", "triu")
 def tril_rule(x: Array, *, diagonal: int) -> Plan:
     require(x.ndim >= 2, f"x must have rank 2 or more, not shape {x.shape}")
     return {"diagonal": min(max(diagonal, -x.shape[-2]), x.shape[-1])}
@@ -182,6 +182,16 @@ def tril(xp: Namespace, x: Array, *, diagonal: int) -> Array:
 @kernels.grad("tril")
 def tril_grad(xp: Namespace, dout: Array, x: Array, *, diagonal: int) -> Gradients:
     return {"x": tril(xp, dout, diagonal=diagonal)}
+
+
+@kernels.op("triu", moves=True)
+def triu(xp: Namespace, x: Array, *, diagonal: int) -> Array:
+    return tril(xp, x.swapaxes(-1, -2), diagonal=-diagonal).swapaxes(-1, -2)
+
+
+@kernels.grad("triu")
+def triu_grad(xp: Namespace, dout: Array, x: Array, *, diagonal: int) -> Gradients:
+    return {"x": triu(xp, dout, diagonal=diagonal)}
 
 
 @rule("concat")

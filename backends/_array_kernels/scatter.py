@@ -1,28 +1,93 @@
+"""Of several values that scatter stores in one place, the last wins."""
+
 from optest.backends._array_kernels import Namespace
 from optest.backends._array_kernels._support import segments
 from optest.backends._array_kernels._support.formulas import total_dtype
-from optest.backends._array_kernels.indexing import flat_places, gather, gather_rule, require_index_fits
+from optest.backends._array_kernels.indexing import (
+    flat_places,
+    gather,
+    gather_rule,
+    index_select_rule,
+    require_index_fits,
+)
 from optest.backends._families import Family
-from optest.backends._rules import Plan, has_rank, inexact, numeric, one_of, ordered, rule
+from optest.backends._precision import is_inexact
+from optest.backends._rules import (
+    Plan,
+    has_rank,
+    has_shape,
+    inexact,
+    numeric,
+    one_of,
+    ordered,
+    require,
+    rule,
+    same_dtype,
+)
 from optest.backends._types import Array, Gradients, Part
 
 kernels = Family()
 
 
-@rule("scatter_add")
-def scatter_add_rule(x: Array, index: Array, src: Array, *, axis: int) -> Plan:
+@rule("scatter")
+def scatter_rule(x: Array, index: Array, src: Array, *, axis: int) -> Plan:
     """`used` selects the part of src that index covers."""
-    numeric(x=x, src=src)
+    same_dtype(x=x, src=src)
     plan = gather_rule(x, index, axis=axis)
     has_rank(x.ndim, src=src)
     require_index_fits(index, "src", src.shape)
     return plan | {"used": tuple(map(slice, index.shape))}
 
 
+@kernels.op("scatter", raw=True, moves=True)
+def scatter(xp: Namespace, x: Array, index: Array, src: Array, *, axis: int, used: Part) -> Array:
+    return overwritten(xp, x, flat_places(xp, x, index, axis), src[used])
+
+
+@kernels.grad("scatter", raw=True)
+def scatter_grad(
+    xp: Namespace, dout: Array, x: Array, index: Array, src: Array, *, axis: int, used: Part
+) -> Gradients:
+    dx, dsent = overwritten_grad(xp, dout, flat_places(xp, x, index, axis))
+    dsrc = xp.zeros(src.shape, src.dtype)
+    dsrc[used] = dsent.reshape(index.shape)
+    return {"x": dx, "src": dsrc}
+
+
+def overwritten(xp: Namespace, x: Array, places: Array, values: Array) -> Array:
+    """A copy of x with values at its flat places."""
+    return xp.concatenate([x.ravel(), values.ravel()])[_origins(xp, x.size, places)].reshape(x.shape)
+
+
+def overwritten_grad(xp: Namespace, dout: Array, places: Array) -> tuple[Array, Array]:
+    """Of x, and of the values made flat."""
+    both = xp.zeros(dout.size + places.size, dout.dtype)
+    both[_origins(xp, dout.size, places)] = dout.ravel()
+    return both[: dout.size].reshape(dout.shape), both[dout.size :]
+
+
+def _origins(xp: Namespace, size: int, places: Array) -> Array:
+    """Where each result comes from, in x followed by the values. On a GPU, plain stores would race."""
+    origins = xp.arange(size)
+    if places.size:
+        xp.maximum.at(origins, places, xp.arange(size, size + places.size))
+    return origins
+
+
+@rule("scatter_add")
+def scatter_add_rule(x: Array, index: Array, src: Array, *, axis: int) -> Plan:
+    numeric(x=x, src=src)
+    return scatter_rule(x, index, src, axis=axis)
+
+
 @kernels.op("scatter_add", unordered=True)
 def scatter_add(xp: Namespace, x: Array, index: Array, src: Array, *, axis: int, used: Part) -> Array:
-    terms = src[used].astype(total_dtype(xp, x))
-    totals = segments.summed_at(xp, x.size, flat_places(xp, x, index, axis), terms)
+    return added(xp, x, flat_places(xp, x, index, axis), src[used])
+
+
+def added(xp: Namespace, x: Array, places: Array, values: Array) -> Array:
+    """A copy of x with values added at its flat places."""
+    totals = segments.summed_at(xp, x.size, places, values.astype(total_dtype(xp, x)))
     return (x + totals.reshape(x.shape)).astype(x.dtype)
 
 
@@ -33,6 +98,28 @@ def scatter_add_grad(
     dsrc = xp.zeros(src.shape, src.dtype)
     dsrc[used] = gather(xp, dout, index, axis=axis)
     return {"x": dout.copy(), "src": dsrc}
+
+
+@rule("index_add")
+def index_add_rule(x: Array, index: Array, source: Array, *, axis: int, alpha: float) -> Plan:
+    numeric(x=x, source=source)
+    require(is_inexact(x) or alpha % 1 == 0, f"in {x.dtype}, alpha must be whole, not {alpha}")
+    plan = index_select_rule(x, index, axis=axis)
+    has_shape(plan["shape"], source=source)
+    return plan | {"alpha": float(alpha) if is_inexact(x) else int(alpha)}
+
+
+@kernels.op("index_add", unordered=True)
+def index_add(xp: Namespace, x: Array, index: Array, source: Array, *, axis: int, alpha: float) -> Array:
+    terms = source if alpha == 1 else source.astype(total_dtype(xp, x)) * alpha
+    return added(xp, x, segments.places_along(xp, x.shape, index, axis), terms)
+
+
+@kernels.grad("index_add")
+def index_add_grad(
+    xp: Namespace, dout: Array, x: Array, index: Array, source: Array, *, axis: int, alpha: float
+) -> Gradients:
+    return {"x": dout.copy(), "source": dout.take(index, axis) * alpha}
 
 
 @rule("scatter_reduce")

@@ -28,4 +28,5 @@ KERNELS: Table = {
     "tril": lambda x, *, diagonal: jnp.tril(x, diagonal),
     "concat": lambda xs, *, axis: jnp.concat(xs, axis=axis),
     "split": lambda x, *, sections, axis: list(lax.split(x, sections, from_front(x, axis))),
+    "triu": lambda x, *, diagonal: jnp.triu(x, diagonal),
 }

@@ -4,7 +4,9 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, core
+
+from optest.backends._adapter import unsupported_if
 
 
 def total_dtype(x: Array) -> Any:
@@ -22,3 +24,9 @@ def places_of(x: Array, index: Array, axis: int) -> tuple[Any, ...]:
     places: list[Any] = list(np.indices(index.shape, sparse=True))
     places[from_front(x, axis)] = index
     return tuple(places)
+
+
+def concrete(x: Array) -> Array:
+    """For an array whose values decide the shape of a result."""
+    unsupported_if(isinstance(x, core.Tracer), "under jit, no shape may depend on data")
+    return x

@@ -13,7 +13,7 @@ from optest.backends.numba_backend._support.layout import bits, folded
 kernels = Family()
 
 
-def _assembled(shape: Shape, parts: list[Part], pieces: list[Array], fill: float = 0) -> Array:
+def assembled(shape: Shape, parts: list[Part], pieces: list[Array], fill: float = 0) -> Array:
     out = np.full(shape, fill, pieces[0].dtype)
     for part, piece in zip(parts, pieces, strict=True):
         store(out[part], piece)
@@ -30,13 +30,13 @@ kernels.op("broadcast_to", raw=True, moves=True)(lambda x, *, shape: store(np.em
 kernels.grad("broadcast_to")(lambda dout, x: {"x": unbroadcast(dout, x.shape)})
 
 kernels.op("flip", "slice", raw=True, moves=True)(lambda x, *, part: copied(x[part]))
-kernels.grad("flip", "slice", raw=True)(lambda dout, x, *, part: {"x": _assembled(x.shape, [part], [dout])})
+kernels.grad("flip", "slice", raw=True)(lambda dout, x, *, part: {"x": assembled(x.shape, [part], [dout])})
 
-kernels.op("concat", raw=True, moves=True)(lambda xs, *, shape, parts: _assembled(shape, parts, xs))
+kernels.op("concat", raw=True, moves=True)(lambda xs, *, shape, parts: assembled(shape, parts, xs))
 kernels.grad("concat", raw=True)(lambda dout, xs, *, parts: {"xs": [copied(dout[part]) for part in parts]})
 
 kernels.op("split", raw=True, moves=True)(lambda x, *, parts: [copied(x[part]) for part in parts])
-kernels.grad("split", raw=True)(lambda dout, x, *, parts: {"x": _assembled(x.shape, parts, dout)})
+kernels.grad("split", raw=True)(lambda dout, x, *, parts: {"x": assembled(x.shape, parts, dout)})
 
 
 @kernels.op("pad", raw=True, moves=True)
@@ -45,29 +45,42 @@ def pad(
 ) -> Array:
     for axis in sources:
         x = index_select(x, sources[axis], axis=axis)
-    return x if sources else _assembled(shape, [inside], [x[kept]], value)
+    return x if sources else assembled(shape, [inside], [x[kept]], value)
 
 
 @kernels.grad("pad")
 def pad_grad(dout: Array, x: Array, *, kept: Part, inside: Part, sources: dict[int, Array]) -> Gradients:
     for axis in sources:
         dout = added_at(x.shape[axis], sources[axis], dout, axis)
-    return {"x": dout if sources else _assembled(x.shape, [kept], [dout[inside]])}
+    return {"x": dout if sources else assembled(x.shape, [kept], [dout[inside]])}
 
 
 @kernels.op("tril", raw=True, moves=True)
 def tril(x: Array, *, diagonal: int) -> Array:
-    out = copied(x)
-    _clear_above(folded(bits(out), -2, -1), diagonal)
-    return out
+    return _banded(x, -x.shape[-2], diagonal)
+
+
+@kernels.op("triu", raw=True, moves=True)
+def triu(x: Array, *, diagonal: int) -> Array:
+    return _banded(x, diagonal, x.shape[-1])
 
 
 kernels.grad("tril", raw=True)(lambda dout, x, *, diagonal: {"x": tril(dout, diagonal=diagonal)})
+kernels.grad("triu", raw=True)(lambda dout, x, *, diagonal: {"x": triu(dout, diagonal=diagonal)})
+
+
+def _banded(x: Array, lowest: int, highest: int) -> Array:
+    """A copy that keeps these diagonals and those between them."""
+    out = copied(x)
+    _clear_outside(folded(bits(out), -2, -1), lowest, highest)
+    return out
 
 
 @compiled
-def _clear_above(matrices: Array, diagonal: int) -> None:
+def _clear_outside(matrices: Array, lowest: int, highest: int) -> None:
     for matrix in range(matrices.shape[0]):
         for row in range(matrices.shape[1]):
-            for column in range(max(row + diagonal + 1, 0), matrices.shape[2]):
+            for column in range(min(row + lowest, matrices.shape[2])):
+                matrices[matrix, row, column] = 0
+            for column in range(max(row + highest + 1, 0), matrices.shape[2]):
                 matrices[matrix, row, column] = 0

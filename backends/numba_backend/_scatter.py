@@ -1,18 +1,84 @@
+"""Of several values that scatter stores in one place, the last wins."""
+
 import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Part
-from optest.backends.numba_backend._indexing import flat_places
+from optest.backends.numba_backend._indexing import added_at, flat_places, index_select
 from optest.backends.numba_backend._support.compiler import compiled
-from optest.backends.numba_backend._support.copies import store
+from optest.backends.numba_backend._support.copies import copied, store
 from optest.backends.numba_backend._support.elementwise import mapped
 from optest.backends.numba_backend._support.helpers import beats
-from optest.backends.numba_backend._support.layout import dense, numbers
+from optest.backends.numba_backend._support.layout import bits, dense, numbers
 
 kernels = Family()
 
 _SUM, _MEAN, _PROD, _AMAX, _AMIN = range(5)
 _REDUCTIONS = {"sum": _SUM, "mean": _MEAN, "prod": _PROD, "amax": _AMAX, "amin": _AMIN}
+
+
+@kernels.op("scatter", raw=True, moves=True)
+def scatter(x: Array, index: Array, src: Array, *, axis: int, used: Part) -> Array:
+    return overwritten(x.reshape(-1, 1), flat_places(x, index, axis), src[used].reshape(-1, 1)).reshape(
+        x.shape
+    )
+
+
+@kernels.grad("scatter", raw=True)
+def scatter_grad(dout: Array, x: Array, index: Array, src: Array, *, axis: int, used: Part) -> Gradients:
+    dx, dsent = overwritten_grad(dout.reshape(-1, 1), flat_places(x, index, axis))
+    dsrc = np.zeros(src.shape, src.dtype)
+    store(dsrc[used], dsent.reshape(index.shape))
+    return {"x": dx.reshape(x.shape), "src": dsrc}
+
+
+def overwritten(table: Array, rows: Array, values: Array) -> Array:
+    """A copy of a matrix, with the rows of values in place of those that are named."""
+    out = copied(table)
+    _put(dense(bits(values)), rows, bits(out))
+    return out
+
+
+@compiled
+def _put(values: Array, rows: Array, out: Array) -> None:
+    for i in range(rows.size):
+        for column in range(out.shape[1]):
+            out[rows[i], column] = values[i, column]
+
+
+def overwritten_grad(dout: Array, rows: Array) -> tuple[Array, Array]:
+    """Of the matrix, and of the values."""
+    dtable, dvalues = copied(dout), np.empty((rows.size, dout.shape[1]), dout.dtype)
+    _take_back(rows, bits(dtable), bits(dvalues))
+    return dtable, dvalues
+
+
+@compiled
+def _take_back(rows: Array, dtable: Array, dvalues: Array) -> None:
+    """The last store to a row takes its cotangent, and leaves none for those before it."""
+    for i in range(rows.size - 1, -1, -1):
+        for column in range(dtable.shape[1]):
+            dvalues[i, column] = dtable[rows[i], column]
+            dtable[rows[i], column] = 0
+
+
+@kernels.op("index_add")
+def index_add(x: Array, index: Array, source: Array, *, axis: int, alpha: float) -> Array:
+    totals = added_at(x.shape[axis], index, numbers(source), axis)
+    if alpha != 1:
+        totals = _times(totals, alpha)
+    return mapped(lambda own, total: own + total, x, totals)
+
+
+def _times(array: Array, factor: float) -> Array:
+    return mapped(lambda element, factor: factor * element, array, attrs=(factor,))
+
+
+@kernels.grad("index_add")
+def index_add_grad(
+    dout: Array, x: Array, index: Array, source: Array, *, axis: int, alpha: float
+) -> Gradients:
+    return {"x": copied(dout), "source": _times(index_select(dout, index, axis=axis), alpha)}
 
 
 @kernels.op("scatter_add")

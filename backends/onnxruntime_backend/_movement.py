@@ -42,4 +42,5 @@ KERNELS: Table = {
     "tril": lambda x, *, diagonal: node("Trilu", x, ints(diagonal), upper=0),
     "concat": lambda xs, *, axis: node("Concat", *xs, axis=axis),
     "split": lambda x, *, sections, axis: list(several(len(sections), "Split", x, ints(sections), axis=axis)),
+    "triu": lambda x, *, diagonal: node("Trilu", x, ints(diagonal), upper=1),
 }

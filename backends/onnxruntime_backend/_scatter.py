@@ -14,6 +14,7 @@ def _scatter(x: Array, index: Array, src: Array, *, axis: int, reduce: str) -> O
 KERNELS: Table = {
     "scatter_add": lambda x, index, src, *, axis: _scatter(x, index, src, axis=axis, reduce="sum"),
     "scatter_reduce": _scatter,
+    "scatter": lambda x, index, src, *, axis: _scatter(x, index, src, axis=axis, reduce="none"),
 }
 
-UNORDERED = ["scatter_add", "scatter_reduce"]
+UNORDERED = ["scatter", "scatter_add", "scatter_reduce"]

@@ -30,6 +30,7 @@ KERNELS: Table = {
     "tril": lambda x, *, diagonal: paddle.tril(x, diagonal),
     "concat": lambda xs, *, axis: paddle.concat(xs, axis),
     "split": lambda x, *, sections, axis: list(paddle.split(x, list(sections), axis)),
+    "triu": lambda x, *, diagonal: paddle.triu(x, diagonal),
 }
 
 UNORDERED = ["pad"]

@@ -7,6 +7,8 @@ KERNELS: Table = {
     "scatter_reduce": lambda x, index, src, *, axis, reduce, include_self: paddle.scatter_reduce(
         x, axis, index, src, reduce, include_self=include_self
     ),
+    "scatter": lambda x, index, src, *, axis: paddle.put_along_axis(x, index, src, axis, broadcast=False),
+    "index_add": lambda x, index, source, *, axis: paddle.index_add(x, index, axis, source),
 }
 
-UNORDERED = ["scatter_add", "scatter_reduce"]
+UNORDERED = ["scatter", "index_add", "scatter_add", "scatter_reduce"]

@@ -40,6 +40,7 @@ KERNELS: Table = {
     "tril": lambda x, *, diagonal: x.tril(diagonal),
     "concat": lambda xs, *, axis: torch.cat(xs, axis),
     "split": lambda x, *, sections, axis: list(x.split(list(sections), axis)),
+    "triu": lambda x, *, diagonal: x.triu(diagonal),
 }
 
 UNORDERED = ["pad"]

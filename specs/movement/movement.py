@@ -34,6 +34,10 @@ def tril(x: np.ndarray, *, diagonal: int) -> np.ndarray:
     return np.tril(x, diagonal)
 
 
+def triu(x: np.ndarray, *, diagonal: int) -> np.ndarray:
+    return np.triu(x, diagonal)
+
+
 def concat(xs: list[np.ndarray], *, axis: int) -> np.ndarray:
     return np.concatenate(xs, axis)
 

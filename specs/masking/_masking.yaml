@@ -1,0 +1,3 @@
+extends: ../movement/_movement.yaml
+inputs:
+  mask: {dtype: bool}
