@@ -27,6 +27,10 @@ def _attention(
 def _rope(x: Array, cos: Array, sin: Array, positions: Any = None, *, interleaved: bool) -> Output:
     if positions is None:
         positions = ints(np.indices(x.shape[:1] + x.shape[2:3])[-1])
+    else:
+        unsupported_if(
+            x.ndim == 4 and len(cos) < x.shape[2], "ONNX Runtime needs a row of cos for each token"
+        )
     return node("RotaryEmbedding", x, cos, sin, positions, interleaved=interleaved)
 
 
