@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from optest._base.errors import UsageError, unknown
 from optest._base.layouts import COMMON_LAYOUTS, RARER_LAYOUTS
 from optest._cases.fast_path_goals import aligned_goals, crossed_tiles, equal_goals
+from optest._cases.fast_paths import dims
 from optest._cases.goal import QUICK_VALUES, Goal, all_in, layout_choices, telling_values
 from optest._cases.recipe import ABSENT
-from optest._cases.sizes import ONES, RANK, SIZE, Dims, Size, Sizer
-from optest._cases.space import HOST, INDICES, VALUES, Choice, Space
+from optest._cases.sizes import DEPTH, ONES, RANK, SIZE, Dims, Size, Sizer
+from optest._cases.space import HOST, INDICES, VALUES, Choice, Row, Space
 from optest._cases.values import PLANTED
 from optest._spec.model import LEADING
 
@@ -67,6 +68,7 @@ def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal
     yield from equal_goals(sizer, options, is_first)
     yield from _special(sizer, is_first)
     yield from _views(sizer, options, is_first)
+    yield from _ranks(sizer) if is_first and LEADING in space.extents else ()
     for size in sizer.limits():
         yield Goal({SIZE: size}, alone=True, per_entry=True)
         yield from (Goal(dict([(SIZE, size), option])) for option in options)
@@ -195,6 +197,25 @@ def _views(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal
     elif len(space.tensors) > 1:  # An entry may have a kernel of its own, as 1 x 1 weights do.
         stepped = all_in(space, "stepped")
         yield from (Goal(stepped | dict([option]), alone=True, per_entry=True) for option in options)
+
+
+def _ranks(sizer: Sizer) -> Iterator[Goal]:
+    """A kernel may have a path for each rank, with its own way with long axes, views and options."""
+    space, main = sizer.space, sizer.main_extent or LEADING
+    large = {VALUES: "large"} if "large" in space.offered[VALUES][1:] else {}
+    options = {
+        factor: levels[1] for factor, levels in space.offered.items() if factor[0] == "attr" and levels[1:]
+    }
+    whole = {name: min(32 if name == main else 16, space.bounds(name)[1]) for name in space.extents}
+    del whole[LEADING]
+    rows: list[Row] = [
+        {SIZE: Size(main, _LONG)},
+        {SIZE: dims(whole) if whole else Size(main, 32), **large, **all_in(space, ABSENT)},
+        {SIZE: Size(main, _TAIL), **all_in(space, "stepped")},
+    ]
+    with_leading: list[Row] = [{SIZE: Size(LEADING, 272)}, {**all_in(space, "transposed"), **options}]
+    for depth in range(1, 5) if main == LEADING else range(4):
+        yield from (Goal({DEPTH: depth, **row}, alone=True) for row in rows + (with_leading if depth else []))
 
 
 def _layouts_at(space: Space, size: Size, is_main: bool) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from optest._spec.expressions import Expression
 from optest._spec.model import LEADING
 
 SIZE: Factor = ("size", "")
+DEPTH: Factor = ("depth", "")  # The number of extents in `...`, beside a size that is about a length.
 LONG = 1024
 _ELEMENTS = 300_000  # A stretched case may not pass this, unless its one long extent does.
 _TRIES, _TRIES_FOR_FIRST = 10, 3000
@@ -149,6 +150,8 @@ class Sizer:
             return 0
         if size.extent == RANK:
             return size.length
+        if DEPTH in row:
+            return row[DEPTH]
         for (kind, name), level in row.items():
             if kind == "layout" and level in RANKS and attempt < _TRIES - 2:
                 tensors = self.space.tensors[next(iter(self.space.tensors)) if name == COTANGENT else name]
