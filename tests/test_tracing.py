@@ -100,7 +100,7 @@ def test_the_traced_answer_and_gradient_are_those_of_the_plain_function(name):
     assert np.vdot(gradients["x"], dx) + np.vdot(gradients["y"], dy) == pytest.approx(numeric, 1e-6)
 
 
-@pytest.mark.parametrize("reference", [lambda x, y: np.linalg.inv(x @ y.T), lambda x, y: x * float(y.sum())])
+@pytest.mark.parametrize("reference", [lambda x, y: np.linalg.pinv(x @ y.T), lambda x, y: x * float(y.sum())])
 def test_values_that_leave_the_trace_are_noticed(reference):
     assert followed(reference, *np.random.default_rng(0).normal(size=(2, 3, 4))).trace.has_escaped
 

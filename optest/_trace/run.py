@@ -7,7 +7,7 @@ import numpy as np
 
 from optest._base.errors import SpecFault
 from optest._base.operands import AnyOf, arrays_of, with_arrays
-from optest._trace import composites, elementwise, folds  # noqa: F401 - they fill the tables of rules
+from optest._trace import composites, elementwise, folds, linalg  # noqa: F401 - they fill the tables of rules
 from optest._trace.array import Trace, Traced, Untraceable, dtypes_of
 from optest._trace.creation import Masked, making_traced
 
