@@ -14,7 +14,9 @@ from optest._base.result import CheckEnded, Outcome
 from optest._cases.case import Case
 from optest._cases.given import given_case
 from optest._checks import Check, output
+from optest._checks._canonical import check_canonical
 from optest._checks._mismatch import wrong_values
+from optest._checks._outcomes import combined, faults_in
 from optest._checks._tensors import check_form
 from optest._oracle.expected import Comparison, Expected
 from optest._oracle.oracle import Oracle
@@ -99,7 +101,9 @@ def with_own_outputs(stated: Mapping[str, Any]) -> Check:
 
 
 def _check_own_outputs(oracle: Oracle, reply: Reply, precision: Precision, stated: Mapping[str, Any]) -> None:
-    """Both sides may use the budget."""
+    """Both sides may use the budget. With `canonical`, the stated outputs must be one more right answer."""
+    if oracle.case.spec.canonical:
+        return _check_as_answer(oracle, reply, precision, stated)
     for name, own in stated.items():
         got = reply.outputs[name]
         got = got.data if isinstance(got, Ragged) and not isinstance(own, Ragged) else got
@@ -110,6 +114,16 @@ def _check_own_outputs(oracle: Oracle, reply: Reply, precision: Precision, state
             if comparison.worst > 1:
                 title = f"{label}, against self.outputs (it agrees with the reference),"
                 raise CheckEnded(wrong_values(title, name, comparison, expected.shape, expected.dtype))
+
+
+def _check_as_answer(oracle: Oracle, reply: Reply, precision: Precision, stated: Mapping[str, Any]) -> None:
+    answer = dict(reply.outputs)
+    for name, own in stated.items():
+        answer[name] = map_arrays(np.asarray, own)
+        check_form(f"{name}, against self.outputs,", name, reply.outputs[name], answer[name], dtype_too=False)
+    if stated.keys() == reply.outputs.keys():  # Parts of two right answers need not make a third.
+        for fault in faults_in(combined(check_canonical(oracle, answer, precision)), "in self.outputs"):
+            raise CheckEnded(fault)
 
 
 def _compare(

@@ -20,7 +20,7 @@ from optest._checks._outcomes import caught
 from optest._oracle import statistics
 from optest._oracle.closeness import Equation, collecting, compared
 from optest._oracle.oracle import Oracle
-from optest._oracle.reference import output_dtype
+from optest._oracle.reference import Outputs, output_dtype
 from optest._trace.arithmetic import Precision
 
 SAMPLES = 1 << 17  # Enough to show a standard deviation that is 3% off, with room to spare.
@@ -141,23 +141,6 @@ def _equations(
         shown_as = dtype if dtype and is_float(comparison.got.dtype) else comparison.got.dtype
         outcome = wrong_values(f"`{equation.line}`", "", comparison, comparison.share.shape, shown_as)
         yield replace(outcome, symptom="property", tensor=None)
-
-
-class Outputs(tuple[Any, ...]):
-    """Several outputs, which unpack in the spec's order and can also be looked up by name."""
-
-    names: list[str]
-
-    @classmethod
-    def of(cls, outputs: Mapping[str, Any]) -> Any:
-        if len(outputs) == 1:
-            return next(iter(outputs.values()))
-        several = cls(outputs.values())
-        several.names = list(outputs)
-        return several
-
-    def __getitem__(self, key: Any) -> Any:
-        return super().__getitem__(self.names.index(key) if isinstance(key, str) else key)
 
 
 def _test(oracle: Oracle, name: str, pairs: list[Pair], is_independent: bool) -> None:

@@ -39,6 +39,8 @@ def _spread_out(label: str, part: np.ndarray, due: Blank, chosen: dict[Rows, np.
 
 
 def _ask(oracle: Oracle, target: Target) -> Fetch:
+    if oracle.case.spec.canonical:
+        raise inconclusive("the case is too large for a gradient through canonical: give a smaller example")
     (sample, chosen), due = _sample(oracle), outline_of(oracle).due
     parts = objective_of(sample).cotangents
     wholes = (

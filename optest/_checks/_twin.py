@@ -14,7 +14,8 @@ from optest._base.dtypes import FLOATS, NARROW_FLOATS, is_float
 from optest._base.operands import arrays_of, map_operands
 from optest._base.result import Outcome
 from optest._checks._outcomes import answer_of, combined, faults_in
-from optest._oracle.objective import Objective
+from optest._oracle.objective import objective_of
+from optest._oracle.oracle import Oracle
 from optest._oracle.witness import witness_of
 
 _SINGLE = FLOATS["float32"].host
@@ -22,17 +23,17 @@ _MOST, _LEAST_GAP, _WIDE_GAP = 2, 2.0**-8, 2.0**-3
 _OCCASION = "in a call on the same values in float32"
 
 
-def submit_twin(objective: Objective, target: Target, needs: tuple[str, ...]) -> Callable[[Reply], None]:
+def submit_twin(oracle: Oracle, target: Target, needs: tuple[str, ...]) -> Callable[[Reply], None]:
     """Returns what adds the twin's evidence, if there is a twin, to the case's own reply."""
-    case, spec = objective.case, objective.case.spec
-    is_wanted = case.dtype in NARROW_FLOATS and not (spec.elementwise or spec.random)
+    case, spec = oracle.case, oracle.case.spec
+    is_wanted = case.dtype in NARROW_FLOATS and not (spec.elementwise or spec.random or spec.canonical)
     if not is_wanted or target.gap(spec, "float32", GRADIENT) or spec.grad_reference:
         return lambda reply: None
-    witness = witness_of(objective)
+    witness = witness_of(objective := objective_of(oracle))
     if all(map(witness.is_confirmed, witness.stored)):
         return lambda reply: None
     inputs, cotangents = (map_operands(_in_single, group) for group in (case.inputs, objective.cotangents))
-    call = target.call(objective.oracle, role=GRADIENT, inputs=inputs, leading=cotangents, needs=needs)
+    call = target.call(oracle, role=GRADIENT, inputs=inputs, leading=cotangents, needs=needs)
     call.blanks = call.blanks and map_operands(_single_blank, call.blanks)
     return partial(_consult, target, call, target.executor.submit(call))
 

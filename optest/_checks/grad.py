@@ -10,26 +10,44 @@ from optest._backend.gradient import GRADIENT
 from optest._backend.messages import Call, Fetch, Reply
 from optest._backend.target import Target
 from optest._base.dtypes import as_wide
-from optest._base.operands import RowSparse, arrays_of, densified, map_operands, operand_name, same_operands
+from optest._base.operands import (
+    RowSparse,
+    arrays_of,
+    densified,
+    map_operands,
+    operand_name,
+    same_operands,
+    with_arrays,
+)
 from optest._base.result import FORWARD_SYMPTOM, FROZEN_SYMPTOM, CheckEnded, Outcome, failure, inconclusive
 from optest._cases.case import Case
 from optest._cases.recipe import ABSENT, PLAIN_VALUES
 from optest._checks import Check, output
 from optest._checks._advice import passes_sharply, with_advice
 from optest._checks._batches import submit_batches
+from optest._checks._canonical import (
+    fits,
+    pulled_back,
+    require_derivative,
+    through_canonical,
+    unless_unsettled,
+)
 from optest._checks._mismatch import measured, wrong_values
-from optest._checks._outcomes import answer_of, combined, faults_in, judge_every, worst_first
+from optest._checks._outcomes import answer_of, caught, combined, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
 from optest._checks._twin import submit_twin
+from optest._oracle.canonical import canonical_oracle
 from optest._oracle.defined import defined_gradients
 from optest._oracle.differences import SlopeTest
 from optest._oracle.gradient import GradientJudge
+from optest._oracle.hermitian import on_lower_triangles
 from optest._oracle.objective import Objective, objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.witness import witness_of
 from optest._trace.arithmetic import Precision
 
 _TITLE = "the gradient of {}"
+_UNSTEADY = "the outputs change from call to call, so no cotangent can be fitted to their canonical forms"
 _SMALL = 1 << 14  # Elements.
 _MOST_WITH_EVERY_SUBSET = 4  # Inputs.
 
@@ -40,19 +58,60 @@ def submit_gradient(oracle: Oracle, target: Target, **details: Any) -> Fetch:
 
 def _call(oracle: Oracle, target: Target, **details: Any) -> Call:
     """By default with the case's own cotangents, for every differentiable input."""
-    defaults = {"leading": objective_of(oracle).cotangents, "needs": oracle.case.differentiable}
-    return target.call(oracle, role=GRADIENT, **defaults | details)
+    if "leading" not in details:
+        details["leading"] = objective_of(oracle).cotangents
+    return target.call(oracle, role=GRADIENT, **{"needs": oracle.case.differentiable} | details)
 
 
 def _ask(oracle: Oracle, target: Target) -> Fetch:
-    case, submit = oracle.case, partial(submit_gradient, oracle, target)
-    needs = case.needs or case.differentiable
-    if not needs:
+    if not (needs := oracle.case.needs or oracle.case.differentiable):
         raise inconclusive("no input of this case is differentiable")
-    call = _call(oracle, target, needs=needs, decoy=oracle.decoy and _call(oracle.decoy, target), repeat=True)
+    if oracle.case.spec.canonical:
+        return _ask_through_canonical(oracle, target, needs)
+    decoy = oracle.decoy and _call(oracle.decoy, target)
+    return _submit(oracle, target, _call(oracle, target, needs=needs, decoy=decoy, repeat=True))
+
+
+def _ask_through_canonical(oracle: Oracle, target: Target, needs: tuple[str, ...]) -> Fetch:
+    """The cotangents depend on which of the right answers the kernel gives, so it is asked for that first."""
+    require_derivative(oracle)
+    decoy = oracle.decoy if oracle.decoy and not caught(require_derivative, oracle.decoy) else None
+    fetch_own, fetch_decoy = target.submit(oracle), decoy and target.submit(decoy)
+
+    def for_outputs(own: Oracle, outputs: dict[str, Any], **details: Any) -> Call:
+        return _call(own, target, leading=pulled_back(own, outputs).cotangents, **details)
+
+    def fetch() -> Reply:
+        first, other = fetch_own(), answer_of(fetch_decoy).outputs if fetch_decoy else {}
+        if ended := caught(pulled_back, oracle, first.outputs):
+            reply = Reply(flaws=[*first.flaws, *ended], forwards=[Reply(first.outputs, first.inputs_after)])
+            drop_judged_forwards(reply, output.judged_replies(oracle, target))
+            return reply
+        earlier = for_outputs(decoy, other) if decoy and not caught(pulled_back, decoy, other) else None
+        call = for_outputs(oracle, first.outputs, needs=needs, decoy=earlier, repeat=True)
+        reply = _submit(oracle, target, call)()
+        # Under autodiff a kernel may take another path, and give another of the right answers.
+        if not (fits(oracle, reply.outputs, call.leading) or caught(pulled_back, oracle, reply.outputs)):
+            call = for_outputs(oracle, reply.outputs, needs=needs, decoy=earlier, repeat=True)
+            reply = _submit(oracle, target, call)()
+        for one in (reply, *reply.further):
+            own, sent = (decoy, earlier) if one.is_decoy else (oracle, call)
+            if own and not one.derivatives:  # A kernel may refuse where there is no derivative.
+                one.flaws = unless_unsettled(own, one.flaws)
+            elif own and sent and not fits(own, one.outputs, sent.leading):
+                one.derivatives = {}
+                one.flaws.append(Outcome("inconclusive", message=_UNSTEADY))
+        return reply
+
+    return fetch
+
+
+def _submit(oracle: Oracle, target: Target, call: Call) -> Fetch:
+    """With the further calls that go with it."""
     fetch_all, add_batch_faults = target.executor.submit(call), submit_batches(oracle, target, call)
-    consult_twin = submit_twin(objective_of(oracle), target, needs)
-    fetches = {some: submit(needs=some) for some in _subsets(case, target, needs)}
+    consult_twin = submit_twin(oracle, target, call.needs)
+    submit = partial(submit_gradient, oracle, target, leading=call.leading)
+    fetches = {some: submit(needs=some) for some in _subsets(oracle.case, target, call.needs)}
 
     def fetch() -> Reply:
         reply = fetch_all()
@@ -115,9 +174,25 @@ def _judge_one(oracle: Oracle, reply: Reply, precision: Precision) -> list[Outco
             outcomes.append(ended.outcome)
             if has_values(got, oracle.case.inputs[name]):
                 gradients |= map_operands(as_wide, {name: got})
-    if gradients:
-        outcomes += worst_first(_judge_values(objective_of(oracle), gradients, reply, precision))
+    if gradients and oracle.case.spec.canonical:
+        outcomes += through_canonical(oracle, partial(_judge_forms, oracle, gradients, reply, precision))
+    elif gradients:
+        outcomes += _judge_values(
+            objective_of(oracle), on_lower_triangles(oracle.case.spec, gradients), reply, precision
+        )
     return outcomes
+
+
+def _judge_forms(
+    oracle: Oracle, gradients: dict[str, Any], reply: Reply, precision: Precision
+) -> list[Outcome]:
+    """The gradient of the canonical forms is the kernel's, and what they take from the inputs themselves."""
+    require_derivative(oracle)
+    direct = pulled_back(oracle, reply.outputs).direct
+    gradients = on_lower_triangles(oracle.case.spec, gradients)
+    whole = (got + direct.get(label, 0) for label, got in arrays_of(gradients).items())
+    objective = objective_of(canonical_oracle(oracle))
+    return _judge_values(objective, with_arrays(gradients, map(np.asarray, whole)), reply, precision)
 
 
 def _judge_values(
@@ -140,7 +215,7 @@ def _judge_values(
     if unjudged:
         message = f"no derivative by {', '.join(sorted(unjudged))} can be measured at these inputs"
         outcomes.append(Outcome("inconclusive", message=message))
-    return outcomes
+    return worst_first(outcomes)
 
 
 def passes_by_witness(objective: Objective, label: str, got: np.ndarray, precision: Precision) -> bool:

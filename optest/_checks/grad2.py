@@ -11,7 +11,7 @@ from optest._backend.messages import Reply
 from optest._backend.options import DOUT
 from optest._backend.second import SECOND, cotangent_names
 from optest._base.operands import RowSparse, densified, operand_name
-from optest._base.result import Outcome
+from optest._base.result import Outcome, inconclusive
 from optest._checks import Check, grad
 from optest._checks._derivatives import (
     ask,
@@ -25,6 +25,7 @@ from optest._checks._derivatives import (
 from optest._checks._outcomes import caught
 from optest._oracle.defined_tangent import BY_COTANGENT, defined_derivatives
 from optest._oracle.gradient import GradientJudge
+from optest._oracle.hermitian import on_lower_triangles
 from optest._oracle.objective import objective_of
 from optest._oracle.tangent import TangentOracle
 from optest._trace.arithmetic import Precision
@@ -33,6 +34,7 @@ _BY_INPUT = named_by(SECOND)
 
 
 def _judge(oracle: TangentOracle, reply: Reply, precision: Precision) -> list[Outcome]:
+    _require_plain_outputs(oracle)
     case, names = oracle.case, cotangent_names(oracle.case.spec.grad_outputs)
 
     def by_cotangent(label: str) -> tuple[str, str]:
@@ -41,6 +43,7 @@ def _judge(oracle: TangentOracle, reply: Reply, precision: Precision) -> list[Ou
 
     given = {name: _dense(name, reply.derivatives[name], case.inputs[name]) for name in oracle.tangents}
     seconds, faults = readable(given, case.inputs, _BY_INPUT)
+    seconds = on_lower_triangles(case.spec, seconds)
     given = {name: reply.derivatives[own] for name, own in names.items()}
     tangents, more_faults = readable(given, oracle.primal.expected, by_cotangent)
     outcomes = faults + more_faults
@@ -66,5 +69,15 @@ def _dense(name: str, got: Any, due: Any) -> Any:
     return densified(got).astype(got.values.dtype) if is_sparse else got
 
 
-_ask = partial(ask, SECOND, lambda oracle: objective_of(oracle).cotangents)
+def _require_plain_outputs(oracle: TangentOracle) -> None:
+    if oracle.case.spec.canonical:
+        raise inconclusive("second derivatives are not checked through canonical")
+
+
+def _cotangents(oracle: TangentOracle) -> dict[str, Any]:
+    _require_plain_outputs(oracle)
+    return objective_of(oracle).cotangents
+
+
+_ask = partial(ask, SECOND, _cotangents)
 CHECK = Check("grad2", grad.CHECK.applies, _ask, partial(judge, _judge), SECOND, is_default=False)

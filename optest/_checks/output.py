@@ -11,6 +11,7 @@ from optest._base.result import Outcome
 from optest._cases.case import CaseSource
 from optest._checks import Check
 from optest._checks._batches import submit_batches
+from optest._checks._canonical import check_canonical
 from optest._checks._laws import check_laws, seeds_wanted
 from optest._checks._outcomes import caught, faults_in, judge_every, worst_first
 from optest._checks._tensors import check_form, check_values, has_values
@@ -78,9 +79,14 @@ def _judge_tensors(oracle: Oracle, reply: Reply, precision: Precision) -> tuple[
         outcomes += faults
         if not faults or has_values(got, due):
             readable[name] = got
+    is_readable, spec = len(readable) == len(tensors), oracle.case.spec
+    if spec.canonical:
+        if readable.keys() >= spec.outputs.keys():
+            outcomes += worst_first(check_canonical(oracle, readable, precision))
+        readable = {name: got for name, got in readable.items() if name not in spec.outputs}
     if has_reference:
         outcomes += worst_first(check_values(oracle, readable, oracle.expected, precision, oracle.budget))
-    return outcomes, len(readable) == len(tensors)
+    return outcomes, is_readable
 
 
 def _due(oracle: Oracle, name: str, got: Any) -> Any:

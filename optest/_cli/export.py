@@ -56,6 +56,11 @@ def command(
     print(f"wrote {counted(len(chosen), 'case')} to {folder} ({size / 1e6:.1f} MB)")
     if left_out := len(planned) - len(small):
         print(f"left out {left_out:,} with more than {max_elements:,} elements: see --max-elements")
+    specs_used = dict.fromkeys(one.spec for one in chosen.values() if one.has_gradient and not forward_only)
+    if ops := [spec.op for spec in specs_used if spec.canonical]:
+        print(
+            f"left out the gradients of {', '.join(ops)}: their cotangents depend on your program's outputs"
+        )
     words = ["optest", "verify", str(folder), *repeated("--specs", specs)]
     print(f"after your program has run: {shlex.join(words)}")
 

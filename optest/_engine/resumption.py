@@ -28,7 +28,7 @@ def _spec_files(run: Run) -> Iterator[Path]:
     yield from map(Path, own.sources)
     for spec in (own[op] for op in {unit.op for unit in run.units} if op in own):
         for function in filter(
-            None, [spec.reference, spec.grad_reference, spec.law, spec.properties, spec.make]
+            None, [spec.reference, spec.grad_reference, spec.law, spec.properties, spec.canonical, spec.make]
         ):
             if file := function.file or getattr(inspect.getmodule(function.target), "__file__", None):
                 yield Path(file)

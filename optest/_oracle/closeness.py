@@ -15,6 +15,7 @@ from optest._base.operands import arrays_of
 from optest._oracle.budget import Budget
 from optest._oracle.expected import Comparison, Expected
 from optest._oracle.oracle import Oracle
+from optest._oracle.reference import of_answers_kind
 from optest._oracle.rerun import Rerun
 from optest._oracle.spread import ResultSpread
 from optest._trace.arithmetic import Precision, arithmetic
@@ -88,7 +89,9 @@ def compared(
         if dtype is None or not (is_float(got.dtype) or is_float(want.dtype)):
             yield Comparison(got, want, 0, np.where(got == want, 0.0, np.inf))
             continue
-        tensor, rounding = Expected(case, label, want, dtype), arithmetic(dtype, case.dtype, precision)
+        # Real eigenvalues may be the coarsest output, and stand in an equation of complex matrices.
+        own = of_answers_kind(dtype, np.dtype(complex)) if np.iscomplexobj(got - want) else dtype
+        tensor, rounding = Expected(case, label, want, own), arithmetic(own, case.dtype, precision)
         # A factorisation errs by roundings of the accumulator at the size of the whole matrix.
         largest = np.nan_to_num(tensor.size, posinf=0).max(
             tuple(range(want.ndim))[-2:], keepdims=True, initial=0
@@ -97,5 +100,5 @@ def compared(
             largest * rounding.accumulator_unit / rounding.unit,
             rounding.accumulation(longest, True),
         )
-        budget = Budget(label, tensor.values, dtype, spread, precision, rounding, accumulation, floor)
+        budget = Budget(label, tensor.values, own, spread, precision, rounding, accumulation, floor)
         yield tensor.compare(got, budget, may_be_biased=False)

@@ -31,7 +31,10 @@ class Oracle:
 
     def release(self) -> None:
         """The checks' work refers back to the oracle, so would otherwise wait for the garbage collector."""
+        derived = [one for one in self.shared.values() if isinstance(one, Oracle)]
         self.shared.clear()
+        for oracle in derived:
+            oracle.release()
         if decoy := vars(self).get("decoy"):
             decoy.release()
 

@@ -27,6 +27,23 @@ def trying_spec(advice: str = "") -> Iterator[None]:
         raise UsageError(printable(f"{fault}{advice}")) from None
 
 
+class Outputs(tuple[Any, ...]):
+    """Several outputs, which unpack in the spec's order and can also be looked up by name."""
+
+    names: list[str]
+
+    @classmethod
+    def of(cls, outputs: Mapping[str, Any]) -> Any:
+        if len(outputs) == 1:
+            return next(iter(outputs.values()))
+        several = cls(outputs.values())
+        several.names = list(outputs)
+        return several
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(self.names.index(key) if isinstance(key, str) else key)
+
+
 def call_reference(case: Case, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> dict[str, Any]:
     return answers_of(case, case.spec.reference, map_operands(widen, inputs), attrs)
 
@@ -73,10 +90,10 @@ def output_dtype(case: Case, name: str, answer_dtype: np.dtype | None = None) ->
         return _input_dtype(case, leader or "")
     if declared.integer_dtype and not is_float(dtype):
         return as_dtype(declared.integer_dtype)
-    return dtype if answer_dtype is None else _of_answers_kind(dtype, answer_dtype)
+    return dtype if answer_dtype is None else of_answers_kind(dtype, answer_dtype)
 
 
-def _of_answers_kind(dtype: np.dtype, answer_dtype: np.dtype) -> np.dtype:
+def of_answers_kind(dtype: np.dtype, answer_dtype: np.dtype) -> np.dtype:
     """The case's dtype, unless the answer is boolean, or only one of the two is complex."""
     if is_complex(answer_dtype):
         return np.dtype(np.complex128 if dtype.name in ("float64", "complex128") else np.complex64)

@@ -18,6 +18,7 @@ from optest._cases.case import Case
 from optest._cases.recipe import PLAIN_VALUES
 from optest._oracle.expected import Expected
 from optest._oracle.facts import Facts, magnitude
+from optest._oracle.hermitian import made_hermitian
 from optest._oracle.lines import REAL, headings, part_along, root_mean_square
 from optest._oracle.objective import Objective, objective_of
 from optest._oracle.oracle import Oracle
@@ -76,7 +77,7 @@ def draw_tangents(case: Case, needs: tuple[str, ...]) -> dict[str, Any]:
             draws = real + 1j * imaginary * ((values.imag != 0) | (values.real >= 0))
         return (draws * np.ldexp(0.5, np.frexp(sizes)[1])).reshape(array.shape).astype(array.dtype)
 
-    return map_operands(draw, inputs)
+    return made_hermitian(case.spec, map_operands(draw, inputs))
 
 
 def _mixed(bits: np.ndarray) -> np.ndarray:

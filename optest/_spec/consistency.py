@@ -109,6 +109,10 @@ def _essentials(spec: Spec) -> Mistakes:
         yield ("op",), "nothing says what is right: give a reference, a law or properties"
     elif spec.grad_inputs and not has("reference", "grad_reference"):
         yield ("inputs", spec.grad_inputs[0]), "a gradient needs a reference or a grad_reference"
+    if spec.canonical and not has("reference"):
+        yield ("canonical",), "a canonical form needs a reference, whose form it is compared with"
+    if spec.canonical and spec.grad_reference:
+        yield ("canonical",), "gradients are checked through canonical, and so cannot have a grad_reference"
     if spec.law and not has("random"):
         yield ("law",), "a law needs random: true"
     if spec.grad_inputs and not spec.grad_outputs and not any(out.lost for out in spec.outputs.values()):

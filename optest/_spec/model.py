@@ -234,6 +234,9 @@ class Input(Section):
     alias: Several[Name] = Field([], description="Other names that calls may use for it.")
     dtype: InputDtype = Field(None, description="A dtype, {like: other} or a list of these; else the case's.")
     range: Range | None = Field(None, description="Its values lie in [low, high).")
+    hermitian: bool = Field(
+        False, description="Its lower triangle stands for a Hermitian matrix, whose halves share a gradient."
+    )
     special: bool = Field(True, description="False keeps NaN and infinity out of it.")
     accuracy: Accuracy | None = Field(None, description="Facts about its contents after the op changes it.")
 
@@ -370,6 +373,9 @@ class Spec(Located):
         None, description="law(*inputs, **attrs) returns a SciPy distribution, or one by output."
     )
     properties: Code = Field(None, description="properties(outputs, *inputs, **attrs) asserts invariants.")
+    canonical: Code = Field(
+        None, description="canonical(outputs, *inputs, **attrs) maps any right answer to one form."
+    )
     accuracy: Accuracy = Field(
         default_factory=lambda: Accuracy.model_validate({}),
         description="Facts from which budgets are derived.",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from optest._base.yaml_files import (
 )
 from optest._spec.consistency import accuracy_facts, settle
 from optest._spec.functions import Function
+from optest._spec.inherited_inputs import without_untaken_inputs
 from optest._spec.limits import ENTRY_LISTS, oversized
 from optest._spec.model import Spec
 
@@ -119,7 +120,14 @@ def build_spec(source: SpecFile, with_code: bool = False) -> Spec:
     for function, _, _ in _functions(spec):
         if function.source and source.arrays.get(function.place.file) == "torch":
             function.arrays = "torch"
-            function.is_formula = function in (spec.reference, spec.formula, spec.grad_reference)
+            function.is_formula = function in (
+                spec.reference,
+                spec.formula,
+                spec.grad_reference,
+                spec.canonical,
+            )
+    if with_code and (pruned := without_untaken_inputs(document, spec, _functions(spec))):
+        return build_spec(replace(source, document=pruned), with_code)
     mistakes += _code_mistakes(spec) if with_code else ()
     if mistakes or source.mistakes:
         raise FileErrors(mistakes + source.mistakes)
@@ -139,6 +147,7 @@ def _functions(spec: Spec) -> list[tuple[Function, list[str], Any]]:
         (spec.formula, inputs, spec.attrs),
         (spec.law, inputs, spec.attrs),
         (spec.properties, ["outputs", *inputs], spec.attrs),
+        (spec.canonical, ["outputs", *inputs], spec.attrs),
         (spec.grad_reference, ["dout", *inputs], [*spec.attrs, "outputs", "needs"]),
         *((make, ["rng", "inputs", "attrs"], []) for make in [spec.make, *(e.make for e in entries)]),
         *((fact, inputs, spec.attrs) for _, fact in accuracy_facts(spec)),

@@ -38,7 +38,7 @@ def export(folder: Path, cases: Iterable[GeneratedCase], manifest: Manifest, wit
 def _export(folder: Path, oracle: Oracle, with_gradient: bool) -> Entry:
     case = oracle.case
     given, gradients = flattened(case.inputs), {}
-    if with_gradient and case.has_gradient and case.differentiable:
+    if with_gradient and case.has_gradient and case.differentiable and not case.spec.canonical:
         given |= flattened(objective_of(oracle).cotangents, tensors.COTANGENT)
         wanted = arrays_of({name: case.inputs[name] for name in case.differentiable})
         gradients = _forms({label + tensors.GRADIENT: array for label, array in wanted.items()})
@@ -76,7 +76,9 @@ def _expected(oracle: Oracle, name: str, tensor: Expected | np.ndarray) -> Itera
     yield name, tensor.values
     if budget := oracle.budget(tensor, FULL):
         yield name + tensors.BUDGET, np.where(np.isfinite(tensor.values), budget.whole(), 0.0)
-    if tensor.unspecified is not None:
+    if oracle.case.spec.canonical and not tensor.label.endswith(AFTER):  # It is one right answer of many.
+        yield name + tensors.UNSPECIFIED, np.ones(tensor.shape, bool)
+    elif tensor.unspecified is not None:
         yield name + tensors.UNSPECIFIED, tensor.unspecified
     for position, values in enumerate(tensor.alternatives, 1):
         yield f"{name}{tensors.ALTERNATIVE}{position}", values

@@ -131,7 +131,9 @@ class _Script:
             yield "else:\n    raise AssertionError('the call was not refused')"
             return
         yield from self._outputs()
-        if case.has_gradient and not self.target.gap(self.spec, case.dtype, GRADIENT):
+        if self.spec.canonical or any(declared.hermitian for declared in self.spec.inputs.values()):
+            yield "\n# Where no one answer is the right one, the check below judges."
+        elif case.has_gradient and not self.target.gap(self.spec, case.dtype, GRADIENT):
             yield from self._gradients()
         yield "\n# What values do not show: dtypes, laws, stray writes, changed inputs, unequal repeats."
         yield "optest.check(backend, op, **fresh_inputs(), **attrs)"
@@ -142,6 +144,8 @@ class _Script:
         names, precision = list(self.spec.outputs), self.target.precision(self.spec.op, FORWARD)
         for label, expected in arrays_of(self.oracle.expected).items():
             name = operand_name(label)
+            if self.spec.canonical and name in names:
+                continue
             if name.endswith(AFTER):
                 got = f"inputs[{name.removesuffix(AFTER)!r}]"
             else:

@@ -39,6 +39,8 @@ def _outputs(stored: StoredCase, oracle: Oracle) -> Reply:
 
 
 def _gradients(stored: StoredCase, oracle: Oracle) -> Reply:
+    if stored.spec.canonical:
+        raise stored.outdated("its gradients are now checked through canonical, which files cannot do")
     entry, function = stored.entry, stored.spec.grad_reference
     uses_outputs = function and "outputs" in function.parameters.by_keyword
     written = _written(stored, 0, [*entry.gradients, *(entry.outputs if uses_outputs else ())])

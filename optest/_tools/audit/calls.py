@@ -13,6 +13,7 @@ from optest._cases.case import Case
 from optest._cases.recipe import COTANGENT
 from optest._checks import Check
 from optest._checks._laws import seeds_wanted
+from optest._oracle.canonical import judged_oracle
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.reference import AFTER
@@ -46,7 +47,8 @@ class KernelCall:
     @classmethod
     def of(cls, oracle: Oracle, check: Check) -> "KernelCall":
         if check.role.derive:
-            own = oracle if check.role == GRADIENT else tangent_oracle(oracle, oracle.case.differentiable)
+            is_gradient = check.role == GRADIENT  # Its cotangents are those of the canonical forms, if any.
+            own = judged_oracle(oracle) if is_gradient else tangent_oracle(oracle, oracle.case.differentiable)
             return cls(oracle, cotangents=objective_of(own).cotangents, role=check.role)
         oracle.expected  # noqa: B018 - a fault in the reference must not be blamed on a kernel
         return cls(oracle, seeds_wanted(oracle))

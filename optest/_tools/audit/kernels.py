@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from optest._backend.gradient import GRADIENT
 from optest._backend.messages import Reply
 from optest._backend.target import Target, blanks_like_input
 from optest._base.dtypes import as_wide
-from optest._base.operands import RowSparse, arrays_of, densified, map_operands, with_arrays
+from optest._base.operands import RowSparse, arrays_of, densified, map_operands, same_operands, with_arrays
 from optest._base.result import CheckEnded, failure, unsupported
+from optest._checks._canonical import link_at, require_derivative
+from optest._oracle.canonical import judged_oracle
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
 from optest._oracle.lines import Pointwise, Probes, headings
@@ -46,16 +49,30 @@ def spec_gradients(call: KernelCall) -> KernelAnswer:
     if not case.spec.reference:
         raise unsupported("no reference gives its gradients")
     outputs = {name: spec_outputs(call).draws[0][name] for name in case.spec.outputs}
-    if _shapes(call.cotangents) != _shapes({name: outputs[name] for name in case.spec.grad_outputs}):
-        raise failure("shape", "the cotangent does not fit the output")
-    objective = Objective(call.oracle, call.cotangents)
+    objective = Objective(_fitted_oracle(call), call.cotangents)
     gradients = map_operands(
         Expected.rounded, defined_gradients(objective, outputs, case.differentiable).expected
     )
     others = {name: case.inputs[name] for name in case.differentiable if name not in gradients}
     numeric = [numeric_gradient(objective, label) for label in arrays_of(others)]
-    gradients |= with_arrays(others, (gradient for gradient, _ in numeric))
+    found = dict(zip(arrays_of(others), (gradient for gradient, _ in numeric), strict=True))
+    if case.spec.canonical:  # A kernel gives only what passes through its outputs.
+        direct = link_at(call.oracle, outputs).pulled(objective.cotangents).direct
+        found = {label: np.asarray(one - direct[label]).astype(one.dtype) for label, one in found.items()}
+    gradients |= with_arrays(others, found.values())
     return KernelAnswer([gradients], outputs, max((noise for _, noise in numeric), default=0))
+
+
+def _fitted_oracle(call: KernelCall) -> Oracle:
+    """That of the tensors whose cotangents the call has."""
+    oracle = judged_oracle(call.oracle)
+    if _shapes(call.cotangents) != _shapes(
+        {one: oracle.expected[one] for one in oracle.case.spec.grad_outputs}
+    ):
+        raise failure("shape", "the cotangent does not fit the output")
+    if call.case.spec.canonical:
+        require_derivative(call.oracle)
+    return oracle
 
 
 def backend_answer(target: Target, call: KernelCall) -> KernelAnswer:
@@ -65,9 +82,14 @@ def backend_answer(target: Target, call: KernelCall) -> KernelAnswer:
         raise unsupported("it computes in lower precision")
     submit = partial(target.submit, call.oracle, role=role, layouts={})
     if role.derive:
-        reply = _flawless(
-            submit(leading=call.cotangents, tangents=call.tangents, needs=case.differentiable)()
-        )
+        cotangents, is_pulled = call.cotangents or {}, case.spec.canonical and role == GRADIENT
+        if is_pulled:
+            _fitted_oracle(call)
+            outputs = _flawless(target.submit(call.oracle, layouts={})()).outputs
+            cotangents = link_at(call.oracle, outputs).pulled(cotangents).cotangents
+        reply = _flawless(submit(leading=cotangents, tangents=call.tangents, needs=case.differentiable)())
+        if is_pulled and not same_operands(outputs, reply.outputs):
+            raise unsupported("its outputs change from call to call")
         gradients = {
             name: densified(got).astype(got.values.dtype) if isinstance(got, RowSparse) else got
             for name, got in reply.derivatives.items()

@@ -7,6 +7,7 @@ import numpy as np
 
 from optest._base.operands import arrays_of
 from optest._oracle.budget import Budget, Stage
+from optest._oracle.canonical import canonical_oracle
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
@@ -17,6 +18,9 @@ from optest._trace.arithmetic import FULL, SAFETY
 
 def budget_story(oracle: Oracle) -> Iterator[str]:
     case, spec = oracle.case, oracle.case.spec
+    if spec.canonical:
+        yield f"The outputs count by the forms that {spec.canonical} makes of them:"
+        oracle = canonical_oracle(oracle)
     for tensor in arrays_of(oracle.expected).values():
         yield f"{tensor.label}: {tensor.dtype}{list(tensor.shape)}"
         yield from (f"  {line}" for line in _tensor_story(tensor, oracle.budget(tensor, FULL)))

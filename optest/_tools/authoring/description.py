@@ -33,7 +33,9 @@ def facts(spec: Spec) -> list[str]:
 
 
 def judged_by(spec: Spec) -> list[str]:
-    return [key for key in ("reference", "law", "properties", "grad_reference") if getattr(spec, key)]
+    return [
+        key for key in ("reference", "canonical", "law", "properties", "grad_reference") if getattr(spec, key)
+    ]
 
 
 def literal(value: Any) -> str:

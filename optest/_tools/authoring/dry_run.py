@@ -12,6 +12,7 @@ from optest._base.operands import arrays_of, map_operands
 from optest._cases.recipe import PLAIN_VALUES
 from optest._checks import output
 from optest._engine.evaluation import Recording, evaluate
+from optest._oracle.canonical import canonical_oracle, judged_oracle
 from optest._oracle.defined import defined_gradients
 from optest._oracle.expected import Expected
 from optest._oracle.objective import objective_of
@@ -35,9 +36,11 @@ def try_case(oracle: Oracle) -> None:
     if not _same(oracle.answers, Oracle(case).answers):
         raise spec.reference.fault("is not repeatable: two calls on the same inputs gave different answers")
     if spec.formula and case.values == PLAIN_VALUES:
-        _check_formula(oracle)
+        _check_formula(judged_oracle(oracle))
     outputs = {name: answer for name, answer in oracle.rounded_answers().items() if name in spec.outputs}
-    if spec.properties and not spec.random:
+    if spec.canonical:
+        _check_canonical(oracle)
+    if (spec.properties or spec.canonical) and not spec.random:
         _check_properties(oracle, outputs)
     if case.differentiable and case.has_gradient:
         for name in case.differentiable:
@@ -67,6 +70,14 @@ def _check_answer(oracle: Oracle, tensor: Expected, answer: np.ndarray) -> None:
         raise reference.fault(f"gives {label} the shape {list(shape)}, but {reason}: {list(due)} is due")
 
 
+def _check_canonical(oracle: Oracle) -> None:
+    derived = canonical_oracle(oracle)
+    if not _same(derived.answers, canonical_oracle(Oracle(oracle.case)).answers):
+        raise oracle.case.spec.canonical.fault("is not repeatable: the same outputs gave different forms")
+    for tensor in arrays_of(derived.expected).values():
+        derived.budget(tensor, FULL)
+
+
 def _check_formula(oracle: Oracle) -> None:
     usual = arrays_of(oracle.formula.answers)
     for label, tensor in arrays_of(oracle.expected).items():
@@ -92,7 +103,8 @@ def _check_properties(oracle: Oracle, outputs: dict[str, Any]) -> None:
     if result.status == "error":
         raise SpecFault(result.message)
     if result.status == "fail":
-        raise oracle.case.spec.reference.fault(f"fails the spec's own properties: {result.message}")
+        key = "properties" if result.symptom == "property" or not oracle.case.spec.canonical else "canonical"
+        raise oracle.case.spec.reference.fault(f"fails the spec's own {key}: {result.message}")
 
 
 def _same(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
