@@ -17,7 +17,7 @@ from optest._spec.functions import ADDRESS, Function
 
 LEADING = "..."
 LIKE = "like_"  # In a list of dtypes, and so in an id, {like: x} is like_x.
-ATTR_TYPES = ("int", "float", "bool", "str", "ints", "dtype")
+ATTR_TYPES = ("int", "float", "bool", "str", "ints", "floats", "dtype")
 VALUE_CLASSES = (
     *("normal", "same_sign", "integers", "negative", "tiny", "wide", "large", "offset", "constant", "zeros"),
     *("ties", "zero_one", "few_zeros", "halves", "extreme", "midpoints", "axes", "near_axes"),
