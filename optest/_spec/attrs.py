@@ -30,7 +30,7 @@ def coerce_attr(attr: Attr, value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     # An int stays an int where both are allowed, and a lone one becomes a tuple only as a last resort.
-    for kind in sorted(attr.type, key=("bool", "int", "float", "dtype", "str", "ints").index):
+    for kind in sorted(attr.type, key=("bool", "int", "float", "dtype", "str", "ints", "floats").index):
         with suppress(TypeError, OverflowError):
             return _CONVERSIONS[kind](value)
     raise ValueError(f"{value!r} is not of type {' or '.join(attr.type)}")
@@ -60,11 +60,20 @@ def _whole(value: Any) -> int:
     return int(value if isinstance(value, float) and value.is_integer() else _of(Integral, value))
 
 
+def _real(value: Any) -> float:
+    return float(_of(Real, value))
+
+
+def _items(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 _CONVERSIONS: dict[str, Any] = {
     "bool": lambda value: _of(bool, value),
     "int": _whole,
-    "float": lambda value: float(_of(Real, value)),
+    "float": _real,
     "str": lambda value: str(_of(str, value)),
     "dtype": lambda value: as_dtype(_of(str | type | np.dtype, value)),
-    "ints": lambda value: tuple(map(_whole, value if isinstance(value, list | tuple) else [value])),
+    "ints": lambda value: tuple(map(_whole, _items(value))),
+    "floats": lambda value: tuple(map(_real, _items(value))),
 }
