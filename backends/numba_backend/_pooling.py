@@ -1,9 +1,11 @@
 """A row of windows at a time: a vectorised pass pools their rows into a padded line, which is pooled next.
 
+Every image is taken as a volume, with the rows of all its layers on one axis.
 Places along the line are unsigned, which spares Numba's test for a negative index.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +13,9 @@ from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends._windows import Sweep, Window
 from optest.backends.numba_backend._support.compiler import compiled, helper
-from optest.backends.numba_backend._support.helpers import clear
+from optest.backends.numba_backend._support.helpers import beats, clear
 from optest.backends.numba_backend._support.layout import dense, folded
+from optest.backends.numba_backend._support.patches import in_three_axes
 from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
@@ -21,18 +24,19 @@ _NOWHERE = np.iinfo(np.int64).max
 
 
 def _planes(image: Array) -> Array:
-    return folded(image, 2, 3)
+    return folded(image, 2, image.ndim - 1)
 
 
 def _line(window: Window, padding: float, dtype: np.dtype | type) -> Array:
-    return np.full(window[1].padded_size, padding, dtype)
+    return np.full(window[-1].padded_size, padding, dtype)
 
 
 @helper
-def _rows_read(down: Sweep, stop: int) -> range:
-    start = stop * down.stride - down.padding
-    end = min(start + (down.taps - 1) * down.dilation + 1, down.size)
-    return range(start % down.dilation if start < 0 else start, end, down.dilation)
+def _read(axis: Sweep, stop: int) -> range:
+    """The places in the image that a stop reads."""
+    start = stop * axis.stride - axis.padding
+    end = min(start + (axis.taps - 1) * axis.dilation + 1, axis.size)
+    return range(start % axis.dilation if start < 0 else start, end, axis.dilation)
 
 
 @helper
@@ -46,25 +50,26 @@ def _larger(a: float, b: float) -> float:
     return b if b != b else b if b > a else a
 
 
-@kernels.op("max_pool2d")
-def max_pool2d(x: Array, *, window: Window, shape: Shape) -> Array:
+@kernels.op("max_pool1d", "max_pool2d", "max_pool3d")
+def max_pool(x: Array, *, window: Window, shape: Shape) -> Array:
     out = np.empty(shape, x.dtype)
-    _max_pool(_planes(x), *window, _line(window, -math.inf, x.dtype), _planes(out))
+    _max_pool(_planes(x), *in_three_axes(window), _line(window, -math.inf, x.dtype), _planes(out))
     return out
 
 
 @threaded("x", "out", own=["line"])
 @compiled
-def _max_pool(x: Array, down: Sweep, across: Sweep, line: Array, out: Array) -> None:
+def _max_pool(x: Array, deep: Sweep, down: Sweep, across: Sweep, line: Array, out: Array) -> None:
     inside = line[across.padding :]
     for plane in range(x.shape[0]):
-        for i in range(down.stops):
+        for i in range(deep.stops * down.stops):
             for column in range(across.size):
                 inside[column] = -math.inf
-            for row in _rows_read(down, i):
-                pixels = x[plane, row]
-                for column in range(across.size):
-                    inside[column] = _larger(inside[column], pixels[column])
+            for layer in _read(deep, i // down.stops):
+                for row in _read(down, i % down.stops):
+                    pixels = x[plane, layer * down.size + row]
+                    for column in range(across.size):
+                        inside[column] = _larger(inside[column], pixels[column])
             best = out[plane, i]
             for j in range(across.stops):
                 best[j] = line[_place(across, j, 0)]
@@ -73,32 +78,45 @@ def _max_pool(x: Array, down: Sweep, across: Sweep, line: Array, out: Array) -> 
                     best[j] = _larger(best[j], line[_place(across, j, tap)])
 
 
-@kernels.grad("max_pool2d")
-def max_pool2d_grad(dout: Array, x: Array, *, window: Window, outputs: Array) -> Gradients:
+@kernels.grad("max_pool1d", "max_pool2d", "max_pool3d")
+def max_pool_grad(dout: Array, x: Array, *, window: Window, outputs: Array) -> Gradients:
     dx, lines = np.empty_like(x), (_line(window, -math.inf, x.dtype), _line(window, _NOWHERE, np.int64))
-    _max_pool_grad(_planes(dout), _planes(x), _planes(dense(outputs)), *window, *lines, folded(dx, 2))
+    _max_pool_grad(
+        _planes(dout), _planes(x), _planes(dense(outputs)), *in_three_axes(window), *lines, folded(dx, 2)
+    )
     return {"x": dx}
 
 
 @threaded("dout", "x", "out", "dx", own=["line", "origins"])
 @compiled
 def _max_pool_grad(
-    dout: Array, x: Array, out: Array, down: Sweep, across: Sweep, line: Array, origins: Array, dx: Array
+    dout: Array,
+    x: Array,
+    out: Array,
+    deep: Sweep,
+    down: Sweep,
+    across: Sweep,
+    line: Array,
+    origins: Array,
+    dx: Array,
 ) -> None:
     """`origins` has the flat place in the plane of each maximum in `line`. The first of a tie wins."""
     inside, found_at = line[across.padding :], origins[across.padding :]
     for plane in range(x.shape[0]):
         clear(dx[plane])
-        for i in range(down.stops):
+        for i in range(deep.stops * down.stops):
             for column in range(across.size):
                 inside[column], found_at[column] = -math.inf, _NOWHERE
-            for row in _rows_read(down, i):
-                pixels = x[plane, row]
-                for column in range(across.size):
-                    value, best, origin = pixels[column], inside[column], found_at[column]
-                    wins = (origin == _NOWHERE) | ((best == best) & (not value <= best))
-                    inside[column] = value if wins else best
-                    found_at[column] = row * across.size + column if wins else origin
+            for layer in _read(deep, i // down.stops):
+                for row in _read(down, i % down.stops):
+                    pixels = x[plane, layer * down.size + row]
+                    for column in range(across.size):
+                        value, best, origin = pixels[column], inside[column], found_at[column]
+                        wins = (origin == _NOWHERE) | ((best == best) & (not value <= best))
+                        inside[column] = value if wins else best
+                        found_at[column] = (
+                            (layer * down.size + row) * across.size + column if wins else origin
+                        )
             for j in range(across.stops):
                 first, best = _NOWHERE, out[plane, i, j]
                 for tap in range(across.taps):
@@ -109,24 +127,56 @@ def _max_pool_grad(
                     dx[plane, np.uintp(first)] += dout[plane, i, j]
 
 
-@kernels.op("avg_pool2d")
-def avg_pool2d(x: Array, *, window: Window, shape: Shape, divisors: Array) -> Array:
+@kernels.op("max_pool2d_with_indices")
+def max_pool2d_with_indices(x: Array, *, window: Window, shape: Shape) -> tuple[Array, Array]:
+    out, places = np.empty(shape, x.dtype), np.empty(shape, np.int64)
+    _first_maxima(folded(x, 2), *window, _planes(out), _planes(places))
+    return out, places
+
+
+@threaded("x", "out", "places")
+@compiled
+def _first_maxima(x: Array, down: Sweep, across: Sweep, out: Array, places: Array) -> None:
+    for plane in range(x.shape[0]):
+        for i in range(down.stops):
+            for j in range(across.stops):
+                best = -1
+                for row in _read(down, i):
+                    for column in _read(across, j):
+                        place = row * across.size + column
+                        if best < 0 or beats(x[plane, place], x[plane, best], True):
+                            best = place
+                out[plane, i, j], places[plane, i, j] = x[plane, best], best
+
+
+@kernels.grad("max_pool2d_with_indices")
+def max_pool2d_with_indices_grad(dout: Array, x: Array, *, window: Window, outputs: Any) -> Gradients:
+    return max_pool_grad(dout, x, window=window, outputs=outputs[0])
+
+
+@kernels.op("avg_pool1d", "avg_pool2d", "avg_pool3d")
+def avg_pool(x: Array, *, window: Window, shape: Shape, divisors: Array) -> Array:
     out = np.empty(shape, x.dtype)
-    _avg_pool(_planes(x), *window, divisors, _line(window, 0, x.dtype), _planes(out))
+    _avg_pool(
+        _planes(x), *in_three_axes(window), folded(divisors, -1), _line(window, 0, x.dtype), _planes(out)
+    )
     return out
 
 
 @threaded("x", "out", own=["line"])
 @compiled
-def _avg_pool(x: Array, down: Sweep, across: Sweep, divisors: Array, line: Array, out: Array) -> None:
+def _avg_pool(
+    x: Array, deep: Sweep, down: Sweep, across: Sweep, divisors: Array, line: Array, out: Array
+) -> None:
     inside = line[across.padding :]
     for plane in range(x.shape[0]):
-        for i in range(down.stops):
+        for i in range(deep.stops * down.stops):
             clear(line)
-            for row in _rows_read(down, i):
-                pixels = x[plane, row]
-                for column in range(across.size):
-                    inside[column] += pixels[column]
+            for layer in _read(deep, i // down.stops):
+                for row in _read(down, i % down.stops):
+                    pixels = x[plane, layer * down.size + row]
+                    for column in range(across.size):
+                        inside[column] += pixels[column]
             totals = out[plane, i]
             clear(totals)
             for tap in range(across.taps):
@@ -136,28 +186,43 @@ def _avg_pool(x: Array, down: Sweep, across: Sweep, divisors: Array, line: Array
                 totals[j] /= divisors[i, j]
 
 
-@kernels.grad("avg_pool2d")
-def avg_pool2d_grad(dout: Array, x: Array, *, window: Window, divisors: Array) -> Gradients:
-    dx, shares = np.zeros_like(x), np.empty(divisors.shape[1], x.dtype)
-    _avg_pool_grad(_planes(dout), *window, divisors, shares, _line(window, 0, x.dtype), _planes(dx))
+@kernels.grad("avg_pool1d", "avg_pool2d", "avg_pool3d")
+def avg_pool_grad(dout: Array, x: Array, *, window: Window, divisors: Array) -> Gradients:
+    dx, shares = np.zeros_like(x), np.empty(divisors.shape[-1], x.dtype)
+    _avg_pool_grad(
+        _planes(dout),
+        *in_three_axes(window),
+        folded(divisors, -1),
+        shares,
+        _line(window, 0, x.dtype),
+        _planes(dx),
+    )
     return {"x": dx}
 
 
 @threaded("dout", "dx", own=["shares", "line"])
 @compiled
 def _avg_pool_grad(
-    dout: Array, down: Sweep, across: Sweep, divisors: Array, shares: Array, line: Array, dx: Array
+    dout: Array,
+    deep: Sweep,
+    down: Sweep,
+    across: Sweep,
+    divisors: Array,
+    shares: Array,
+    line: Array,
+    dx: Array,
 ) -> None:
     inside = line[across.padding :]
     for plane in range(dx.shape[0]):
-        for i in range(down.stops):
+        for i in range(deep.stops * down.stops):
             for j in range(across.stops):
                 shares[j] = dout[plane, i, j] / divisors[i, j]
             clear(line)
             for tap in range(across.taps):
                 for j in range(across.stops):
                     line[_place(across, j, tap)] += shares[j]
-            for row in _rows_read(down, i):
-                pixels = dx[plane, row]
-                for column in range(across.size):
-                    pixels[column] += inside[column]
+            for layer in _read(deep, i // down.stops):
+                for row in _read(down, i % down.stops):
+                    pixels = dx[plane, layer * down.size + row]
+                    for column in range(across.size):
+                        pixels[column] += inside[column]

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from optest.backends._adapter import Kernel, Pair, pair
+from optest.backends._adapter import Kernel, Pair
+from optest.backends._spatial import margins, per_axis
 from optest.backends._types import Array
 from optest.backends.onnxruntime_backend._graph import Output, full, ints, node, type_code
 
@@ -41,8 +42,18 @@ def stash_type(x: Array) -> int:
     return type_code(np.dtype(np.float64 if x.dtype == np.float64 else np.float32))
 
 
-def window_attrs(stride: Pair, padding: Pair | str, dilation: Pair = 1) -> dict[str, Any]:
-    steps = {"strides": pair(stride), "dilations": pair(dilation)}
+def window_attrs(
+    rank: int,
+    stride: Pair,
+    padding: Pair | str,
+    dilation: Pair = 1,
+    padding_end: Pair | None = None,
+    auto_pad: str | None = None,
+) -> dict[str, Any]:
+    steps = {"strides": per_axis(stride, rank), "dilations": per_axis(dilation, rank)}
+    if auto_pad:
+        return steps | {"auto_pad": auto_pad.upper()}
     if isinstance(padding, str):
         return steps | {"auto_pad": {"same": "SAME_UPPER"}.get(padding, padding.upper())}
-    return steps | {"pads": 2 * pair(padding)}
+    before, after = zip(*margins(padding, padding_end, rank), strict=True)
+    return steps | {"pads": before + after}

@@ -1,11 +1,17 @@
+from typing import Any
+
 from torch import Tensor
 from torch.nn import functional
 
 from optest.backends._adapter import Pair, Table
 
 
-def _interpolate(x: Tensor, *, size: Pair, mode: str, align_corners: bool) -> Tensor:
-    return functional.interpolate(x, size, mode=mode, align_corners=align_corners or None)
+def _interpolate(
+    x: Tensor, *, size: Pair | None, mode: str, align_corners: bool, antialias: bool | None, scale_factor: Any
+) -> Tensor:
+    return functional.interpolate(
+        x, size, scale_factor, mode, align_corners or None, antialias=bool(antialias)
+    )
 
 
 KERNELS: Table = {

@@ -1,12 +1,12 @@
 op: conv_transpose2d
-extends: _convolution.yaml
+extends: _2d.yaml
 doc: >
   The adjoint of conv2d on [N, C, H, W], plus bias. weight is [C, outputs / groups, height, width].
   padding crops both sides, and output_padding, less than the stride or the dilation, lengthens the end.
   weight is finite, since kernels may skip the gaps between pixels or multiply them.
 attrs:
   output_padding: {type: [int, ints], default: 0, try: [1, [0, 1]]}
-reference: convolution.py:conv_transpose2d
+reference: convolution.py:conv_transpose
 accuracy: {terms: "weight.size // max(groups * weight.shape[1], 1) + 1"}
 where: >
   (output_padding == 0 or stride != 1 or dilation == 2)

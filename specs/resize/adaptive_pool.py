@@ -1,10 +1,10 @@
 import numpy as np
 
-from optest.specs.convolution.geometry import Pair, pair
+from optest.specs.convolution.geometry import PerAxis, per_axis
 
 
-def adaptive_avg_pool2d(x: np.ndarray, *, output_size: Pair) -> np.ndarray:
-    for windows in pair(output_size):
+def adaptive_avg_pool2d(x: np.ndarray, *, output_size: PerAxis) -> np.ndarray:
+    for windows in per_axis(output_size, x):
         x = x.swapaxes(2, 3)
         edges = np.arange(windows + 1) * x.shape[3]
         starts, stops = edges[:-1] // windows, -(-edges[1:] // windows)
@@ -13,5 +13,5 @@ def adaptive_avg_pool2d(x: np.ndarray, *, output_size: Pair) -> np.ndarray:
     return x
 
 
-def adaptive_window_size(x: np.ndarray, *, output_size: Pair) -> int:
-    return (x.shape[2:] // pair(output_size) + 2).prod()
+def adaptive_window_size(x: np.ndarray, *, output_size: PerAxis) -> int:
+    return (x.shape[2:] // per_axis(output_size, x) + 2).prod()

@@ -1,32 +1,31 @@
-"""An image as patches, [batch, channels, row taps, column taps, rows, columns], and the way back."""
+"""An image as patches, [batch, channels, *taps along each axis, *stops along each axis], and the way back."""
+
+from operator import mul
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._types import Array
+from optest.backends._types import Array, Shape
 from optest.backends._windows import Sweep, Window
+
+
+def patch_shape(window: Window) -> Shape:
+    """That of the patches of one plane."""
+    return (*(axis.taps for axis in window), *(axis.stops for axis in window))
 
 
 def patches_of(xp: Namespace, image: Array, window: Window, fill: float = 0) -> Array:
     padded = xp.full((*image.shape[:2], *(axis.padded_size for axis in window)), fill, image.dtype)
     padded[(..., *map(_unpadded, window))] = image
-    batch, channel, row, column = padded.strides
-    down, across = window
-    shape = (*image.shape[:2], down.taps, across.taps, down.stops, across.stops)
-    strides = (
-        batch,
-        channel,
-        row * down.dilation,
-        column * across.dilation,
-        row * down.stride,
-        column * across.stride,
-    )
-    return xp.lib.stride_tricks.as_strided(padded, shape, strides)
+    steps = (*(axis.dilation for axis in window), *(axis.stride for axis in window))
+    strides = (*padded.strides[:2], *map(mul, 2 * padded.strides[2:], steps))
+    return xp.lib.stride_tricks.as_strided(padded, (*image.shape[:2], *patch_shape(window)), strides)
 
 
 def image_of(xp: Namespace, patches: Array, window: Window) -> Array:
     """Patches added up where they overlap: the adjoint of patches_of."""
-    down, across = window
-    rows = _overlapped(xp, patches.transpose(2, 4, 0, 1, 3, 5), down)
-    return _overlapped(xp, rows.transpose(3, 4, 0, 1, 2), across).transpose(2, 3, 1, 0).copy()
+    rank = len(window)
+    for done, axis in enumerate(window):  # Each axis that is done goes to the front.
+        patches = _overlapped(xp, xp.moveaxis(patches, (done + 2, rank + 2), (0, 1)), axis)
+    return patches.transpose(rank, rank + 1, *reversed(range(rank))).copy()
 
 
 def _overlapped(xp: Namespace, pieces: Array, axis: Sweep) -> Array:
