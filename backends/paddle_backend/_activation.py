@@ -13,7 +13,7 @@ KERNELS: Table = {
     "leaky_relu": lambda x, *, negative_slope: functional.leaky_relu(x, negative_slope),
     "elu": lambda x, *, alpha: functional.elu(x, alpha),
     "celu": lambda x, *, alpha: functional.celu(x, alpha),
-    "hardsigmoid": unary(functional.hardsigmoid),
+    "hardsigmoid": lambda x: functional.hardsigmoid(x, slope=1 / 6),  # The default has seven digits.
     "mish": unary(functional.mish),
     "selu": unary(functional.selu),
     "hardtanh": lambda x, *, min_val, max_val: functional.hardtanh(x, min_val, max_val),

@@ -1,6 +1,12 @@
 import paddle
 
-from optest.backends._adapter import Table, unary
+from optest.backends._adapter import Table, unary, unsupported_if
+
+
+def _nan_to_num(x: paddle.Tensor, *, nan: float, posinf: float | None, neginf: float | None) -> paddle.Tensor:
+    unsupported_if(x.dtype not in (paddle.float32, paddle.float64), "nan_to_num has no half types")
+    return paddle.nan_to_num(x, nan, posinf, neginf)
+
 
 KERNELS: Table = {
     "abs": unary(paddle.abs),
@@ -25,7 +31,5 @@ KERNELS: Table = {
     "trunc": unary(paddle.trunc),
     "log2": unary(paddle.log2),
     "log10": unary(paddle.log10),
-    "nan_to_num": lambda x, *, nan, posinf, neginf: paddle.nan_to_num(
-        x, nan=nan, posinf=posinf, neginf=neginf
-    ),
+    "nan_to_num": _nan_to_num,
 }
