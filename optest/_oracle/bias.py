@@ -35,6 +35,8 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
     remainders = np.unique(np.round(errors * 64, 3))
     if len(np.unique(np.round(remainders))) < 16 and (remainders % 1).any():
         return None  # A rounded factor may take a few remainders, such as thirds, all one way.
+    if not budget.is_all_exact and _is_one_factor(values / step, errors):
+        return None
     for direction in (np.sign(values), np.ones_like(values)):
         terms = np.stack([direction, values / step * record.unit], 1)
         if abs(mean := (errors * direction).mean()) < _LEAST_BIAS or np.linalg.matrix_rank(terms) < 2:
@@ -55,6 +57,15 @@ def bias(got: np.ndarray, wanted: np.ndarray, budget: Budget) -> Excess | None:
         if is_plain or (is_blurred and _chance(budget, positions, direction / step) < _BLURRED[0]):
             return Excess("outward bias" if is_outward else "upward bias", float(found), float(allowed))
     return None
+
+
+def _is_one_factor(values: np.ndarray, errors: np.ndarray) -> bool:
+    """Whether one factor, and then rounding to nearest, gives every result. Both arrays are in steps.
+
+    If a kernel's own factor lies near a power of two, those roundings may all go one way.
+    """
+    shares, reach = errors / values, (0.5 + 1e-9) / np.abs(values)
+    return bool((shares - reach).max() <= (shares + reach).min())
 
 
 def _chance(budget: Budget, positions: np.ndarray, in_steps: np.ndarray) -> float:
