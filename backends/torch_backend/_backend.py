@@ -164,7 +164,10 @@ class TorchBackend(Adapter):
 
     @contextmanager
     def _gaps_as_unsupported(self) -> Iterator[None]:
-        with super()._gaps_as_unsupported(), nullcontext() if self._on_cpu else _refusing_the_cpu():
+        with (
+            super()._gaps_as_unsupported(),
+            nullcontext() if self._on_cpu else _refusing_the_cpu(self._device),
+        ):
             yield
 
 
@@ -174,12 +177,15 @@ def _is_one_of_several(device: torch.device) -> bool:
 
 
 @contextmanager
-def _refusing_the_cpu() -> Iterator[None]:
-    """A device that hands an op to the CPU only warns of it, and would do so only once."""
+def _refusing_the_cpu(device: Any) -> Iterator[None]:
+    """A device that hands an op to the CPU only warns of it, and would do so only once.
+
+    An op with no inputs makes its result on the default device, so that is set too.
+    """
     was_always = torch.is_warn_always_enabled()
     torch.set_warn_always(True)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), torch.device(device):
             warnings.filterwarnings("error", "(?s).*will fall back to run on the CPU")
             yield
     finally:
