@@ -50,3 +50,11 @@ def uneven_groups(rng: Generator, inputs: Inputs, attrs: Any) -> Inputs:
     scale = rng.choice([-1, 0, 1], shape, p=[0.4, 0.1, 0.5]) * np.exp2(rng.uniform(-9, 3, shape))
     is_reached = np.arange(x.shape[1]) // attrs["group_size"] == np.arange(len(x))[:, None] % shape[1]
     return {"x": x * is_reached, "scale": scale}
+
+
+def above_the_zero_points(rng: Generator, inputs: Inputs, attrs: Any) -> Inputs:
+    made = {
+        "x": rng.uniform(0.25, 1, inputs["x"].shape),
+        "weight": rng.integers(4, 8, inputs["weight"].shape),
+    }
+    return made if inputs["zero_point"] is None else made | {"zero_point": inputs["zero_point"] & 1}

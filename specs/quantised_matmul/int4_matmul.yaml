@@ -54,6 +54,11 @@ cases:
     inputs: {x: [8, 176], weight: [24, 176], scale: [24, 6], zero_point: [24, 6]}
     attrs: {group_size: 32}
     make: data.py:uneven_groups
+  # A running sum in a half type stalls, even if it is rounded only once a group.
+  - name: many_groups_of_one_sign
+    inputs: {x: [1, 16384], weight: [2, 16384], scale: [2, 1024], zero_point: [2, 1024]}
+    attrs: {group_size: 16}
+    make: data.py:above_the_zero_points
 errors:
   - {name: inner_extents, inputs: {x: [3, 32], weight: [2, 64], scale: [2, 2]}}
   - {name: no_scale_for_the_last_group, inputs: {x: [3, 65], weight: [4, 65], scale: [4, 2]}}

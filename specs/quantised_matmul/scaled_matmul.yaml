@@ -75,7 +75,11 @@ cases:
     make: data.py:full_range
   - name: long_sums_of_one_sign
     inputs: {x: [4, 8192], y: [8192, 8], x_scale: [4, 64], y_scale: [64, 1]}
-    sweep: *every_dtype
+    make: data.py:of_one_sign
+  # A running sum in a half type stalls, even if it is rounded only once a block.
+  - name: many_blocks_of_one_sign
+    inputs: {x: [1, 65536], y: [65536, 2], x_scale: [1, 512], y_scale: [512, 1]}
+    attrs: {out_dtype: bfloat16}
     make: data.py:of_one_sign
   - name: e4m3_by_e5m2
     inputs: {x: [16, 48], y: {shape: [48, 32], dtype: float8_e5m2}, x_scale: [], y_scale: []}

@@ -1,5 +1,4 @@
 random: true
-dtypes: [int64]
 inputs: {}
 outputs:
   out: {dtype: {like: dtype}}
