@@ -13,6 +13,8 @@ OPSET = 28  # The newest that the tables were written for.
 _EARLIER_OPSETS = {
     "RandomUniformLike": 21,
     "RandomNormalLike": 21,
+    "Bernoulli": 21,
+    "Multinomial": 21,
     "QuantizeLinear": 25,
     "DequantizeLinear": 25,
 }

@@ -3,7 +3,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from optest.backends._adapter import Table
+from optest.backends._adapter import Table, unsupported_if
 from optest.backends.torch_backend._quantisation import repeated
 from optest.backends.torch_backend._support import DTYPES, dtype_of
 
@@ -20,6 +20,8 @@ def _scaled_matmul(
 ) -> Tensor:
     by_row = x_scale.shape == (len(x), 1) and y_scale.shape == (1, y.shape[1])
     if by_row or x_scale.ndim == y_scale.ndim == 0:
+        is_dense = x_scale.is_contiguous() and y_scale.is_contiguous()
+        unsupported_if(not is_dense, "_scaled_mm takes contiguous scales")
         return torch._scaled_mm(x, y, x_scale, y_scale, bias, out_dtype=dtype_of(out_dtype))
     # Scales by block are for some GPUs only, each with a layout of its own.
     out = _scaled(x, x_scale, block_size) @ _scaled(y, y_scale, block_size)
