@@ -21,4 +21,7 @@ KERNELS: Table = {
     "var": lambda x, *, axis, keepdims, correction: jnp.var(
         x, axis, keepdims=keepdims, correction=correction
     ),
+    "std": lambda x, *, axis, keepdims, correction: jnp.std(
+        x, axis, keepdims=keepdims, correction=correction
+    ),
 }

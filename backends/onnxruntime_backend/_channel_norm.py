@@ -25,4 +25,7 @@ KERNELS: Table = {
         stash_type=stash_type(x),
     ),
     "batch_norm": _batch_norm,
+    "instance_norm": lambda x, weight, bias, *, eps: node(
+        "InstanceNormalization", x, *affine(x, 1, weight, bias), epsilon=float(eps)
+    ),
 }

@@ -6,7 +6,7 @@ from optest.backends.onnxruntime_backend._graph import Output, ints, node
 from optest.backends.onnxruntime_backend._support import reshaped, widened
 
 
-def _reduction(operator: str, prepare: Kernel = lambda x: x) -> Kernel:
+def reduction(operator: str, prepare: Kernel = lambda x: x) -> Kernel:
     def kernel(x: Array, *, axis: Axis, keepdims: bool) -> Output:
         axes = None if axis is None else ints(np.atleast_1d(axis))
         return node(operator, prepare(x), axes, keepdims=keepdims, noop_with_empty_axes=axis == ())
@@ -16,7 +16,7 @@ def _reduction(operator: str, prepare: Kernel = lambda x: x) -> Kernel:
 
 def _mean(x: Array, *, axis: Axis, keepdims: bool) -> Output:
     unsupported_if(x.size == 0, "ONNX leaves the mean of nothing undefined")
-    return _reduction("ReduceMean")(x, axis=axis, keepdims=keepdims)
+    return reduction("ReduceMean")(x, axis=axis, keepdims=keepdims)
 
 
 def _position(operator: str) -> Kernel:
@@ -29,12 +29,12 @@ def _position(operator: str) -> Kernel:
 
 
 KERNELS: Table = {
-    "sum": _reduction("ReduceSum", widened),
-    "prod": _reduction("ReduceProd", widened),
+    "sum": reduction("ReduceSum", widened),
+    "prod": reduction("ReduceProd", widened),
     "mean": _mean,
-    "max": _reduction("ReduceMax"),
-    "min": _reduction("ReduceMin"),
-    "logsumexp": _reduction("ReduceLogSumExp"),
+    "max": reduction("ReduceMax"),
+    "min": reduction("ReduceMin"),
+    "logsumexp": reduction("ReduceLogSumExp"),
     "argmax": _position("ArgMax"),
     "argmin": _position("ArgMin"),
 }

@@ -22,4 +22,13 @@ KERNELS: Table = {
     "binary_cross_entropy_with_logits": lambda logits, target, *, reduction: (
         functional.binary_cross_entropy_with_logits(logits, target, reduction=reduction)
     ),
+    "binary_cross_entropy": lambda x, target, weight, *, reduction: functional.binary_cross_entropy(
+        x, target, weight, reduction
+    ),
+    "nll_loss": lambda x, target, weight, *, ignore_index, reduction: functional.nll_loss(
+        x, target, weight, ignore_index, reduction
+    ),
+    "kl_div": lambda x, target, *, reduction, log_target: functional.kl_div(x, target, reduction, log_target),
 }
+
+OPTIONS = {"nll_loss": {"index_dtypes": ["int64"]}}

@@ -3,7 +3,7 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
-from optest.backends._adapter import Axis, Kernel, Table
+from optest.backends._adapter import Axis, Kernel, Table, unsupported_if
 from optest.backends.paddle_backend._support import total_dtype
 
 
@@ -15,6 +15,11 @@ def _reduce(function: Kernel, x: Tensor, axis: Axis, keepdims: bool, **keywords:
 
 def _reduction(function: Kernel) -> Kernel:
     return lambda x, *, axis, keepdims: _reduce(function, x, axis, keepdims)
+
+
+def _std(x: Tensor, *, axis: Axis, keepdims: bool, correction: float) -> Tensor:
+    unsupported_if(correction not in (0, 1), "paddle.std takes a correction of 0 or 1")
+    return _reduce(paddle.std, x, axis, keepdims, unbiased=bool(correction))
 
 
 KERNELS: Table = {
@@ -30,4 +35,5 @@ KERNELS: Table = {
     "var": lambda x, *, axis, keepdims, correction: _reduce(
         paddle.var, x, axis, keepdims, correction=correction
     ),
+    "std": _std,
 }
