@@ -39,6 +39,13 @@ def _read(axis: Sweep, stop: int) -> range:
     return range(start % axis.dilation if start < 0 else start, end, axis.dilation)
 
 
+@helper(forceinline=True)
+def _layers_and_rows(deep: Sweep, down: Sweep, stop: int) -> tuple[range, range]:
+    """Those that a row of windows reads. An image, which has one layer, is spared the division."""
+    inward = 0 if stop < down.stops else stop // down.stops
+    return _read(deep, inward), _read(down, stop - inward * down.stops)
+
+
 @helper
 def _place(across: Sweep, stop: int, tap: int) -> np.uintp:
     return np.uintp(stop * across.stride + tap * across.dilation)
@@ -65,8 +72,9 @@ def _max_pool(x: Array, deep: Sweep, down: Sweep, across: Sweep, line: Array, ou
         for i in range(deep.stops * down.stops):
             for column in range(across.size):
                 inside[column] = -math.inf
-            for layer in _read(deep, i // down.stops):
-                for row in _read(down, i % down.stops):
+            layers, rows = _layers_and_rows(deep, down, i)
+            for layer in layers:
+                for row in rows:
                     pixels = x[plane, layer * down.size + row]
                     for column in range(across.size):
                         inside[column] = _larger(inside[column], pixels[column])
@@ -107,8 +115,9 @@ def _max_pool_grad(
         for i in range(deep.stops * down.stops):
             for column in range(across.size):
                 inside[column], found_at[column] = -math.inf, _NOWHERE
-            for layer in _read(deep, i // down.stops):
-                for row in _read(down, i % down.stops):
+            layers, rows = _layers_and_rows(deep, down, i)
+            for layer in layers:
+                for row in rows:
                     pixels = x[plane, layer * down.size + row]
                     for column in range(across.size):
                         value, best, origin = pixels[column], inside[column], found_at[column]
@@ -172,8 +181,9 @@ def _avg_pool(
     for plane in range(x.shape[0]):
         for i in range(deep.stops * down.stops):
             clear(line)
-            for layer in _read(deep, i // down.stops):
-                for row in _read(down, i % down.stops):
+            layers, rows = _layers_and_rows(deep, down, i)
+            for layer in layers:
+                for row in rows:
                     pixels = x[plane, layer * down.size + row]
                     for column in range(across.size):
                         inside[column] += pixels[column]
@@ -221,8 +231,9 @@ def _avg_pool_grad(
             for tap in range(across.taps):
                 for j in range(across.stops):
                     line[_place(across, j, tap)] += shares[j]
-            for layer in _read(deep, i // down.stops):
-                for row in _read(down, i % down.stops):
+            layers, rows = _layers_and_rows(deep, down, i)
+            for layer in layers:
+                for row in rows:
                     pixels = dx[plane, layer * down.size + row]
                     for column in range(across.size):
                         pixels[column] += inside[column]
