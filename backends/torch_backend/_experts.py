@@ -1,5 +1,8 @@
+from itertools import accumulate
+
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 import optest
 from optest.backends._adapter import Table
@@ -11,10 +14,22 @@ def _moe_route(logits: Tensor, *, k: int, renormalize: bool) -> tuple[Tensor, Te
 
 
 def _grouped_matmul(x: optest.Ragged, weight: Tensor) -> optest.Ragged:
-    # grouped_mm takes only strides that are multiples of 16 bytes, and no float64.
+    if hasattr(functional, "grouped_mm") and _is_aligned(x.data) and _is_aligned(weight):
+        ends = torch.tensor(list(accumulate(x.lengths)), dtype=torch.int32, device=weight.device)
+        out = functional.grouped_mm(x.data, weight, offs=ends)
+        if out.requires_grad:
+            out.register_hook(Tensor.contiguous)  # Backward asks the same of the cotangent.
+        return optest.Ragged(out, x.lengths)
     groups = zip(x.data.split(list(x.lengths)), weight, strict=True)
     products = [torch.mm(rows, matrix) for rows, matrix in groups]
     return optest.Ragged(torch.cat(products) if products else x.data @ weight.sum(0), x.lengths)
+
+
+def _is_aligned(x: Tensor) -> bool:
+    """grouped_mm takes rows that start on multiples of 16 bytes, and no float64."""
+    starts = (x.storage_offset(), x.shape[-1])
+    is_dense = x.is_contiguous() and min(x.shape) > 1
+    return is_dense and x.dtype != torch.float64 and all(start * x.itemsize % 16 == 0 for start in starts)
 
 
 KERNELS: Table = {

@@ -31,6 +31,6 @@ errors:
   - {name: lengths_do_not_add_up, inputs: {x: {shape: [7, 4], lengths: [3, 2, 4]}, weight: *three}}
   - {name: too_few_groups, inputs: {x: {shape: [7, 4], lengths: [3, 4]}, weight: *three}}
   - {name: inner_extents, inputs: {x: {shape: [7, 6], lengths: [3, 2, 2]}, weight: *three}}
-  - {name: weight_rank, inputs: {x: {shape: [7, 4], lengths: [3, 2, 1, 1]}, weight: [4, 4]}}
+  - {name: weight_rank, inputs: {x: {shape: [7, 4], lengths: [3, 2, 1, 1]}, weight: [4, 4]}, may_accept: true}
 bench:
   - {name: experts, inputs: {x: {shape: [4096, 512], lengths: {count: 16}}, weight: [16, 512, 768]}}

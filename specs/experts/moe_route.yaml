@@ -26,6 +26,8 @@ cases:
     inputs: {logits: [19, 384]}
     attrs: {k: 8}
     sweep: {renormalize: [false, true]}
+  - name: close_experts  # A ranking in a narrower type would take them for ties.
+    inputs: {logits: {shape: [16, 12], range: [1, 1.002]}}
   - name: tied_experts
     inputs: {logits: {value: [[0, 0, 0, 0, 0, 0], [1, 2, 1, 2, 1, 2], [1, 3, 1, 0, 1, -1], [-1, 0, 0, 2, 2, 1]]}}
     sweep: {k: [2, 4], renormalize: [false, true]}

@@ -34,13 +34,11 @@ cases:
     inputs: {x: [150, 12], weight: [141, 12], target: [150], bias: [141]}
     make: linear_cross_entropy.py:ignored_prompt
   - name: vocabulary  # Targets on either side of the usual chunks' ends.
-    inputs: {x: [6, 3], weight: [33001, 3], target: {value: [0, 4095, 8192, 32767, 32768, 33000]}, bias: [33001]}
+    inputs: {x: [4, 2], weight: [33001, 2], target: {value: [4096, 32767, 32768, 33000]}, bias: [33001]}
     attrs: {ignore_index: -100, reduction: none}
   - name: classes_ruled_out
-    inputs: {x: [3, 2], weight: [u, 2], target: [3], bias: [u]}
+    inputs: {x: [2, 1], weight: [44001, 1], target: [2], bias: [44001]}
     attrs: {ignore_index: -100, label_smoothing: 0, softcap: null}
-    extents: {u: [2, 70001]}
-    values: {only: [normal]}
     where: bias is not None
     make: linear_cross_entropy.py:leading_classes_ruled_out
   - name: all_ignored

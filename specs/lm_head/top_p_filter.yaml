@@ -22,6 +22,8 @@ cases:
   - name: sums_meet_p  # The probabilities are 1/8, 1/2, 1/8 and 1/4, and then all 1/4.
     inputs: {logits: {value: [[0, 1.3862943611198906, 0, 0.6931471805599453], [3, 3, 3, 3]]}}
     sweep: {p: [0.4, 0.5, 0.6, 0.75, 0.8]}
+  - name: close_tokens  # A ranking in a narrower type would take them for ties.
+    inputs: {logits: {shape: [16, 12], range: [1, 1.002]}}
   - name: one_token_is_enough
     inputs: {logits: {value: [[0, 9, 1, -2], [-inf, -inf, -5, -inf], [-90, -200, -99, -inf]]}}
   - name: flat_vocabulary  # The nucleus is most of it, and a small p still leaves one token.

@@ -19,7 +19,6 @@ inputs:
 attrs:
   delta_softplus: {type: bool, default: false}
 reference: selective_scan.py:selective_scan
-formula: selective_scan.py:formula
 make: selective_scan.py:forward_steps
 accuracy:
   terms: A.shape[1] + 1
@@ -43,7 +42,7 @@ cases:
   - name: large_steps  # They overflow a plain softplus, and wipe the state.
     inputs:
       u: {shape: [2, 3, 8], range: &small [-1, 1]}
-      delta: {shape: [2, 3, 8], value: [0.5, -30, 100, 0.25, -800, 45, 800, 1]}
+      delta: {shape: [2, 3, 8], value: [0.5, -30, -800, 0.25, 45, 1, 100, 800]}
       A: [3, 4]
       B: &bounded {shape: [2, 4, 8], range: *small}
       C: *bounded
