@@ -16,12 +16,15 @@ def _attention(
     causal: bool,
     scale: float | None,
     align: str,
+    window: tuple[int, ...] | None,
     softcap: float | None,
 ) -> Output:
     unsupported_if(align not in ("top_left", "bottom_right"), f"ONNX has no alignment {align}")
     # Given the number of keys in each sample, it aligns the last query with the last of them.
     cached = (None, None, ints([k.shape[2]] * len(k))) if align == "bottom_right" else ()
-    return node("Attention", q, k, v, mask, *cached, is_causal=causal, scale=scale, softcap=softcap)
+    unsupported_if(window is not None and len(window) != 2, "ONNX's window has two sides")
+    sides = {} if window is None else {"left_window_size": window[0], "right_window_size": window[1]}
+    return node("Attention", q, k, v, mask, *cached, is_causal=causal, scale=scale, softcap=softcap, **sides)
 
 
 def _rope(x: Array, cos: Array, sin: Array, positions: Any = None, *, interleaved: bool) -> Output:

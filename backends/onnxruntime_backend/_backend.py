@@ -37,6 +37,7 @@ class OnnxRuntimeBackend(Adapter):
         r"|Type 'tensor\(\w+\)' of input parameter \(\w+\) of operator \(\w+\)(?= .* is invalid)"
         r"|\w+ data type is not supported with ScatterElements"
         r"|Dilation not supported for AutoPadType::SAME_UPPER"
+        r"|\w+ operator does not support double yet"
         r"|No Op registered for \w+ with domain_version of \d+"
         r"|fmod attribute must be true for floating point types"
         r"|fallback to CPU EP has been explicitly disabled"
