@@ -66,10 +66,11 @@ gpu:
 
 $(VENV)/.installed: EXTRAS = dev
 $(FRAMEWORKS_VENV)/.installed: EXTRAS = torch,jax,paddle,onnxruntime
+$(FRAMEWORKS_VENV)/.installed: OTHERS = transformers
 
 %/.installed: pyproject.toml .ci/pins.txt
 	$(PYTHON) -m venv $*
-	$*/bin/pip install --quiet --constraint .ci/pins.txt --editable ".[$(EXTRAS)]"
+	$*/bin/pip install --quiet --constraint .ci/pins.txt --editable ".[$(EXTRAS)]" $(OTHERS)
 	touch $@
 
 # PyTorch comes from conda-forge, which has old versions without gigabytes of CUDA.

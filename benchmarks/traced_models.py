@@ -20,15 +20,18 @@ def tokens() -> torch.Tensor:
     return torch.randint(1000, (2, 64))
 
 
+def padding() -> torch.Tensor:
+    return (torch.arange(64) < torch.tensor([[64], [40]])).long()
+
+
 def gpt2(dtype: torch.dtype) -> Call:
     model, ids = models.GPT2LMHeadModel(models.GPT2Config()), tokens()
     return model.to(dtype), {"input_ids": ids, "labels": ids}
 
 
-def distilbert(dtype: torch.dtype) -> Call:
-    padding = torch.arange(64) < torch.tensor([[64], [40]])
-    model = models.DistilBertModel(models.DistilBertConfig())
-    return model.to(dtype), {"input_ids": tokens(), "attention_mask": padding.long()}
+def bert(dtype: torch.dtype) -> Call:
+    model = models.BertModel(models.BertConfig())
+    return model.to(dtype), {"input_ids": tokens(), "attention_mask": padding()}
 
 
 def resnet18(dtype: torch.dtype) -> Call:
@@ -40,10 +43,10 @@ def resnet18(dtype: torch.dtype) -> Call:
 def llama(dtype: torch.dtype) -> Call:
     sizes = {"hidden_size": 256, "intermediate_size": 688, "num_attention_heads": 8, "num_key_value_heads": 2}
     model, ids = models.LlamaForCausalLM(models.LlamaConfig(num_hidden_layers=2, **sizes)), tokens()
-    return model.to(dtype), {"input_ids": ids, "labels": ids}
+    return model.to(dtype), {"input_ids": ids, "attention_mask": padding(), "labels": ids}
 
 
-MODELS = {make.__name__: make for make in (gpt2, distilbert, resnet18, llama)}
+MODELS = {make.__name__: make for make in (gpt2, bert, resnet18, llama)}
 
 
 def main() -> None:

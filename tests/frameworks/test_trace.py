@@ -99,63 +99,49 @@ def test_a_large_call_is_judged_on_a_sample(fault, monkeypatch, tmp_path):
         assert trace.check(backend).counts == {"pass": 2}
 
 
-def every_rule(x, image, ids):
+def arithmetic(x, image, ids):
+    f = functional
+    yield from (f.relu(x), f.silu(x), f.gelu(x, approximate="tanh"), f.leaky_relu(x, 0.2), f.elu(x), -x)
+    yield from (f.relu6(x), f.mish(x), f.softshrink(x), f.prelu(x, x[0]), x.nan_to_num(), x.lerp(x, 0.25))
+    yield from (2 - x, x / x, x**3, x.atan2(x), x.clamp(min=0), x.clamp_max(2), x.t() @ x, x.isnan())
+    yield from ((x > 0.5) & (x != 2) | ~(x <= 1), ids << 2, torch.addmm(x[0], x.t(), x, alpha=2))
+    yield from (x.sum(), x.mean((0, 1), True), x.amax(0), x.max(1), x.argmax(1), x.var(1), x.std(0))
+    yield from (x.any(1), x.all(), x.count_nonzero(0), torch.linalg.vector_norm(x, 1, 0), torch.cdist(x, x))
+    yield from (x.cumsum(0), x.cummax(1), x.softmax(0), x.topk(2), x.sort())
+
+
+def layers(x, image, ids):
     f, kernel = functional, image.new_ones(2, 2, 3, 3)
-    return [
-        *(
-            f.relu(x),
-            f.silu(x),
-            f.gelu(x, approximate="tanh"),
-            f.leaky_relu(x, 0.2),
-            f.elu(x),
-            f.relu6(x),
-            -x,
-        ),
-        *(
-            2 - x,
-            x / x,
-            x**3,
-            x > 0.5,
-            x.clamp(min=0),
-            x.masked_fill(x == 1, -torch.inf),
-            x.half(),
-            x.t() @ x,
-        ),
-        *(
-            x.sum(),
-            x.mean((0, 1), True),
-            x.amax(0),
-            x.max(1),
-            x.argmax(1),
-            x.var(1),
-            x.cumsum(0),
-            x.softmax(0),
-        ),
-        *(
-            x.topk(2),
-            x.sort(),
-            x.flip(0),
-            x.tril(),
-            x[:, 1::2],
-            x.chunk(2),
-            torch.cat([x, x.t().t()]),
-            x.expand(2, 4, 6),
-        ),
-        *(
-            f.rms_norm(x, (6,)),
-            f.layer_norm(image, (6, 6)),
-            f.group_norm(image, 2),
-            f.pad(x, (1, 2)),
-            f.dropout(x),
-        ),
-        *(f.cross_entropy(x, ids, label_smoothing=0.1), x.index_select(1, ids), torch.addmm(x[0], x.t(), x)),
-        *(f.conv2d(image, kernel, padding="same"), f.conv_transpose2d(image[0], kernel, stride=(2, 1))),
-        *(f.max_pool2d(image, 2), f.avg_pool2d(image, 3, 2, 1), f.adaptive_avg_pool2d(image, 1)),
-        *(f.batch_norm(image, None, None, training=True), f.interpolate(image, scale_factor=2)),
-    ]
+    yield from (f.rms_norm(x, (6,)), f.layer_norm(image, (6, 6)), f.group_norm(image, 2), f.dropout(x))
+    yield from (f.batch_norm(image, None, None, training=True), f.instance_norm(image))
+    yield f.batch_norm(image, torch.zeros(2), torch.ones(2), training=True)
+    yield from (f.cross_entropy(x, ids, label_smoothing=0.1), f.nll_loss(x, ids), f.mse_loss(x, x))
+    yield from (
+        f.huber_loss(x, x, "none", 2.0),
+        f.kl_div(x, x, reduction="sum"),
+        f.binary_cross_entropy(x, x),
+    )
+    yield from (f.conv2d(image, kernel, padding="same"), f.conv_transpose2d(image[0], kernel, stride=(2, 1)))
+    yield from (f.conv1d(image[0, 0, :3], kernel[0]), f.conv3d(image[None], kernel[:, None], stride=2))
+    yield from (f.max_pool2d(image, 2), f.avg_pool2d(image, 3, 2, 1), f.adaptive_avg_pool2d(image, 1))
+    yield from (f.max_pool1d(x, 2), f.avg_pool3d(image, 2), f.max_pool2d(image, 3, return_indices=True))
+    yield from (f.interpolate(image, scale_factor=2), f.interpolate(image, 4, mode="bicubic"))
+    yield from (f.unfold(image, 2, padding=1), f.interpolate(image, 4, mode="bilinear", antialias=True))
 
 
-def test_each_rule_makes_a_case_with_its_calls_result_shape():
+def movement(x, image, ids):
+    f, rows = functional, ids[:, None].expand(4, 6)
+    yield from (torch.arange(5), torch.arange(1, 3, 0.5), torch.linspace(0, 1, 7), torch.full((3,), True))
+    yield from (x.half(), x.t().contiguous(), x.clone().fill_(2), torch.empty(4, 6).copy_(ids[:, None]))
+    yield from (x.flip(0), x.tril(), x.triu(1), x[:, 1::2], x.chunk(2), x.expand(2, 4, 6), f.pad(x, (1, 2)))
+    yield from (torch.cat([x, x.t().t()]), torch.stack([x, x], 1), x.repeat(2, 1, 2), x.roll(1), x.roll(2, 1))
+    yield from (f.pixel_unshuffle(image, 2), x.masked_fill(x == 1, -torch.inf), x.index_select(1, ids))
+    yield from (x[ids[:, None], ids], image[:, :, ids], x.index_put([ids], x, True), x.index_add(0, ids, x))
+    yield from (x.scatter(0, rows, x), x.gather(0, rows), x.multinomial(2), x.clone().fill_(x[0, 0]))
+
+
+@pytest.mark.parametrize("calls", [arithmetic, layers, movement])
+def test_each_rule_makes_a_case_with_its_calls_result_shape(calls):
     shapes = {}
 
     class Watching(recorder.Recorder):
@@ -167,9 +153,12 @@ def test_each_rule_makes_a_case_with_its_calls_result_shape():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recorder, "Recorder", Watching)
-        trace = optest.trace(every_rule, torch.ones(4, 6), torch.ones(1, 2, 6, 6), torch.arange(4))
-    assert trace.uncovered == {"aten.new_ones": 1}
+        inputs = torch.ones(4, 6), torch.ones(1, 2, 6, 6), torch.arange(4)
+        trace = optest.trace(lambda: list(calls(*inputs)))
+    assert trace.uncovered == {}
+    assert trace.check("numpy").counts.keys() <= {"pass", "inconclusive"}
     for (call, size), case in zip(
         shapes.values(), _cases([call for call, _ in shapes.values()], Catalogue()), strict=True
     ):
-        assert next(iter(arrays_of(Oracle(case).expected).values())).values.size == size, call
+        if case.spec.reference:
+            assert next(iter(arrays_of(Oracle(case).expected).values())).values.size == size, call

@@ -18,8 +18,12 @@ from optest._libraries.trees import leaves
 from optest._spec.catalogue import Catalogue
 from optest._spec.limits import MAX_ELEMENTS
 from optest._spec.model import Spec
-from optest._tools.models.aten import RULES
+from optest._tools.models import aten_arithmetic, aten_layers, aten_movement
 
+_RULES = aten_arithmetic.RULES | aten_layers.RULES | aten_movement.RULES
+# They allocate, or read one element to the host, and run no kernel.
+_IDLE = {f"aten.{name}" for name in ("empty", "empty_like", "empty_strided", "new_empty")}
+_IDLE |= {f"aten.{name}" for name in ("item", "is_nonzero", "_local_scalar_dense")}
 _MOST_WHOLE = 1 << 20  # Elements of the inputs and outputs of a call whose reference is run on all of it.
 
 
@@ -58,12 +62,13 @@ class Recorder(TorchDispatchMode):
         result, name = op(*args, **(kwargs or {})), str(op.overloadpacket)
         if found := self._as_case(op, _by_name(op, args, kwargs or {}), result):
             self.calls.setdefault(found.entry["name"], found).origins[name] += 1
-        elif _writes(op) or not _is_view(result, [args, kwargs]):
+        elif name not in _IDLE and (_writes(op) or not _is_view(result, [args, kwargs])):
             self.uncovered[name] += 1
         return result
 
     def _as_case(self, op: Any, arguments: dict[str, Any], result: Any) -> Recorded | None:
-        rule = RULES.get(op.overloadpacket.__name__.removesuffix("_")) if op.namespace == "aten" else None
+        name = op.overloadpacket.__name__ if op.namespace == "aten" else ""
+        rule = _RULES.get(name) or _RULES.get(name.removesuffix("_"))
         tensors = [one for one in leaves([arguments, result]) if torch.is_tensor(one)]
         if not (rule and tensors and all(map(_is_ordinary, tensors))):
             return None
@@ -107,9 +112,10 @@ def _entry(spec: Spec, given: dict[str, Any], of_result: torch.dtype) -> dict[st
     attrs = {name: one for name, one in given.items() if name in spec.attrs}
     data = [one for name in inputs if not spec.inputs[name].dtype for one in leaves(inputs[name])]
     tensors = list(filter(torch.is_tensor, data))
-    if not tensors or any(map(torch.is_tensor, attrs.values())):
+    if (spec.inputs and not tensors) or any(map(torch.is_tensor, attrs.values())):
         return None
-    dtype = of_result if of_result.is_floating_point and spec.op != "cast" else tensors[0].dtype
+    is_promoted = of_result.is_floating_point and spec.op != "cast"
+    dtype = of_result if is_promoted or not tensors else tensors[0].dtype
     if of_result == torch.bool and len(data) == 2:
         dtype = torch.result_type(*data)
     described = {name: _described(one, _has_own_dtype(spec, name, one)) for name, one in inputs.items()}
@@ -120,7 +126,8 @@ def _entry(spec: Spec, given: dict[str, Any], of_result: torch.dtype) -> dict[st
         return None
     entry = {"dtypes": [name_of_dtype(dtype)], "inputs": described} | ({"attrs": attrs} if attrs else {})
     digest = hashlib.sha256(repr((spec.op, entry)).encode()).hexdigest()[:8]
-    return {"name": f"traced_{'x'.join(map(str, tensors[0].shape)) or 'scalar'}_{digest}", **entry}
+    shape = "x".join(map(str, tensors[0].shape)) or "scalar" if tensors else "vector"
+    return {"name": f"traced_{shape}_{digest}", **entry}
 
 
 def _has_own_dtype(spec: Spec, name: str, operand: Any) -> bool:
