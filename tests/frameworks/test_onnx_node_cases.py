@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import optest
+from optest._base.dtypes import DEFAULT_DTYPES
 
 onnx = pytest.importorskip("onnx")
 
@@ -17,11 +18,16 @@ from onnx_calls import TRANSLATORS, NoCounterpart, translate  # noqa: E402
 # How each ends. docs/cross-checks.md says why.
 DISAGREEMENTS = {
     "averagepool_2d_ceil_last_window_starts_on_pad": r"got 0\.1510999+5, wanted 0\.151055",
+    "gridsample_bicubic": r"got -0\.14059999+6, wanted -0\.140625",
+    "roialign_aligned_false": r"got 0\.3510000+11, wanted 0\.35105",
+    "roialign_aligned_true": r"got 0\.4002000+9, wanted 0\.40015",
     "reduce_max_empty_set": "zero-size array",
     "reduce_max_empty_set_bool": "zero-size array",
     "reduce_min_empty_set": "zero-size array",
 }
-INCONCLUSIVE = {"clip_min_greater_than_max": "the spec leaves the result unspecified"}
+INCONCLUSIVE = ["clip_min_greater_than_max"] + [
+    f"bitshift_{side}_{dtype}_negative_shift" for side in ("left", "right") for dtype in ("int8", "int32")
+]
 PAGE = Path(__file__).parents[2] / "docs" / "cross-checks.md"
 
 
@@ -45,21 +51,22 @@ def call_of(case):
 
 
 def judge(call):
-    backend = optest.Backend("onnx")
+    backend = optest.Backend("onnx", dtypes=[*DEFAULT_DTYPES, "complex64"])
     backend.op(call.op)(lambda *inputs, **attrs: call.expected)
     optest.check(backend, call.op, *call.inputs, **call.attrs)
 
 
-def calls_by_name():
+def calls_by_name(cases):
     calls = {}
-    for case in node_cases():
+    for case in cases:
         with suppress(NoCounterpart):
             calls[case.name.removeprefix("test_")] = call_of(case)
     return calls
 
 
-CALLS = calls_by_name()
-AGREEMENTS = [name for name in CALLS if name not in DISAGREEMENTS | INCONCLUSIVE]
+CASES = node_cases()
+CALLS = calls_by_name(CASES)
+AGREEMENTS = [name for name in CALLS if name not in [*DISAGREEMENTS, *INCONCLUSIVE]]
 
 
 @pytest.mark.parametrize("name", AGREEMENTS)
@@ -76,7 +83,7 @@ def test_a_disagreement_is_the_one_explained(name):
 
 @pytest.mark.parametrize("name", INCONCLUSIVE)
 def test_a_case_that_cannot_be_judged_is_no_agreement(name):
-    with pytest.raises(AssertionError, match=f"was not checked: .*{INCONCLUSIVE[name]}"):
+    with pytest.raises(AssertionError, match=r"was not checked: .*the spec leaves the result unspecified"):
         judge(CALLS[name])
 
 
@@ -93,9 +100,10 @@ def test_an_answer_that_is_slightly_off_would_be_refused(name):
 
 
 def test_the_page_gives_the_counts():
-    page = PAGE.read_text(encoding="utf-8")
+    page = " ".join(PAGE.read_text(encoding="utf-8").split())
     if f"ONNX {onnx.__version__}" not in page:
         pytest.skip("the page is about another version of ONNX")
     ops = {call.op for call in CALLS.values()}
     assert f"{len(AGREEMENTS)} of {len(CALLS)} cases agree, over {len(ops)} ops" in page
-    assert f"{len(INCONCLUSIVE)} is inconclusive" in page
+    assert f"{len(INCONCLUSIVE)} are inconclusive" in page
+    assert f"Another {len(CASES) - len(CALLS)} cases" in page
