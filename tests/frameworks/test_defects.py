@@ -17,6 +17,7 @@ SECTIONS = {
     library: (version, body)
     for library, version, body in re.findall(r"^## ([^\n]+) ([\d.]+)$(.*?)(?=^## |\Z)", PAGE, re.M | re.S)
 }
+KINDS = ["Wrong on ordinary input", "Edge cases", "Conventions", "Limits of accuracy"]
 CPU_INFO = Path("/proc/cpuinfo")
 PROCESSOR = set(CPU_INFO.read_text().split()) if CPU_INFO.exists() else set()
 NEEDS = {"†": {"AuthenticAMD", "avx2"}, "‡": {"AuthenticAMD", "avx512_bf16"}}
@@ -67,12 +68,21 @@ def rounds_to(number, word):
     return f"{number:.{digits - 1}e}" == f"{printed:.{digits - 1}e}"
 
 
-def test_every_row_is_read_and_the_page_counts_them():
+def causes(text, kind):
+    tables = re.findall(rf"^### {kind}$(.*?)(?=^##|\Z)", text, re.M | re.S)
+    return sum(not what.startswith("Also") for table in tables for what, *_ in ROW.findall(table))
+
+
+def test_every_row_is_read_and_the_page_counts_their_causes():
     rows = [line for line in PAGE.splitlines() if line.startswith("| ") and line.endswith("` |")]
     assert len(rows) == len(ROWS)
-    limits = sum(row.values[1].startswith("Accuracy: ") for row in ROWS)
-    for page in (PAGE, (ROOT / "README.md").read_text(encoding="utf-8")):
-        assert f"{len(ROWS) - limits} defects and {limits} limits of accuracy" in " ".join(page.split())
+    assert set(re.findall(r"^### (.+)", PAGE, re.M)) == set(KINDS)
+    for name, text in [("all", PAGE), *((rf"\[{name} .*\)", body) for name, (_, body) in SECTIONS.items())]:
+        counts = re.search(rf"^\| {name} \| (.*) \|$", PAGE, re.M)[1]
+        assert counts == " | ".join(str(causes(text, kind)) for kind in KINDS), name
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    assert f"{causes(PAGE, KINDS[0])} causes of wrong answers on ordinary input" in readme
+    assert f"{causes(PAGE, KINDS[1])} more in edge cases" in readme
 
 
 @pytest.mark.parametrize(("library", "what", "call", "got", "right"), ROWS)
