@@ -68,7 +68,7 @@ class Catalogue:
 
     @property
     def names(self) -> list[str]:
-        return sorted({*_builtin_files(), *self.own})
+        return sorted({*(_builtin_files().keys() - self.own.aliases), *self.own})
 
     def __getitem__(self, name: str) -> Spec:
         if spec := self.find(name):
@@ -76,7 +76,8 @@ class Catalogue:
         raise UsageError(unknown("op", name, self.names))
 
     def find(self, name: str) -> Spec | None:
-        """The spec with this name or alias."""
+        """The spec with this name or alias. A user's alias, like a user's op, shadows a built-in name."""
+        name = name if name in self.own else self.own.aliases.get(name, name)
         if name in self.own or name in _builtin_files():
             return self.own.get(name) or _builtin(name)
         return next((self[op] for op in (*self.own, *self.names) if name in self[op].alias), None)
@@ -115,6 +116,7 @@ class _OwnSpecs(Mapping[str, Spec]):
                 else:
                     self._define(source)
         self.ops = dict.fromkeys([*self.definitions, *self.additions])
+        self.aliases = {alias: op for op, source in self.definitions.items() for alias in _aliases(source)}
         self._build([op for op in self.ops if not self._can_wait(op, wanted)])
 
     def __getitem__(self, op: str) -> Spec:
@@ -207,6 +209,11 @@ class _OwnSpecs(Mapping[str, Spec]):
             yield
         except FileErrors as error:
             self.mistakes += error.mistakes
+
+
+def _aliases(source: SpecFile) -> list[str]:
+    given = source.document.get("alias")
+    return [name for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)]
 
 
 def _is_waiver_file(document: Any) -> bool:
