@@ -9,8 +9,10 @@ import pytest
 import typer
 
 import optest._cli
+from optest._spec.catalogue import Catalogue
 from optest._tools.authoring.op_reference import op_reference
 from optest._tools.authoring.schema import spec_schema
+from optest._tools.op_sets import op_sets
 
 DOCS = Path(__file__).parents[1] / "docs"
 COMMANDS = [m.name for m in pkgutil.iter_modules(optest._cli.__path__) if not m.name.startswith("_")]
@@ -21,8 +23,16 @@ def page(name):
 
 
 def test_the_op_reference_is_current():
-    is_current = page("ops.md") == op_reference()
-    assert is_current, "run: python -m optest._tools.authoring.op_reference > docs/ops.md"
+    pages = {path: page(path) for path in ["ops.md", *(f"ops/{file.name}" for file in DOCS.glob("ops/*"))]}
+    is_current = pages == op_reference()
+    assert is_current, "run: python -m optest._tools.authoring.op_reference docs"
+
+
+def test_the_readme_counts_the_ops():
+    readme = " ".join(page("../README.md").split())
+    assert f"specs for {len(Catalogue().names)} ops" in readme
+    for op_set in op_sets().values():
+        assert f"{len(op_set.specified)} of the {len(op_set.ops)}" in readme
 
 
 @pytest.mark.parametrize("name", COMMANDS)

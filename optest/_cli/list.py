@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from enum import StrEnum
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from typing import Annotated
@@ -22,14 +23,23 @@ from optest._engine.settings import DEFAULT_TIMEOUT
 from optest._results.verdict import NO_VERDICT
 from optest._spec.catalogue import Catalogue
 from optest._spec.model import Spec
+from optest._tools.op_sets import ForeignOp, OpSet, op_sets
 
 _QUICK_TO_START = ("numpy", "numba", "cupy")  # A framework takes seconds, so it starts only when named.
+
+
+class _Library(StrEnum):
+    torch = "torch"
+    onnx = "onnx"
 
 
 def command(
     backend: Annotated[list[str], what("Show what these cover.", "B")] = [],
     op: options.Ops = [],
     specs: options.Specs = [],
+    coverage: Annotated[
+        _Library | None, what("List that library's standard ops instead.", "torch|onnx")
+    ] = None,
 ) -> None:
     """List the ops and the backends, and what each backend covers."""
     with ExitStack() as stack:
@@ -47,7 +57,18 @@ def command(
         catalogue = Catalogue([*specs, *(path for one in usable for path in one.coverage.specs)])
         targets = [Target(one, catalogue, one.name) for one in usable]
     ops = [catalogue[name] for name in catalogue.matching(op or ["*"])]
-    _print_rows([["op", "dtypes", "checks", *(t.name for t in targets)], *(_row(s, targets) for s in ops)])
+    names = [target.name for target in targets]
+    if coverage:
+        chosen = {spec.op for spec in ops}
+        foreign = [one for one in op_sets()[coverage].ops if not op or chosen & set(one.specs)]
+        _print_rows([["op", "specs", *names], *(_foreign_row(one, targets) for one in foreign)])
+    else:
+        _print_rows([["op", "dtypes", "checks", *names], *(_row(spec, targets) for spec in ops)])
+    if not op:
+        print()
+        _print_rows(
+            [["set", "in the catalogue", *names], *(_set_row(s, targets) for s in op_sets().values())]
+        )
     rows = [[target.source, _summary(target, ops)] for target in targets]
     print()
     _print_rows([["backend", "here"], *rows, *unusable, *(() if backend else _not_started())])
@@ -68,6 +89,18 @@ def _row(spec: Spec, targets: list[Target]) -> list[str]:
     has_check = {"output": spec.cases, "grad": spec.grad_inputs, "error": spec.errors}
     checks = ", ".join(name for name, has in has_check.items() if has)
     return [spec.op, _short(spec.all_dtypes), checks, *(_covered(target, spec) for target in targets)]
+
+
+def _foreign_row(op: ForeignOp, targets: list[Target]) -> list[str]:
+    def cell(lacking: list[str]) -> str:
+        return "-" if len(lacking) == len(op.specs) else f"lacks {', '.join(lacking)}" if lacking else "yes"
+
+    return [op.name, op.counterpart, *(cell(op.lacking_in(target)) for target in targets)]
+
+
+def _set_row(op_set: OpSet, targets: list[Target]) -> list[str]:
+    counts = (f"{op_set.count_in(target)} of {len(op_set.specified)}" for target in targets)
+    return [op_set.title, op_set.summary, *counts]
 
 
 def _covered(target: Target, spec: Spec) -> str:
