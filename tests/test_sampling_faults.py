@@ -5,6 +5,7 @@ from functools import partial
 import ml_dtypes
 import numpy as np
 import pytest
+from authoring import optest_command
 from planting import assert_passes, backend_of, first_failure
 
 
@@ -90,3 +91,9 @@ def test_the_bias_is_caught_at_quick_effort(kernel, dtype, fault):
     backend = backend_of(kernel.__name__, partial(kernel, fault))
     found = first_failure(backend, kernel.__name__, dtype, effort="quick")
     assert not found.symptom.endswith("Error"), found.message
+
+
+def test_the_audit_asks_nothing_that_draws_cannot_show():
+    """No order among fair draws, no last digits of a weight, and no dtype but that of the case."""
+    done = optest_command("audit", "--op=randperm", "--op=multinomial", "--dtype=int32", "--dtype=float32")
+    assert done.status == 0, done.text

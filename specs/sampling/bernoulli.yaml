@@ -17,6 +17,8 @@ cases:
   - {name: rare, inputs: {x: {shape: [256, 256], value: 1e-4}}}
   - {name: nearly_sure, inputs: {x: {shape: [256, 256], value: 0.99609375}}}
   - {name: sure, inputs: {x: {shape: [16384, 4], value: [0, 1, 1, 0]}}}
+  - {name: sure_to_the_end, inputs: {x: {shape: [3, 13], value: 1}}}
+  - {name: surer_than_float16, inputs: {x: {shape: [512, 256], value: 0.99978}}, dtypes: [float32]}
 errors:
   - {name: negative, inputs: {x: {value: [0.5, -0.25]}}, may_accept: true}
   - {name: above_1, inputs: {x: {value: [0.5, 1.5]}}, may_accept: true}

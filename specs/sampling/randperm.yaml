@@ -10,7 +10,7 @@ properties: integers.py:is_a_fair_shuffle
 cases:
   # A short one is drawn often enough to show an order that never comes, and a long one shows ties among sort keys.
   - {name: long, dtypes: int64, attrs: {n: 70001, dtype: int64}}
-  - {name: long_in_int32, dtypes: int32, attrs: {n: 40000, dtype: int32}}
+  - {name: long_in_int32, dtypes: int32, attrs: {dtype: int32}, sweep: {n: [32768, 40001]}}
   - {name: some, dtypes: int64, attrs: {dtype: int64}, sweep: {n: [0, 1, 3, 2048]}}
 errors:
   - {name: negative, dtypes: int64, attrs: {n: -1}}

@@ -9,6 +9,7 @@ import numpy as np
 
 from optest._base.dtypes import NARROW_FLOATS, as_wide, float_of, is_float
 from optest._base.layouts import CONTIGUOUS, applies, geometry
+from optest._base.operands import arrays_of
 from optest._base.parts import by_part
 from optest._cases.recipe import COTANGENT, Recipe, spell
 from optest._oracle.objective import objective_of
@@ -68,8 +69,11 @@ def faults_of(spec: Spec, dtype: str, is_gradient: bool, recipes: Sequence[Recip
         yield Fault("unread tail", name, on_operand(name, without_tail))
         yield Fault("ignored strides", name, partial(_ignoring_strides, name))
     for name, attr in spec.attrs.items():
-        if len(attr.choices) != 1 and not (name == "seed" and spec.random):
-            yield _ignored_attr(name, [recipe.attrs[name] for recipe in recipes])
+        values = [recipe.attrs[name] for recipe in recipes]
+        # With no input, an attr names the case's dtype, and so varies only with that.
+        is_the_dtype = not spec.inputs and len(spec.dtypes) > 1 and set(map(spell, values)) == {dtype}
+        if len(attr.choices) != 1 and not (name == "seed" and spec.random) and not is_the_dtype:
+            yield _ignored_attr(name, values)
     if not is_drawn:
         yield Fault("lower precision", None, partial(_in_lower_precision, results))
     if not is_gradient:  # No gradient is due at a NaN.
@@ -104,8 +108,17 @@ def _constant(array: np.ndarray) -> np.ndarray:
     return np.full_like(array, array.flat[0]) if array.size else array
 
 
+def _is_left_to_chance(call: KernelCall) -> bool:
+    """Whether the op is random, and its reference gives the results' shapes and none of their values."""
+    if not (call.case.spec.random and call.oracle.expected):
+        return False
+    tensors = arrays_of(call.oracle.expected).values()
+    return all(one.unspecified is not None and one.unspecified.all() for one in tensors)
+
+
 def shuffled(name: str, kernel: HostKernel, call: KernelCall) -> KernelAnswer:
-    if has_one_law(call.oracle, name):  # Such draws have no order.
+    # Such draws have no order.
+    if has_one_law(call.oracle, name) or (not call.case.inputs and _is_left_to_chance(call)):
         return kernel(call)
     rng = call.case.rng("shuffle")
     return kernel(call).changed(name, lambda a: rng.permutation(a.reshape(-1)).reshape(a.shape))
@@ -216,6 +229,8 @@ def _through_memory(layout: str, is_written: bool, array: np.ndarray) -> np.ndar
 
 
 def _in_lower_precision(results: list[str], kernel: HostKernel, call: KernelCall) -> KernelAnswer:
+    if _is_left_to_chance(call):  # It would move a chance by less than samples can show.
+        return kernel(call)
     answer = kernel(all_changed(call, _coarse))
     for name in results:
         answer = answer.changed(name, _coarse)
