@@ -1,8 +1,9 @@
 op: clip_grad_norm_
 doc: >
   Returns total_norm, a scalar: the norm of order norm_type of all the elements of the list grads, as one vector, before
-  clipping. Each array is multiplied in place by min(1, max_norm / (total_norm + 1e-6)). If the norm is NaN, an element
-  may become NaN or stay as it is. norm_type is positive, and may be inf. The norm of complex arrays is real.
+  clipping. Each array is multiplied in place by min(1, max_norm / (total_norm + 1e-6)), from the norm as it was before any
+  overflow of float16. If the norm is NaN, an element may become NaN or stay as it is. norm_type is positive, and may be
+  inf. The norm of complex arrays is real.
 dtypes: [float16, bfloat16, float32, float64, complex64, complex128]
 inputs:
   grads: {list: true, mutates: true}

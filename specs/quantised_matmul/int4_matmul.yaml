@@ -4,7 +4,8 @@ doc: >
   and int4 or uint4, one element to a byte. Each group_size elements of one of its rows share a scale and a zero point,
   and the last group may have fewer, so both are [n, ceil(k / group_size)]. scale has the dtype of x, and may be 0 or
   negative. zero_point has the dtype of weight, and the difference does not wrap. If absent it is the middle of the
-  range: 0 for int4, and 8 for uint4. A result that an infinity in x makes infinite may also be NaN. Only x has a gradient.
+  range: 0 for int4, and 8 for uint4. A row of x with an infinity may give NaN or either infinity.
+  Only x has a gradient.
 inputs:
   x: {grad: true, alias: input}
   weight: {dtype: [int4, uint4]}

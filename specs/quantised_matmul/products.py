@@ -58,9 +58,10 @@ def _zero_points(zero_point: np.ndarray | None, k: int, group_size: int, dtype: 
     return _by_group(zero_point, k, group_size)
 
 
-def _or_nan(out: np.ndarray) -> AnyOf:
-    """A kernel that takes the zero point's share off afterwards meets inf - inf."""
-    return AnyOf(out, np.where(np.isinf(out), np.nan, out))
+def _product(x: np.ndarray, weights: np.ndarray) -> AnyOf:
+    """A kernel that scales the zero point apart meets inf - inf, or has nearly 0 for a weight of 0."""
+    out, is_open = x @ weights.T, np.isinf(x).any(-1, keepdims=True) & ~np.isnan(x).any(-1, keepdims=True)
+    return AnyOf(out, *(np.where(is_open, other, out) for other in (np.nan, np.inf, -np.inf)))
 
 
 def int4_matmul(
@@ -74,7 +75,7 @@ def int4_matmul(
 ) -> AnyOf:
     k = weight.shape[1]
     steps = weight - _zero_points(zero_point, k, group_size, input_dtypes["weight"])
-    return _or_nan(x @ (steps * _by_group(scale, k, group_size)).T)
+    return _product(x, steps * _by_group(scale, k, group_size))
 
 
 def int4_matmul_by_codes(
@@ -90,4 +91,4 @@ def int4_matmul_by_codes(
     k, dtype = weight.shape[1], input_dtypes["weight"]
     shift, scale = 8 if dtype.name == "int4" else 0, _by_group(scale, k, group_size)
     offset = (_zero_points(zero_point, k, group_size, dtype) + shift) * scale
-    return _or_nan(x @ ((weight + shift) * scale - offset).T)
+    return _product(x, (weight + shift) * scale - offset)
