@@ -15,6 +15,7 @@ _EARLIER_OPSETS = {
     "RandomNormalLike": 21,
     "Bernoulli": 21,
     "Multinomial": 21,
+    "RoiAlign": 21,
     "QuantizeLinear": 25,
     "DequantizeLinear": 25,
 }
