@@ -1,12 +1,14 @@
 import numpy as np
 
-from optest.backends._adapter import Table
+from optest.backends._adapter import Table, unsupported_if
+from optest.backends._precision import HALVES
 from optest.backends._types import Array
 from optest.backends.onnxruntime_backend._graph import Output, ints, node
 
 
 def _index_put(x: Array, indices: list[Array], values: Array, *, accumulate: bool) -> Output:
     """ScatterND broadcasts nothing, and takes each place's coordinates together."""
+    unsupported_if(accumulate and x.dtype in HALVES, "ScatterND does not add in a half type")
     shape = np.broadcast_shapes(*(index.shape for index in indices))
     columns = [node("Unsqueeze", node("Expand", index, ints(shape)), ints([-1])) for index in indices]
     named = shape + x.shape[len(indices) :]

@@ -5,6 +5,7 @@ from optest.backends.onnxruntime_backend._graph import Output, ints, node
 
 def _one_hot(x: Array, *, num_classes: int) -> Output:
     unsupported_if(num_classes == -1, "OneHot does not infer the number of classes")
+    unsupported_if(x.ndim == 0, "OneHot takes no scalar")
     return node("OneHot", x, ints(num_classes), ints([0, 1]))
 
 

@@ -1,14 +1,16 @@
 import paddle
 from paddle import Tensor
 
-from optest.backends._adapter import Table
+from optest.backends._adapter import Table, unsupported_if
 
 
 def _slice_scatter(
     x: Tensor, src: Tensor, *, axis: int, start: int | None, stop: int | None, step: int
 ) -> Tensor:
-    bounds = [start or 0], [x.shape[axis] if stop is None else stop]
-    return paddle.slice_scatter(x, src, [axis], *bounds, [step])
+    """Paddle takes bounds that are in order and within the axis."""
+    unsupported_if(x.shape[axis] < 0, "the bounds cannot be placed on an axis of unknown extent")
+    first, end, _ = slice(start, stop).indices(x.shape[axis])
+    return paddle.slice_scatter(x, src, [axis], [first], [max(first, end)], [step])
 
 
 KERNELS: Table = {

@@ -9,6 +9,7 @@ def _repeat_interleave(x: Tensor, repeats: Tensor, *, axis: int | None) -> Tenso
     """Paddle takes one count for all as a number."""
     is_one = repeats.shape in ([], [1]) and not repeats.is_floating_point()
     unsupported_if(is_one and not paddle.in_dynamic_mode(), "a graph cannot read a count from a tensor")
+    unsupported_if(is_one and repeats.item() == 0, "Paddle's one count must be positive")
     return paddle.repeat_interleave(x, int(repeats.item()) if is_one else repeats, axis)
 
 

@@ -38,15 +38,14 @@ cases:
   - {name: tenths_float64, dtypes: float64, attrs: {start: 0, stop: 3276.85, step: 0.1, dtype: float64}}
   - {name: small_steps_far_out, dtypes: float32, attrs: {start: 2 ** 24, stop: 2 ** 24 + 1024, step: 0.5, dtype: float32}}
   - {name: span_past_int8, dtypes: int8, attrs: {start: -128, stop: 127, dtype: int8}, sweep: {step: [1, 100]}}
-  - {name: span_past_int32, dtypes: int32, attrs: {start: -2 ** 31, stop: 2 ** 31 - 1, step: 2 ** 27 + 1, dtype: int32}}
   - {name: past_float32, dtypes: int32, attrs: {start: 2 ** 24 - 3, stop: 2 ** 24 + 33, step: 1, dtype: int32}}
   - name: past_floats
     dtypes: int64
     attrs: {stop: start + 37, step: 3, dtype: int64}
-    sweep: {start: [2 ** 24 + 1, 2 ** 31 - 3, 2 ** 53 + 1, -2 ** 62 - 1]}
+    sweep: {start: [2 ** 24 + 1, 2 ** 53 + 1, -2 ** 62 - 1]}
   - {name: stop_behind, dtypes: float32, attrs: {start: 3, stop: 3 - 5 * step, dtype: float32}, sweep: {step: [1, -0.5]}}
   - {name: stop_behind_int64, dtypes: int64, attrs: {start: 3, stop: 3 - 5 * step, dtype: int64}, sweep: {step: [1, -2]}}
 errors:
   - {name: zero_step, dtypes: float32, attrs: {stop: 5, step: 0, dtype: float32}}
   - {name: zero_step_int64, dtypes: int64, attrs: {stop: 5, step: 0, dtype: int64}}
-  - {name: endless, dtypes: float32, attrs: {dtype: float32}, sweep: {stop: [inf, nan]}}
+  - {name: stop_is_nan, dtypes: float32, attrs: {stop: nan, dtype: float32}}

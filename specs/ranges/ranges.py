@@ -2,10 +2,15 @@ import math
 
 import numpy as np
 
+_MOST = 2**26  # The search for a cause mixes the attrs of different cases, which may span far more.
+
 
 def _count(start: float, stop: float, step: float) -> int:
     are_whole = all(isinstance(number, int) for number in (start, stop, step))
-    return int(-((start - stop) // step)) if are_whole else math.ceil((stop - start) / step)
+    count = int(-((start - stop) // step)) if are_whole else math.ceil((stop - start) / step)
+    if count > _MOST:
+        raise ValueError(f"{count:,} elements are too many to check")
+    return count
 
 
 def arange(*, start: float, stop: float, step: float) -> np.ndarray:
