@@ -16,10 +16,12 @@ reference: grid_sample.py:grid_sample
 accuracy:
   exact: mode == "nearest"
   terms: 16 if mode == "bicubic" else 4
+# These can leave no plane finite, and so nothing specified. A second channel keeps one clear of a NaN.
+values: {without: [pos_inf, neg_inf_row, neg_inf_block, nonfinite]}
 cases:
   - name: images
     inputs: {x: [b, c, h, w], grid: [b, rows, columns, 2]}
-    extents: {b: [0, 9], c: [1, 33], h: [1, 17], w: [1, 17], rows: [1, 9], columns: [1, 65]}
+    extents: {b: [0, 9], c: [2, 33], h: [1, 17], w: [1, 17], rows: [1, 9], columns: [1, 65]}
   - name: far_outside
     inputs: {x: [2, 2, 3, 4], grid: {shape: [2, 5, 9, 2], range: [-4, 4]}}
     sweep: {mode: [bilinear, nearest, bicubic], padding_mode: [border, reflection], align_corners: [false, true]}

@@ -16,14 +16,16 @@ attrs:
   aligned: {type: bool, default: false}
 reference: roi_align.py:roi_align
 accuracy: {terms: roi_align.py:most_terms}
+# These can leave no plane finite, and so nothing specified. A second channel keeps one clear of a NaN.
+values: {without: [pos_inf, neg_inf_row, neg_inf_block, nonfinite]}
 cases:
   - name: regions
     inputs: {x: [b, c, h, w], boxes: [k, 5]}
     make: roi_align.py:regions
-    extents: {b: [1, 9], c: [1, 33], h: [1, 17], w: [1, 33], k: [0, 65]}
+    extents: {b: [1, 9], c: [2, 33], h: [1, 17], w: [1, 33], k: [0, 65]}
   - name: edges
     inputs:
-      x: [2, 3, 6, 9]
+      x: [2, 1, 6, 9]
       boxes:
         value:
           - [1, 0, 0, 9, 6]  # The whole image.
