@@ -67,7 +67,68 @@ class Library(ModuleType):
     def __getattr__(self, name):
         if name.startswith("__"):
             raise AttributeError(name)
-        return 0 if name.isupper() else always(0)
+        if re.fullmatch(r"x\w+_bufferSize", name):  # On the device and on the host.
+            return always((0, 0))
+        return 0 if name.isupper() else succeed if name.endswith("getrsBatched") else always(0)
+
+
+def succeed(*arguments):
+    """Its status goes to the host's memory, where CuPy has left it unset."""
+    ctypes.c_int.from_address(arguments[-2]).value = 0
+
+
+class Solvers(ModuleType):
+    """CuPy's compiled wrappers of cuSOLVER for stacks, which are linked to it. These only make the arrays."""
+
+    def __getattr__(self, name):
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return always(True)
+
+    def _geqrf_orgqr_batched(self, a, mode):
+        batch, m, n = a.shape
+        k = m if mode == "complete" else min(m, n)
+        return empty((batch, m, k), a.dtype), empty((batch, k, n), a.dtype)
+
+    def _gesvdj_batched(self, a, is_full, *_):
+        batch, m, n = a.shape
+        u, v = (empty((batch, rows, rows if is_full else min(m, n)), a.dtype) for rows in (m, n))
+        return u, empty((batch, min(m, n)), a.real.dtype), v
+
+    def _gesvd_batched(self, a, dtype, is_full, *_):
+        return self._gesvdj_batched(a, is_full)
+
+    def syevj(self, a, *_):
+        return empty(a.shape[:-1], a.real.dtype), empty(a.shape, a.dtype)
+
+
+def empty(shape, dtype):
+    return sys.modules["cupy"].empty(shape, dtype)
+
+
+class FftPlan:
+    """cuFFT's plan for rows, which has only to make an array of the right form."""
+
+    gpus = work_area = None
+
+    def __init__(self, nx, fft_type, batch, devices=None):
+        self.nx, self.fft_type, self.batch = nx, fft_type, batch
+
+    def get_output_array(self, rows):
+        length = self.nx // 2 + 1 if self.fft_type in ("R2C", "D2Z") else self.nx
+        dtype = {"C": "complex64", "Z": "complex128", "R": "float32", "D": "float64"}[self.fft_type[-1]]
+        return empty((*rows.shape[:-1], length), dtype)
+
+    fft = nothing
+
+
+def cufft():
+    """In place of CuPy's own module, which is linked to the library."""
+    module = ModuleType("cupy.cuda.cufft")
+    vars(module).update({f"CUFFT_{kind}": kind for kind in ("C2C", "R2C", "C2R", "Z2Z", "D2Z", "Z2D")})
+    vars(module).update(CUFFT_FORWARD=-1, CUFFT_INVERSE=1, get_current_plan=nothing)
+    vars(module).update(Plan1d=FftPlan, PlanNd=type("PlanNd", (), {}))
+    return module
 
 
 def install(compiles):
@@ -78,7 +139,9 @@ def install(compiles):
     for name in ("cublas", "cusolver"):
         libraries = import_module("cupy_backends.cuda.libs")
         sys.modules[f"{libraries.__name__}.{name}"] = vars(libraries)[name] = Library(name)
+    sys.modules["cupyx._cusolver"] = Solvers("cupyx._cusolver")
     cupy = import_module("cupy")
+    sys.modules["cupy.cuda.cufft"] = cupy.cuda.cufft = cufft()
     cupy.cuda.set_allocator(None)  # The pool would hand out stale counts, for which CuPy would allocate.
     cupy.cuda.thrust.sort = cupy.cuda.thrust.argsort = nothing  # They have a runtime of their own linked in.
     if not compiles:

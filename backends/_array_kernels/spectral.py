@@ -103,7 +103,7 @@ def irfft_rule(x: Array, *, n: int | None, axis: int, norm: str) -> Plan:
 @kernels.op("irfft")
 def irfft(xp: Namespace, x: Array, *, n: int, axis: int, norm: str) -> Array:
     half = _resized(xp, x, n // 2 + 1, axis)
-    for end in (0,) if n % 2 else (0, -1):  # cuFFT's result is undefined unless these are real.
+    for end in (0,) if n % 2 else (0, -1):  # cuFFT and hipFFT ask that these be real.
         place = (*[slice(None)] * axis, end)
         half[place] = half[place].real
     return xp.fft.irfft(half, n, axis, norm)

@@ -19,6 +19,7 @@ from optest._oracle.spread import ResultSpread, Sample
 from optest._spec.functions import INPUT_DTYPES, Function
 from optest._spec.model import Output
 from optest._trace.arithmetic import FULL, Precision
+from optest._trace.linalg import EIGENSOLVER_SLACK
 from optest._trace.noise import Noise
 from optest._trace.run import choices_of
 
@@ -212,7 +213,7 @@ class _Spread(ResultSpread):
                 return array
             rounding, parts = noise.at(frozenset()), (1, 1j) if is_complex(array.dtype) else (1,)
             reach = rounding.reach * max(array.shape[-2:], default=1) ** 0.5 * _largest(array)
-            reach = np.maximum(reach, rounding.arithmetic.flushable)
+            reach = np.maximum(EIGENSOLVER_SLACK * reach, rounding.arithmetic.flushable)
             errors = sum(part * rng.uniform(-1, 1, array.shape) for part in parts)
             return np.asarray(noise.at(dtypes).rounded(array) + reach * errors)
 

@@ -15,6 +15,9 @@ from optest._trace.array import FUNCTION_RULES, Storage, Trace, Traced, dtypes_o
 from optest._trace.functions import unfollowed
 
 _MATRIX = (-2, -1)
+# LAPACK's least accurate eigensolver, MRRR, errs by about this many times as much as its others.
+EIGENSOLVER_SLACK = 4
+_SOLVER_SLACK = 4  # The same for a solution by QR or the SVD, beside one by elimination.
 
 
 def _follows(function: Any) -> Callable[[Any], Any]:
@@ -70,7 +73,7 @@ def _shaken(x: Traced, values: np.ndarray, size: Any) -> np.ndarray:
 
 def _as_eliminated(x: Traced) -> np.ndarray:
     """Pivoting is by rows or by columns, and its errors go with the largest element of either."""
-    return _shaken(x, x.values, np.maximum(_largest(x.values, -1), _largest(x.values, -2)))
+    return _shaken(x, x.values, _SOLVER_SLACK * np.maximum(_largest(x.values, -1), _largest(x.values, -2)))
 
 
 def _typical_singular_value(values: np.ndarray) -> np.ndarray:
@@ -161,9 +164,10 @@ def _qr(x: Traced, mode: str = "reduced") -> Any:
 @_follows(np.linalg.eigh)
 def _eigh(x: Traced, UPLO: str = "L") -> Any:
     lower = x if UPLO.upper() == "L" else _adjoint(x)
-    found = np.linalg.eigh(_shaken(x, lower.values, _typical_singular_value(_hermitian(lower.values))))
+    size = EIGENSOLVER_SLACK * _typical_singular_value(_hermitian(lower.values))
+    found = np.linalg.eigh(_shaken(x, lower.values, size))
     w, v = found
-    w, v = np.sort(_shaken(x, w, _largest(w, -1))), _shaken(x, v, _largest(v, -2))
+    w, v = np.sort(_shaken(x, w, EIGENSOLVER_SLACK * _largest(w, -1))), _shaken(x, v, _largest(v, -2))
 
     def changes() -> list[Any]:
         inner = _adjoint(v) @ _hermitian(lower) @ v

@@ -17,6 +17,15 @@ def _has_orthonormal_columns(q: np.ndarray) -> None:
     optest.close(_adjoint(q) @ q, np.identity(q.shape[-1]))
 
 
+def _spectral_norm(values: np.ndarray) -> np.ndarray:
+    return np.abs(values).max(-1, initial=0)[..., None, None]
+
+
+def _is_rebuilt(product: np.ndarray, x: np.ndarray, norm: np.ndarray) -> None:
+    """An iteration stops at up to 100 roundings of the norm, and so both sides are given that size."""
+    optest.close(product + 4 * norm, x + 4 * norm)
+
+
 def _probe(n: int) -> np.ndarray:
     """A projector's product with one vector stands for all of it, at an nth of its size."""
     return np.cos(np.r_[:n] ** 2)
@@ -68,9 +77,7 @@ def is_svd(outputs: Arrays, x: np.ndarray) -> None:
     (u, s, vh), k = outputs, min(x.shape[-2:])
     _has_orthonormal_columns(u)
     _has_orthonormal_columns(_adjoint(vh))
-    # The iteration stops at up to 100 roundings of a singular value, and not of an element of x.
-    size = 4 * s[..., None, :1].sum(-1, keepdims=True)
-    optest.close((u[..., :k] * s[..., None, :]) @ vh[..., :k, :] + size, x + size)
+    _is_rebuilt((u[..., :k] * s[..., None, :]) @ vh[..., :k, :], x, _spectral_norm(s))
     assert np.all(s >= 0), "a singular value is negative"
     assert np.all(s[..., :-1] >= s[..., 1:]), "the singular values do not descend"
 
@@ -85,9 +92,10 @@ def eigenprojections(outputs: Arrays, x: np.ndarray) -> Arrays:
 
 
 def is_eigh(outputs: Arrays, x: np.ndarray) -> None:
-    eigenvalues, vectors = outputs
-    _has_orthonormal_columns(vectors)
-    optest.close(
-        (vectors * eigenvalues[..., None, :]) @ _adjoint(vectors), np.tril(x) + _adjoint(np.tril(x, -1))
-    )
-    assert np.all(eigenvalues[..., :-1] <= eigenvalues[..., 1:]), "the eigenvalues do not ascend"
+    w, v = outputs
+    identity, size = np.identity(w.shape[-1]), _spectral_norm(w)
+    # MRRR, which SciPy uses, finds each vector alone. Close eigenvalues cost them orthogonality.
+    gaps = np.abs(w[..., None, :] - w[..., None]) / np.where(size > 0, 2 * size, 1)
+    optest.close(_adjoint(v) @ v * np.clip(gaps + identity, 1 / 256, 1), identity)
+    _is_rebuilt((v * w[..., None, :]) @ _adjoint(v), np.tril(x) + _adjoint(np.tril(x, -1)), size)
+    assert np.all(w[..., :-1] <= w[..., 1:]), "the eigenvalues do not ascend"
