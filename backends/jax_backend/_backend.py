@@ -28,6 +28,7 @@ class JaxBackend(Adapter):
         r"|Differentiation rule for '\w+' not implemented"
         r"|VJP not implemented for \w+ \(\w+\) with window dilation"
         r"|scatter_mul gradients are only implemented"
+        r"|(Singular value decomposition JVP not implemented|Unimplemented case of QR decomposition).*"
     )
 
     def __init__(

@@ -26,6 +26,10 @@ _FATAL_ONLY = 4  # Whatever else it would log comes again as an exception.
 _REFUSALS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.RuntimeException, RuntimeError)
 
 
+class ComplexPairs(list[Any]):
+    """A kernel's one complex output, which ONNX keeps as real and imaginary parts on a last axis."""
+
+
 class OnnxRuntimeBackend(Adapter):
     """ONNX Runtime on one execution provider, which is never let to fall back to the CPU."""
 
@@ -76,7 +80,10 @@ class OnnxRuntimeBackend(Adapter):
             values = {name: _to_value(array) for name, array in feeds.items()}
             # A session's random stream goes on from run to run, so a seed repeats only in a new one.
             session = self._session(model) if "seed" in attrs else self._recent_session(model)
-            return with_leaves(outputs, map(_to_array, session.run_with_ort_values(None, values)))
+            results = with_leaves(outputs, map(_to_array, session.run_with_ort_values(None, values)))
+            if isinstance(outputs, ComplexPairs):
+                return results[0].view(np.result_type(results[0], np.complex64))[..., 0]
+            return results
 
         return run
 

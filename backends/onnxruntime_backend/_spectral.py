@@ -27,7 +27,9 @@ def _stft(
     unsupported_if(hop < 1, "ONNX does not say what a step of 0 does")
     padded = node("Pad", x, ints([0, margin, 0, margin]), mode=pad_mode)
     window = full([n_fft], 1, np.dtype(x.dtype)) if window is None else window
-    frames = node("STFT", node("Unsqueeze", padded, ints([2])), ints(hop), window, ints(n_fft), onesided=onesided)
+    frames = node(
+        "STFT", node("Unsqueeze", padded, ints([2])), ints(hop), window, ints(n_fft), onesided=onesided
+    )
     return ComplexPairs([node("Transpose", frames, perm=[0, 2, 1, 3])])
 
 
