@@ -5,6 +5,7 @@ import pytest
 
 import optest
 from optest._cases.plan import plan
+from optest._oracle.oracle import Oracle
 from optest._spec.attrs import coerce_attr
 from optest._spec.catalogue import Catalogue
 
@@ -43,3 +44,16 @@ def test_an_attr_may_be_several_floats():
     assert [repr(coerce_attr(attr, value)) for value in (2, [1, 0.5])] == ["2.0", "(1.0, 0.5)"]
     with pytest.raises(ValueError, match="not of type float or floats"):
         coerce_attr(attr, [True, 1])
+
+
+@pytest.mark.parametrize("op", ["interpolate", "grid_sample"])
+@np.errstate(all="ignore")
+def test_every_mode_that_blends_is_followed(op):
+    """Or the rounding of its coordinates would earn no budget."""
+    for case in plan(Catalogue()[op], "float32", "quick", 0):
+        if (
+            not case.recipe.is_error
+            and case.recipe.attrs["mode"] != "nearest"
+            and case.recipe.values == "normal"
+        ):
+            assert not Oracle(case).reference.clean.trace.has_escaped, case.id

@@ -27,10 +27,10 @@ class _Axis(NamedTuple):
 
 
 def _axes(x: np.ndarray, size: PerAxis | None, scale_factor: Any) -> list[_Axis]:
-    pairs = zip(x.shape[2:], per_axis(scale_factor if size is None else size, x).tolist(), strict=True)
-    if size is None:
-        return [_Axis(extent, math.floor(extent * zoom), 1, zoom) for extent, zoom in pairs]
-    return [_Axis(extent, count, extent, count) for extent, count in pairs]
+    if size is not None:
+        return [_Axis(*ends, *ends) for ends in zip(x.shape[2:], per_axis(size, x), strict=True)]
+    zooms = zip(x.shape[2:], np.broadcast_to(scale_factor, 2), strict=True)
+    return [_Axis(extent, math.floor(extent * zoom), 1, zoom) for extent, zoom in zooms]
 
 
 def _nearest_pixels(axis: _Axis) -> list[np.ndarray]:

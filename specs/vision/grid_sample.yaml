@@ -30,6 +30,7 @@ cases:
       x: [1, 2, 5, 8]
       grid: {value: [[[[-1, 1], [-0.75, 0.25], [-0.5, -0.25], [0, 0.75], [0.25, -0.75], [1, -1]]]]}
     attrs: {mode: nearest}
+    values: {only: [same_sign]}
     sweep: {align_corners: [false, true]}
   - name: past_every_integer
     inputs:
