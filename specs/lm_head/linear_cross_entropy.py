@@ -44,9 +44,8 @@ def training_batch(rng: Generator, inputs: Inputs, attrs: Inputs) -> Inputs:
 
 
 def ignored_prompt(rng: Generator, inputs: Inputs, attrs: Inputs) -> Inputs:
-    made = training_batch(rng, inputs, attrs)
-    target = made.setdefault("target", inputs["target"])
-    target[: len(target) // 2] = attrs["ignore_index"]
+    made = {"target": inputs["target"]} | training_batch(rng, inputs, attrs)
+    made["target"][: len(inputs["target"]) // 2] = attrs["ignore_index"]
     return made
 
 

@@ -4,9 +4,9 @@ doc: >
   bias [classes]. If softcap is given, the logits, bias included, become softcap * tanh(logits / softcap). With
   s = label_smoothing, a token's loss is logsumexp(logits) - (1 - s) * logits[target] - s * mean(logits), or 0 where target is
   ignore_index. The result has the dtype of x: [tokens] under reduction "none", and otherwise a scalar. The mean divides by the
-  number of tokens not ignored, and may be NaN or 0 if there are none. A bias of -inf rules a class out. A token with a logit of
-  +inf may give NaN or inf, and an ignored one whose logits are not finite 0 or NaN. Kernels may store the logits in the
-  dtype of x, so only data for which they fit in it is sent.
+  number of tokens not ignored; with none it may be NaN or 0, and has no gradient to check. A bias of -inf rules a class out,
+  and with s = 0 the loss of any other stays finite. A token with a logit of +inf may give NaN or inf, and an ignored one whose
+  logits are not finite 0 or NaN. Kernels may store the logits in the dtype of x, so only data for which they fit in it is sent.
 inputs:
   x: {grad: true, alias: input}
   weight: {grad: true}

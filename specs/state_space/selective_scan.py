@@ -54,7 +54,7 @@ def _states(exponents: np.ndarray, inflows: np.ndarray) -> np.ndarray:
 def _as_kernels_have_them(exponents: np.ndarray) -> np.ndarray:
     """Each decay is rounded in the accumulator, and its exponent may be a difference of two running sums."""
     ones = np.ones(exponents.shape[-2:])
-    typical = np.fmax(exponents.sum(-1, keepdims=True) / max(ones.shape[1], 1), _FORGETFUL)
+    typical = np.fmax(exponents.sum(-1, keepdims=True) / max(exponents.shape[-1], 1), _FORGETFUL)
     return exponents + (_slip(ones) + typical * _slip(np.minimum(ones.cumsum(1), _CHUNK)))
 
 
