@@ -9,6 +9,7 @@ import pytest
 from optest._base.dtypes import is_float
 from optest._base.operands import arrays_of
 from optest._cases.plan import plan
+from optest._oracle.canonical import canonical_oracle, judged_oracle
 from optest._oracle.objective import objective_of
 from optest._oracle.oracle import Oracle
 from optest._oracle.witness import witness_of
@@ -50,7 +51,9 @@ def test_its_reference_is_followed_and_loses_nothing(op):
             and oracle.case.values == "normal"
             and not (spec.grad_reference or oracle.is_empty)
         ):
-            witness = witness_of(objective_of(oracle))
+            if spec.canonical and not canonical_oracle(oracle).is_settled(8):
+                continue  # The outputs have no derivative, as at a repeated eigenvalue.
+            witness = witness_of(objective_of(judged_oracle(oracle)))
             assert all(map(witness.is_confirmed, witness.stored)), case.id
 
 
