@@ -26,8 +26,18 @@ def _varlen_attention(
     # With no sequence, one that is empty keeps the result in the graph.
     sequences = zip(*(map(_as_batch, x.data.split(x.lengths or [0])) for x in (q, k, v)), strict=True)
     parts = [
-        attention(*own, None, causal=causal, scale=scale, align=align, window=window, softcap=softcap)
-        for own in sequences
+        attention(
+            queries,
+            keys,
+            values,
+            None,
+            causal=causal,
+            scale=scale,
+            align=align,
+            window=window,
+            softcap=softcap,
+        )
+        for queries, keys, values in sequences
     ]
     return Ragged(torch.cat(parts, 2)[0].transpose(0, 1), q.lengths)
 

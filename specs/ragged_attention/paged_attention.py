@@ -49,7 +49,7 @@ def allotted(rng: Generator, inputs: Named, attrs: Named) -> Named:
     """
     (pages, page_size), table, lengths = inputs["k_cache"].shape[:2], inputs["block_table"], inputs["lengths"]
     if (lengths < 0).all():
-        lengths = _drawn_lengths(rng, *table.shape, page_size)
+        lengths = _drawn_lengths(rng, len(table), table.shape[1], page_size)
     is_used = _is_used(table, lengths, page_size)
     if (table < 0).all() and is_used.sum() < pages:
         order = rng.permutation(pages)

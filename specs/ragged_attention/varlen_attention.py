@@ -35,14 +35,15 @@ def varlen_attention(
     out = np.zeros((*q.data.shape[:2], v.data.shape[2]))
     is_open = np.zeros(out.shape, bool)
     has_nan = (np.isnan(k.data).any(2) | np.isnan(v.data).any(2)).repeat(out.shape[1] // k.data.shape[1], 1)
-    for queries, keys, *lengths in zip(_spans(q), _spans(k), q.lengths, k.lengths, strict=True):
-        is_seen = attention.seen_keys(*lengths, causal, align, window)
-        if (rows := is_seen.any(1)).any():
+    for queries, keys in zip(_spans(q), _spans(k), strict=True):
+        is_seen = attention.seen_keys(
+            queries.stop - queries.start, keys.stop - keys.start, causal, align, window
+        )
+        if (rows := is_seen.sum(1) > 0).any():
             own = q.data[queries][rows], k.data[keys], v.data[keys]
             out[queries][rows] = attended(*own, is_seen[rows], scale, softcap)
-        is_open[queries] = (~is_seen @ has_nan[keys] | ~rows[:, None] & np.isnan(q.data[queries]).any(2))[
-            ..., None
-        ]
+        is_lone_nan = ~rows[:, None] & np.isnan(q.data[queries]).any(2)
+        is_open[queries] = (~is_seen @ has_nan[keys] | is_lone_nan)[..., None]
     return Ragged(np.ma.array(out, mask=is_open) if is_open.any() else out, q.lengths)
 
 
