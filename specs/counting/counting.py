@@ -9,7 +9,7 @@ from optest.specs.reduction.reduction import Axis, count
 Named = dict[str, Any]
 
 
-def count_nonzero(x: np.ndarray, *, axis: Axis, keepdims: bool) -> np.ndarray:
+def count_nonzero(x: np.ndarray, *, axis: Axis, keepdims: bool) -> Any:
     return np.sum(x != 0, axis, np.int64, keepdims=keepdims)
 
 

@@ -70,7 +70,7 @@ def gradient(
 ) -> dict[str, AnyOf]:
     states = _states(targets, blank)
     emitted = np.take_along_axis(log_probs, states[None], 2)
-    frame, sample, place = np.indices(emitted.shape, sparse=True)
+    frame, sample, place = np.ix_(*map(range, emitted.shape))
     # What follows a state is what comes before it, with the frames and the labels in reverse.
     frames_left, states_left = input_lengths[:, None] - 1 - frame, 2 * target_lengths[:, None] - place
     mirror = frames_left, sample, states_left
