@@ -7,10 +7,10 @@ from optest.backends._adapter import Table, unsupported_if
 def _slice_scatter(
     x: Tensor, src: Tensor, *, axis: int, start: int | None, stop: int | None, step: int
 ) -> Tensor:
-    """Paddle takes bounds that are in order and within the axis."""
+    """Paddle takes an axis counted from the front, and bounds that are in order and within it."""
     unsupported_if(x.shape[axis] < 0, "the bounds cannot be placed on an axis of unknown extent")
     first, end, _ = slice(start, stop).indices(x.shape[axis])
-    return paddle.slice_scatter(x, src, [axis], [first], [max(first, end)], [step])
+    return paddle.slice_scatter(x, src, [axis % x.ndim], [first], [max(first, end)], [step])
 
 
 KERNELS: Table = {
