@@ -26,7 +26,7 @@ kernels = Family()
 class Framing(NamedTuple):
     size: int  # Of a frame.
     hop: int
-    count: int
+    frames: int
     margin: int  # Points added at each end of the signal.
     reflects: bool
     window_start: int  # Within a frame.
@@ -148,7 +148,7 @@ def stft_rule(
 def _windowed_points(xp: Namespace, x: Array, framing: Framing) -> tuple[Array, Array]:
     """[..., frame, point] under the window, and the place of each in x. One past its end is a zero."""
     length = x.shape[-1]
-    starts = np.arange(framing.count)[:, None] * framing.hop + framing.window_start - framing.margin
+    starts = np.arange(framing.frames)[:, None] * framing.hop + framing.window_start - framing.margin
     places = starts + np.arange(framing.window_size)
     if framing.reflects:
         places = length - 1 - abs(length - 1 - abs(places))

@@ -125,7 +125,7 @@ def _frames(x: Array, window: Array, framing: Framing, frames: Array, dx: Array,
     """Fill the frames. Or, if there is a dx, take them for cotangents and add up the gradients."""
     last = x.shape[1] - 1
     for signal in range(x.shape[0]):
-        for frame in range(framing.count):
+        for frame in range(framing.frames):
             for i in range(window.size):
                 point = framing.window_start + i
                 time = frame * framing.hop + point - framing.margin
@@ -147,7 +147,7 @@ def _operands(x: Array, window: Array, framing: Framing) -> tuple[Array, Array]:
 @kernels.op("stft")
 def stft(x: Array, window: Array, *, framing: Framing) -> Array:
     signals, weights = _operands(x, window, framing)
-    frames = np.zeros((len(signals), framing.count, framing.size))
+    frames = np.zeros((len(signals), framing.frames, framing.size))
     _frames(signals, weights, framing, frames, np.empty((0, 0)), np.empty(0))
     spectra = framing.scale * _dft(frames.reshape(*x.shape[:-1], *frames.shape[1:]), framing.size)
     return _stored(spectra, framing.frequencies, -2, _complex_like(x))

@@ -194,7 +194,7 @@ class _Spread(ResultSpread):
             if is_float(tensor.dtype):
                 values = noise.at(frozenset([tensor.dtype])).rounded(as_wide(values))
                 if operand_name(label) in oracle.primal.case.spec.grad_outputs:
-                    self.has_jumped |= _jumps((np.abs(values) - tensor.size) / noise.gain, tensor).any()
+                    self.has_jumped |= bool(_jumps((np.abs(values) - tensor.size) / noise.gain, tensor).any())
             arrays.append(np.asarray(values))
             dtypes |= found[label].dtypes
         try:

@@ -165,7 +165,7 @@ def _qr(x: Traced, mode: str = "reduced") -> Any:
 def _eigh(x: Traced, UPLO: str = "L") -> Any:
     lower = x if UPLO.upper() == "L" else _adjoint(x)
     size = EIGENSOLVER_SLACK * _typical_singular_value(_hermitian(lower.values))
-    found = np.linalg.eigh(_shaken(x, lower.values, size))
+    found: Any = np.linalg.eigh(_shaken(x, lower.values, size))
     w, v = found
     w, v = np.sort(_shaken(x, w, EIGENSOLVER_SLACK * _largest(w, -1))), _shaken(x, v, _largest(v, -2))
 
@@ -173,7 +173,7 @@ def _eigh(x: Traced, UPLO: str = "L") -> Any:
         inner = _adjoint(v) @ _hermitian(lower) @ v
         return [_diagonal(inner).real, v @ (inner * _reciprocal(w[..., None, :] - w[..., :, None]))]
 
-    return found._make(_results([x], [w, v], changes))
+    return type(found)(*_results([x], [w, v], changes))
 
 
 @_follows(np.linalg.svd)
@@ -183,7 +183,7 @@ def _svd(x: Traced, full_matrices: bool = True, compute_uv: bool = True, hermiti
     # LAPACK's iteration drops elements of up to 10 roundings in single precision, and of 100 in double.
     is_double = x.trace.noise and x.trace.noise.at(frozenset()).arithmetic.accumulator_unit < 2.0**-50
     matrix = _shaken(x, x.values, _typical_singular_value(x.values) * (10 if is_double else 1))
-    found = np.linalg.svd(matrix, full_matrices and compute_uv)
+    found: Any = np.linalg.svd(matrix, full_matrices and compute_uv)
     s = -np.sort(-np.abs(_shaken(x, found.S, _largest(found.S, -1))))
     u, vh = _shaken(x, found.U, _largest(found.U, -2)), _shaken(x, found.Vh, _largest(found.Vh, -1))
 
@@ -201,7 +201,7 @@ def _svd(x: Traced, full_matrices: bool = True, compute_uv: bool = True, hermiti
         return [_extended(of_u, u.shape), _diagonal(inner).real, _extended(_adjoint(of_v), vh.shape)]
 
     results = _results([x], [u, s, vh], changes)
-    return found._make(results) if compute_uv else results[1]
+    return type(found)(*results) if compute_uv else results[1]
 
 
 def _extended(change: Traced, shape: tuple[int, ...]) -> Any:

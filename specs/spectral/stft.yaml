@@ -35,6 +35,7 @@ cases:
     values: {only: [normal, same_sign, wide]}
   - {<<: *finite, name: even_window_in_odd_frame, inputs: {x: [37], window: [6]}, attrs: {n_fft: 11, win_length: 6}}
   - {name: shorter_than_a_frame, inputs: {x: [2, 9], window: [16]}, attrs: {n_fft: 16, center: true}}
+  - {name: padded_with_zeros, inputs: {x: [2, 21], window: [8]}, attrs: {n_fft: 8, center: true, pad_mode: constant}}
   - name: speech
     inputs: {x: [1200], window: [400]}
     attrs: {n_fft: 400, hop_length: 160, center: true, pad_mode: reflect, normalized: false, onesided: true}
