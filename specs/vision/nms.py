@@ -1,5 +1,6 @@
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 # Distinct in every floating dtype: bfloat16 has 128 numbers between two powers of 2.
@@ -65,3 +66,12 @@ def with_ties(rng: np.random.Generator, inputs: dict[str, Any], attrs: Any) -> d
     boxes, scores = _crowd(rng, -(-count // 3))
     order = rng.permutation(count)
     return {"boxes": np.vstack([boxes, boxes, boxes + 128])[order], "scores": np.tile(scores, 3)[order]}
+
+
+def with_close_scores(
+    rng: np.random.Generator, inputs: dict[str, Any], attrs: Any, *, case_dtype: Any
+) -> dict[str, np.ndarray]:
+    """Neighbours in the dtype, which a sort by narrower keys would take for ties."""
+    count = len(inputs["boxes"])
+    steps = float(ml_dtypes.finfo(case_dtype).eps) * rng.permutation(count)
+    return {"boxes": _crowd(rng, count)[0], "scores": (1 + steps) / 2}

@@ -25,6 +25,10 @@ cases:
     make: nms.py:in_pixels
     sweep: {iou_threshold: [0.25, 0.5, 0.75]}
   - {name: ties, inputs: {boxes: [48, 4], scores: [48]}, make: nms.py:with_ties}
+  - name: close_scores
+    inputs: {boxes: [n, 4], scores: [n]}
+    make: nms.py:with_close_scores
+    extents: {n: [20, 100]}
   - name: chain  # The second is dropped, and so spares the third. The fourth is at the threshold, and the fifth touches.
     inputs:
       boxes: {value: [[0, 0, 4, 2], [1, 0, 5, 2], [2, 0, 6, 2], [0, 0, 2, 2], [6, 0, 7, 2], [9, 9, 9, 9], [9, 9, 9, 9]]}
