@@ -1,5 +1,5 @@
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln
 
 from optest import AnyOf
 
@@ -20,3 +20,11 @@ def formula(x: np.ndarray, *, case_dtype: np.dtype) -> np.ndarray | AnyOf:
         return lgamma(x)
     from_above = gammaln(x + 2) - np.log(np.abs(x * (x + 1)))
     return np.where(np.abs(x) < 4, from_above, np.where(x == -np.inf, np.inf, gammaln(x)))
+
+
+def lgamma_grad(dout: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray] | None:
+    """Far below 0 the step of a numeric gradient is a whole number, which hides the poles that it spans."""
+    is_pole = (x <= 0) & (x == np.floor(x))
+    if not ((x < -(2**15)) & ~is_pole).any():
+        return None
+    return {"x": np.ma.masked_array(dout * digamma(x), is_pole)}

@@ -6,3 +6,4 @@ doc: >
   (C), -inf or NaN.
 reference: gamma.py:lgamma
 formula: gamma.py:formula
+grad_reference: gamma.py:lgamma_grad
