@@ -22,7 +22,8 @@ def slice_scatter(
 
 def _places(x: np.ndarray, indices: Indices) -> np.ndarray:
     """In x made flat, and shaped as x[indices]."""
-    return np.arange(x.size).reshape(x.shape)[(*indices, ...)]
+    named: Any = (*indices, ...)
+    return np.arange(x.size).reshape(x.shape)[named]
 
 
 def index_put(x: np.ndarray, indices: Indices, values: np.ndarray, *, accumulate: bool) -> np.ndarray:

@@ -4,7 +4,8 @@ import numpy as np
 
 
 def index_add(x: np.ndarray, index: np.ndarray, source: np.ndarray, *, axis: int, alpha: float) -> np.ndarray:
-    np.add.at(x, (*[slice(None)] * (axis % x.ndim), index), alpha * source)
+    slices: Any = (*[slice(None)] * (axis % x.ndim), index)
+    np.add.at(x, slices, alpha * source)
     return x
 
 
