@@ -5,6 +5,7 @@ import dis
 import inspect
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -78,8 +79,9 @@ def array_arithmetic_in(functions):
 
 
 def test_no_rule_reaches_an_array_kernel():
-    reached = reached_from(*RULES.values())
-    assert reached > set(RULES.values())
+    rules = {rule.func if isinstance(rule, partial) else rule for rule in RULES.values()}
+    reached = reached_from(*rules)
+    assert reached > rules
     assert array_arithmetic_in(reached) == set()
 
 

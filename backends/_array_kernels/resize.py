@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from optest.backends._array_kernels import Namespace
-from optest.backends._array_kernels._support.cubic import cubic_weights
 from optest.backends._array_kernels._support.segments import summed_along
 from optest.backends._families import Family
 from optest.backends._rules import Plan, floating, has_rank, one_of, require, rule
@@ -133,10 +132,16 @@ def _linear(zoom: _Zoom, align_corners: bool) -> Blend:
     return _blend(zoom, below[:, None] + np.arange(2), np.stack([denominator - part, part], 1) / denominator)
 
 
+def _keys(d: np.ndarray, a: float) -> np.ndarray:
+    """The cubic kernel at distances up to 2, in factors."""
+    return (d - 1) * np.where(d < 1, (a + 2) * d**2 - d - 1, a * (d - 2) ** 2)
+
+
 def _cubic(zoom: _Zoom, align_corners: bool) -> Blend:
     numerators, denominator = zoom.centres(align_corners)
     below, part = np.divmod(numerators, denominator)
-    return _blend(zoom, below[:, None] + np.arange(-1, 3), np.stack(cubic_weights(part / denominator), 1))
+    taps = np.arange(-1, 3)
+    return _blend(zoom, below[:, None] + taps, _keys(np.abs(part[:, None] / denominator - taps), -0.75))
 
 
 def _antialiased(zoom: _Zoom, mode: str) -> Blend:
@@ -145,8 +150,6 @@ def _antialiased(zoom: _Zoom, mode: str) -> Blend:
     radius = stretch * (1 if mode == "bilinear" else 2)
     sources = np.ceil(centres - radius) + np.arange(int(2 * radius) + 1)
     distances = np.abs(sources - centres) / stretch
-    weights = 1 - distances
-    if mode == "bicubic":  # Catmull-Rom, in factors.
-        weights *= np.where(distances < 1, 1 + distances - 1.5 * distances**2, (2 - distances) ** 2 / 2)
+    weights = 1 - distances if mode == "bilinear" else _keys(distances, -0.5)
     weights *= (np.abs(sources - centres) < radius) & (sources >= 0) & (sources < zoom.old)
     return _blend(zoom, sources, weights / weights.sum(1, keepdims=True))

@@ -14,9 +14,14 @@ def pixels_of(tap: tuple[int, ...], counts: Any, strides: np.ndarray, dilations:
     return (..., *map(slice, starts, starts + strides * counts, strides))
 
 
+def between(starts: np.ndarray, stops: np.ndarray) -> Any:
+    """An index to the last axes."""
+    return (..., *map(slice, starts, stops))
+
+
 def zero_padded(x: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     padded = np.zeros((*x.shape[:2], *(before + x.shape[2:] + after)), x.dtype)
-    padded[(..., *map(slice, before, before + x.shape[2:]))] = x
+    padded[between(before, before + x.shape[2:])] = x
     return padded
 
 
@@ -75,4 +80,4 @@ def conv_transpose(
     matrices = _grouped(weight, groups).swapaxes(1, 2)
     for tap in np.ndindex(weight.shape[2:]):
         padded[pixels_of(tap, x.shape[2:], strides, dilations)] += _mixed(matrices[..., *tap], x)
-    return _with_bias(padded[(..., *map(slice, crop, extents - crop))], bias)
+    return _with_bias(padded[between(crop, extents - crop)], bias)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optest.specs.convolution.convolution import pixels_of, zero_padded
+from optest.specs.convolution.convolution import between, pixels_of, zero_padded
 from optest.specs.convolution.geometry import PerAxis, per_axis
 
 
@@ -34,4 +34,4 @@ def fold(
     padded = np.zeros((len(x), x.shape[1] // area, *(2 * margin + output_size)), x.dtype)
     for number, tap in enumerate(_taps(padded, kernel_size, dilation, stride)):
         padded[tap] += x[:, number::area].reshape(padded[tap].shape)
-    return padded[(..., *map(slice, margin, margin + output_size))]
+    return padded[between(margin, margin + output_size)]

@@ -21,7 +21,8 @@ def _overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def nms(boxes: np.ndarray, scores: np.ndarray, *, iou_threshold: float) -> np.ndarray:
     """Boxes with tied scores are masked, and the properties judge them."""
-    suppresses, kept = _overlaps(boxes, boxes) > iou_threshold, []
+    suppresses = _overlaps(boxes, boxes) > iou_threshold
+    kept: list[int] = []
     for box in np.argsort(-scores, kind="stable"):
         if not suppresses[box, kept].any():
             kept.append(int(box))
