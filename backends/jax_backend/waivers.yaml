@@ -77,3 +77,41 @@
     case_name: [id_negative, id_too_large, index_beyond_x, index_rank, index_too_large, integer_input, mirror_too_wide,
                 negative_padding, negative_std, no_window, reversed_bounds, unknown_mode, weight_rank, zero_alpha]
   reason: "Lenient: the call is accepted"
+
+# Fused ops of language models
+- {<<: *cpu, op: grouped_matmul, check: output, non_finite: true, properties: {values: [nan_*, "*_inf*", nonfinite]},
+   reason: "Defect: NaN or infinity in one group's matrix reaches every group"}
+- {<<: *cpu, op: grouped_matmul, check: error, symptom: not refused, properties: {case_name: lengths_do_not_add_up},
+   reason: "Lenient: the call is accepted"}
+
+# Quantised products, optimisers and sampling
+- {<<: *cpu, op: randint, dtype: int32, symptom: mean, properties: {case_name: most_of_int32},
+   reason: "Defect: over a wide range, a draw is the remainder of only 32 bits"}
+
+# Indexing, searching and ranges
+- <<: *cpu
+  op: [gather_nd, index_add, index_put, repeat_interleave, scatter, searchsorted]
+  check: error
+  symptom: not refused
+  properties:
+    case_name: [index_too_large, index_too_small, negative_count, repeats_rank, sorter_of_another_shape, sorter_out_of_range]
+  reason: "Lenient: the call is accepted"
+- {<<: *cpu, op: tile, check: error, symptom: MLIRError, properties: {case_name: negative_count},
+   reason: "Lenient: a negative count is refused only by the compiler"}
+
+# Norms, distances and losses
+- {<<: *cpu, op: [std, vector_norm], check: grad, non_finite: true, reason: "Defect: a root of 0 has a gradient of NaN"}
+
+# Windows and sampling of images
+- {<<: *cpu, op: [conv1d, conv3d, unfold], check: error, symptom: not refused,
+   properties: {case_name: [negative_padding, no_window]}, reason: "Lenient: the call is accepted"}
+- {<<: *cpu, op: [conv1d, conv2d], check: error, symptom: RuntimeError, properties: {case_name: unknown_auto_pad},
+   reason: "Lenient: the call is refused with RuntimeError"}
+
+# Transforms and linear algebra
+- {<<: *cpu, op: det, check: [grad, jvp, grad2], symptom: values, properties: {case_name: singular},
+   reason: "Defect: the gradient is 0 where an early pivot is 0"}
+- {<<: *cpu, op: det, check: [grad, jvp, grad2], symptom: IndexError, properties: {n: 0},
+   reason: "Defect: the gradient raises on an empty matrix"}
+- {<<: *cpu, op: angle, dtype: [float16, bfloat16, float32], symptom: ["*dtype", ValueError], properties: {rank: 0},
+   reason: "Defect: a real scalar gives float64"}

@@ -56,3 +56,56 @@
     case_name: [axis_repeated, does_not_fit, id_negative, index_rank, mask_shape, nearest_with_corners, no_window,
                 odd_width, target_negative, unknown_approximation, unknown_reduction, weight_rank, zero_alpha]
   reason: "Lenient: the call is accepted"
+
+# Fused ops of language models
+- {<<: *cpu, op: addmm, dtype: float64, symptom: values, properties: {beta: 0.3}, max_budget: 1e9,
+   reason: "Accuracy: a float64 kernel has float32 attrs"}
+
+# Packed and paged attention, and recurrent layers
+- {<<: *cpu, op: [lstm, gru], non_finite: true, properties: {values: nan_*}, reason: "Defect: the gates turn NaN into a number"}
+- {<<: *cpu, op: lstm, dtype: float32, symptom: values, max_budget: 1e6,
+   reason: "Accuracy: far below 0 a gate's error is absolute, not relative"}
+
+# Quantised products, optimisers and sampling
+- {<<: *cpu, op: bernoulli, check: output, symptom: [values, support, outlier, mean, spread, distribution, dependence],
+   reason: "Defect: it gives 1 with the chance of 0"}
+- {<<: *cpu, op: int8_matmul, dtype: uint8, symptom: values,
+   reason: "Defect: without VNNI, pairs of uint8 by int8 products saturate at 16 bits"}
+- {<<: *cpu, op: int8_matmul, symptom: [values, not repeatable], properties: {k: 0},
+   reason: "Defect: the result of an empty sum is left unwritten"}
+
+# Logic, trigonometry, special functions and activations
+- {<<: *cpu, op: softshrink, non_finite: true, properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
+- {<<: *cpu, op: softshrink, dtype: float64, symptom: values, reason: "Accuracy: the result is rounded to float32"}
+- {<<: *cpu, op: selu, symptom: values, reason: "Accuracy: exp(x) - 1 cancels near 0"}
+- {<<: *cpu, op: softshrink, check: error, symptom: not refused, properties: {case_name: negative_lambd},
+   reason: "Lenient: the call is accepted"}
+
+# Indexing, searching and ranges
+- {<<: *cpu, op: arange, dtype: [float32, float64], symptom: values, reason: "Defect: the step is added up, so the elements drift or stall"}
+- {<<: *cpu, op: unique, symptom: [shape, values], properties: {values: nan_*}, reason: "Defect: NaN is counted as another value"}
+
+# Norms, distances and losses
+- {<<: *cpu, op: [any, all], symptom: RuntimeException, properties: {elements: 0},
+   reason: "Defect: a maximum or a minimum of no bools raises"}
+- {<<: *cpu, op: [any, all, nll_loss, vector_norm], check: error, symptom: not refused,
+   properties: {case_name: [axis_repeated, target_negative, unknown_reduction]}, reason: "Lenient: the call is accepted"}
+
+# Windows and sampling of images
+- {<<: *cpu, op: [avg_pool1d, avg_pool2d, avg_pool3d, max_pool1d, max_pool2d, max_pool3d], symptom: [values, RuntimeException],
+   properties: {case_name: same_at_any_stride, stride: [5, 1x4, 2x2x4]},
+   reason: "Defect: SAME padding is negative when the stride is above the kernel"}
+- {<<: *cpu, op: grid_sample, symptom: values, properties: {case_name: past_every_integer},
+   reason: "Defect: a coordinate past int32 reads the wrong pixel"}
+- {<<: *cpu, op: [max_pool1d, max_pool3d, max_pool2d_with_indices], non_finite: true,
+   properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
+- {<<: *cpu, op: [max_pool1d, max_pool3d, max_pool2d_with_indices], non_finite: true,
+   properties: {values: [neg_inf_*, nonfinite]}, reason: "Defect: -inf becomes the least finite number"}
+- {<<: *cpu, op: [avg_pool1d, avg_pool3d, max_pool1d, max_pool2d_with_indices, max_pool3d], check: error,
+   symptom: not refused, properties: {case_name: no_window}, reason: "Lenient: the call is accepted"}
+
+# Transforms and linear algebra
+- {<<: *cpu, op: [fft, ifft, rfft, stft], check: output, symptom: values, max_budget: 100,
+   reason: "Accuracy: Bluestein's chirp has angles that are not reduced"}
+- {<<: *cpu, op: ifft, dtype: float64, check: output, symptom: values, max_budget: 1e8,
+   reason: "Defect: the factor 1/n is a float32"}

@@ -161,3 +161,95 @@
 - {<<: *cpu, op: [gelu, layer_norm, group_norm, divide, pow], dtype: float16, check: grad2, non_finite: true,
    reason: &higher "Accuracy: a power or a product leaves the range of float16 before it is scaled"}
 - {<<: *cpu, op: layer_norm, dtype: float16, check: jvp, non_finite: true, reason: *higher}
+
+# Fused ops of language models
+- {<<: *cpu, op: causal_conv1d, dtype: bfloat16, check: grad, symptom: values, tensor: [weight, bias],
+   properties: {b: ">64"}, environment: {torch: 2.13.*, device: cpu, cpu_capability: AVX2},
+   reason: "Accuracy: without AVX-512, the gradient is summed over the batch in bfloat16"}
+- {<<: *cpu, op: geglu, check: output, non_finite: true, properties: {approximate: none},
+   reason: "Defect: infinity gives NaN, and the largest numbers overflow"}
+
+# Packed and paged attention, and recurrent layers
+- {<<: *cpu, op: [paged_attention, varlen_attention], check: output, non_finite: true, properties: {values: nan_*},
+   reason: "Defect: a row of NaN scores gives 0"}
+- {<<: *cpu, op: varlen_attention, check: grad, non_finite: true, properties: {values: [wide, offset]}, reason: *huge}
+
+# Quantised products, optimisers and sampling
+- {<<: *cpu, op: clip_grad_norm_, symptom: RuntimeError, properties: {case_name: three_arrays, norm_type: inf, n: 0},
+   reason: &no_largest "Defect: the norm of order inf raises if any gradient is empty"}
+- {<<: *cpu, op: clip_grad_norm_, symptom: RuntimeError, properties: {case_name: three_arrays, norm_type: inf, lead: 0},
+   reason: *no_largest}
+- {<<: *cpu, op: clip_grad_norm_, dtype: float16, symptom: values, tensor: grads,
+   properties: {values: [large, wide, negative, offset]}, reason: &to_zero "Accuracy: a norm that overflows float16 clips to 0"}
+- {<<: *cpu, op: clip_grad_norm_, dtype: float16, symptom: values, tensor: grads, properties: {elements: ">4096", norm_type: 1},
+   reason: *to_zero}
+- {<<: *cpu, op: adam_, dtype: float16, check: output, symptom: values, tensor: param,
+   properties: {values: [zeros, few_zeros, zero_one, halves, tiny, large, wide]}, reason: *eps}
+- {<<: *cpu, op: adam_, dtype: float16, check: output, symptom: values, tensor: param, properties: *many, reason: *eps}
+- {<<: *cpu, op: adam_, dtype: float16, check: output, symptom: values, tensor: param,
+   properties: {case_name: first_step}, reason: *eps}
+
+# Logic, trigonometry, special functions and activations
+- {<<: *cpu, op: hypot, check: grad, non_finite: true, properties: {values: [zeros, few_zeros, zero_one, halves]},
+   reason: "Defect: the gradient at the origin is NaN"}
+- {<<: *cpu, op: [sinh, cosh], dtype: [bfloat16, float32, float64], non_finite: true, properties: {case_name: near_overflow},
+   reason: &halved "Accuracy: the vector loop overflows with exp, before it halves"}
+- {<<: *cpu, op: [sinh, cosh], dtype: [bfloat16, float32, float64], non_finite: true,
+   properties: {values: [large, wide, extreme]}, reason: *halved}
+- {<<: *cpu, op: lgamma, dtype: [float32, float64], check: output, non_finite: true, properties: {values: extreme},
+   reason: "Accuracy: the vector loop overflows just before the result does"}
+- {<<: *cpu, op: [atan, atan2, asinh, acosh], dtype: float16, check: grad, symptom: values,
+   properties: {values: [large, wide, negative, offset, tiny]}, reason: &squares "Accuracy: x² leaves the range of float16"}
+- {<<: *cpu, op: atan2, dtype: float16, check: grad, non_finite: true, reason: *squares}
+- {<<: *cpu, op: hardsigmoid, dtype: float64, check: [grad, jvp, grad2], symptom: values, max_budget: 1e8,
+   reason: "Accuracy: backward takes 1/6 as float32"}
+
+# Indexing, searching and ranges
+- {<<: *cpu, op: bincount, symptom: dtype, properties: {elements: 0}, reason: "Defect: no weights at all sum to int64"}
+- {<<: *cpu, op: linspace, dtype: float16, symptom: values, properties: {case_name: span_past_float16},
+   reason: "Defect: stop - start overflows float16"}
+- {<<: *cpu, op: segment_reduce, dtype: [float16, bfloat16], check: output, symptom: values, properties: {reduce: [sum, mean]},
+   reason: "Accuracy: a segment is summed in the half type"}
+- {<<: *cpu, op: segment_reduce, dtype: float16, check: grad, symptom: values, properties: {reduce: prod},
+   reason: "Accuracy: the gradient is divided out of a product that underflows"}
+- {<<: *cpu, op: segment_reduce, check: grad, symptom: values, properties: {reduce: [max, min]},
+   reason: "Defect: each tied element gets all of a negative cotangent"}
+- {<<: *cpu, op: [index_add, index_put], dtype: [float16, bfloat16], check: output, symptom: values,
+   properties: {elements: ">1024"}, reason: "Accuracy: repeated places are added up in the half type"}
+- {<<: *cpu, op: gather_nd, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {elements: ">1024"},
+   reason: "Accuracy: the gradient is summed in the half type"}
+- {<<: *cpu, op: repeat_interleave, dtype: [float16, bfloat16], check: grad, symptom: values, properties: {case_name: long_runs},
+   reason: "Accuracy: the gradient is summed in the half type"}
+- {<<: *cpu, op: [gather_nd, index_add, index_put], dtype: [float16, bfloat16], symptom: values, max_budget: 10,
+   reason: "Accuracy: repeated places are added up in the half type"}
+
+# Norms, distances and losses
+- {<<: *cpu, op: cdist, symptom: values, properties: {p: 2, case_name: shared_points},
+   reason: &by_matmul "Defect: past 25 rows it is |x|² + |y|² - 2x·y, which cancels"}
+- {<<: *cpu, op: cdist, symptom: values, properties: {p: 2, m: ">25"}, reason: *by_matmul}
+- {<<: *cpu, op: cdist, symptom: values, properties: {p: 2, n: ">25"}, reason: *by_matmul}
+- {<<: *cpu, op: binary_cross_entropy, dtype: float16, check: grad, non_finite: true,
+   reason: "Defect: the divisor's floor of 1e-12 underflows float16"}
+- {<<: *cpu, op: binary_cross_entropy, dtype: float64, check: grad, symptom: values, max_budget: 1e8,
+   reason: "Accuracy: the divisor's floor is the float32 nearest to 1e-12"}
+- {<<: *cpu, op: instance_norm, check: grad, symptom: values,
+   properties: {b: 1, dout.layout: channels_last}, reason: "Defect: backward misreads a channels-last cotangent of one sample"}
+- {<<: *cpu, op: instance_norm, symptom: IndexError, properties: {b: 0}, reason: "Defect: it raises on an empty batch"}
+- {<<: *cpu, op: nll_loss, dtype: bfloat16, symptom: values, properties: {n: ">1024"}, max_budget: 3,
+   reason: "Accuracy: partial sums of the losses and their weights are kept in bfloat16"}
+
+# Windows and sampling of images
+- {<<: *cpu, op: avg_pool3d, symptom: RuntimeError, properties: {case_name: kernel_beyond_volume},
+   reason: "Defect: a kernel that fits only with the padding is refused"}
+- {<<: *cpu, op: grid_sample, dtype: [float16, bfloat16], symptom: values, properties: {case_name: past_every_integer},
+   reason: "Defect: in a half type, a coordinate past int32 reads the image"}
+- {<<: *cpu, op: conv_transpose1d, dtype: float16, check: output, non_finite: true,
+   reason: "Accuracy: partial sums overflow float16"}
+
+# Transforms and linear algebra
+- {<<: *cpu, op: det, check: [grad, jvp, grad2], symptom: values, properties: {case_name: singular},
+   reason: "Defect: the gradient is 0 where a pivot is 0"}
+- {<<: *cpu, op: svd, check: grad, dtype: "complex*", symptom: values, properties: {values: [large, wide, offset]},
+   reason: "Accuracy: the rounding of a complex cotangent is multiplied by a singular value"}
+- {<<: *cpu, op: [fft, ifft, rfft, irfft], symptom: RuntimeError, properties: {elements: 0},
+   reason: "Defect: MKL's FFT raises on an empty batch"}
