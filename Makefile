@@ -5,6 +5,8 @@ LOWEST_VENV ?= .venv-lowest
 GPU_VENV ?= .venv-gpu
 BIN := $(VENV)/bin
 EFFORT ?= quick
+# Numba compiles each loop for each dtype.
+NUMBA_DTYPES ?= float32
 # Those that lean most on a dependency. The known defects are of the pinned versions.
 LOWEST_TESTS ?= $(patsubst %,tests/test_%.py,first_use plugin reports spec_loading vectors kernels_values cupy_held) \
 	$(patsubst %,tests/frameworks/test_%.py,adapters accelerators custom_gradients references)
@@ -20,11 +22,13 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: run test models lint frameworks triton lowest cupy-mock cupy gpu
 
 run: $(VENV)/.installed
-	$(BIN)/optest run --backend numpy --backend numba --effort $(EFFORT) -n auto
+	$(BIN)/optest run --backend numpy --effort $(EFFORT) -n auto
+	$(BIN)/optest run --backend numba --effort $(EFFORT) -n auto $(addprefix --dtype ,$(NUMBA_DTYPES))
+	@$(if $(NUMBA_DTYPES),echo "numba: run in $(NUMBA_DTYPES) alone. For every dtype: make run NUMBA_DTYPES=")
 	@echo "cupy: not run. On a machine with a GPU, run make gpu"
 
 test: $(VENV)/.installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto tests
 
 models: $(VENV)/.installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto tests/models
@@ -35,12 +39,13 @@ lint: $(VENV)/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-# JAX compiles each primitive for each shape, so every dtype would take half an hour.
+# JAX compiles each primitive for each shape, so every dtype would take an hour.
 frameworks: export OMP_NUM_THREADS = 1
 frameworks: $(FRAMEWORKS_VENV)/.installed
 	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(in_dtypes) \
 		$(foreach name,torch paddle onnxruntime,$(call with_waivers,$(name)))
-	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(call with_waivers,jax) --dtype float32
+	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(call with_waivers,jax) --dtype float32 \
+		$(addprefix --shard ,$(JAX_SHARD))
 	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
 
 # Without a GPU, Triton's interpreter runs the kernels.

@@ -7,7 +7,6 @@ from cupy_standin import Refused, backend
 from planting import assert_passes
 
 from optest._spec.catalogue import Catalogue
-from optest.backends._precision import USUAL_NAMES
 
 pytest.importorskip("cupy")
 xp = backend.xp
@@ -94,12 +93,10 @@ def test_a_view_has_negative_and_zero_strides():
     assert backend.to_host(view).tolist() == [[[5, 3, 1], [11, 9, 7]]] * 2
 
 
-# The dtypes left out take the same paths as one of these, and `make cupy-mock` runs them.
-SAMPLE = (*USUAL_NAMES, "complex64", "float8_e4m3fn")
-
-
 @pytest.mark.parametrize("op", Catalogue().matching(["*"]))
 def test_the_cupy_kernels_pass(op):
-    dtypes = USUAL_NAMES if op.startswith("conv") else SAMPLE  # Convolutions are slow, and have one path.
+    """`make cupy-mock` runs the other dtypes."""
+    offered = Catalogue()[op].all_dtypes
+    dtypes = [dtype for dtype in ("float32", "complex64") if dtype in offered] or offered[-1:]
     found = assert_passes(backend, op, dtypes, effort="quick")
     assert "unsupported" not in {result.status for result in found}

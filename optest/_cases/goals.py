@@ -206,7 +206,7 @@ def _ranks(sizer: Sizer) -> Iterator[Goal]:
     options = {
         factor: levels[1] for factor, levels in space.offered.items() if factor[0] == "attr" and levels[1:]
     }
-    whole = {name: min(32 if name == main else 16, space.bounds(name)[1]) for name in space.extents}
+    whole = {name: int(min(32 if name == main else 16, space.bounds(name)[1])) for name in space.extents}
     del whole[LEADING]
     rows: list[Row] = [
         {SIZE: Size(main, _LONG)},
