@@ -107,6 +107,8 @@
    properties: {case_name: [negative_padding, no_window]}, reason: "Lenient: the call is accepted"}
 - {<<: *cpu, op: [conv1d, conv2d], check: error, symptom: RuntimeError, properties: {case_name: unknown_auto_pad},
    reason: "Lenient: the call is refused with RuntimeError"}
+- {<<: *cpu, op: unfold, check: output, non_finite: true, properties: {values: [nan_*, "*_inf*", nonfinite]},
+   reason: "Defect: NaN or infinity spoils the rest of its patch"}
 
 # Transforms and linear algebra
 - {<<: *cpu, op: det, check: [grad, jvp, grad2], symptom: values, properties: {case_name: singular},
