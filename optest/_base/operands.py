@@ -39,10 +39,13 @@ class Saved:
 
 
 class AnyOf:
-    """A reference's output where conventions differ: each element may match any of the answers."""
+    """A reference's output where conventions differ: each element may match any of the answers.
 
-    def __init__(self, first: Any, *others: Any) -> None:
-        self.answers = (first, *others)
+    If `whole`, all must match the same one.
+    """
+
+    def __init__(self, first: Any, *others: Any, whole: bool = False) -> None:
+        self.answers, self.whole = (first, *others), whole
 
 
 _NOT_PLAIN = (type(None), Ragged, list)

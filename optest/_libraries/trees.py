@@ -28,7 +28,7 @@ def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
         return {key: mapped(function, item) for key, item in tree.items()}
     if isinstance(tree, Ragged):
         return Ragged(function(tree.data), tree.lengths)
-    return AnyOf(*map(function, tree.answers))
+    return AnyOf(*map(function, tree.answers), whole=tree.whole)
 
 
 def leaves(tree: Any) -> list[Any]:

@@ -44,6 +44,7 @@ class Expected:
     def __init__(self, case: Case, label: str, answer: Any, dtype: np.dtype) -> None:
         self.case, self.label, self.dtype = case, label, dtype
         answers = answer.answers if isinstance(answer, AnyOf) else (answer,)
+        self.is_whole = isinstance(answer, AnyOf) and answer.whole
         masks = [np.ma.getmaskarray(one) for one in answers if isinstance(one, np.ma.MaskedArray)]
         self.unspecified: np.ndarray | None = masks[0] if masks and masks[0].any() else None
         if not is_complex(dtype) and any(map(np.iscomplexobj, answers)):
@@ -90,8 +91,8 @@ class Expected:
     ) -> Comparison:
         """Without a budget, as for integers, only equality passes. `most` bounds the samples."""
         if budget is None:
-            is_right = np.logical_or.reduce([got == values for values in (self.values, *self.alternatives)])
-            return Comparison(got, self.values, 0, self._specified(np.where(is_right, 0.0, np.inf)))
+            shares = (np.where(got == values, 0.0, np.inf) for values in (self.values, *self.alternatives))
+            return Comparison(got, self.values, 0, self._specified(reduce(self._better, shares)))
         got = as_wide(got)
         for stage in budget.stages():
             comparison = self._compare(got, budget, stage)
@@ -111,7 +112,7 @@ class Expected:
         share = of_first = self._shares(got, self.values, allowed, budget)
         for values in self.alternatives:
             own = 0 if budget.is_all_exact else SAFETY * arithmetic.unit * np.abs(values)
-            share = np.minimum(share, self._shares(got, values, np.fmax(allowed, own), budget))
+            share = self._better(share, self._shares(got, values, np.fmax(allowed, own), budget))
         if arithmetic.has_narrow_sums:  # Terms that large overflow such a sum, one way or both.
             share = np.where(~np.isfinite(got) & (allowed > arithmetic.largest_sum / 2), 0.0, share)
         comparison = Comparison(got, self.values, allowed, self._specified(share))
@@ -123,6 +124,12 @@ class Expected:
             is_judged = np.isfinite(error) & (share == of_first) & (allowed > 2 * SAFETY * arithmetic.tiny)
             comparison.wider = excesses(error, np.asarray(self._specified(is_judged), bool), budget, stage)
         return comparison
+
+    def _better(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Of the shares of the budget against two right answers."""
+        if not self.is_whole:
+            return np.minimum(first, second)
+        return min(first, second, key=lambda share: self._specified(share).max(initial=0))
 
     def _is_hopeless(self, comparison: Comparison, stage: Stage) -> bool:
         """More samples save an unlucky element or row here and there, never most of a large tensor."""

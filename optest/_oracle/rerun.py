@@ -124,7 +124,8 @@ def _agree(traced: np.ndarray, written: np.ndarray) -> bool:
 def _with_values(answer: Any, traced: list[Traced]) -> Any:
     """In the form that the function gave it."""
     if isinstance(answer, AnyOf):
-        return AnyOf(*(_with_values(one, [own]) for one, own in zip(answer.answers, traced, strict=True)))
+        answers = (_with_values(one, [own]) for one, own in zip(answer.answers, traced, strict=True))
+        return AnyOf(*answers, whole=answer.whole)
     values = traced[0].values
     return (
         np.ma.array(values, mask=np.ma.getmask(answer)) if isinstance(answer, np.ma.MaskedArray) else values

@@ -90,7 +90,7 @@ def gradient(
         for one in (through_softmax, -shares)
     )
     is_open = np.broadcast_to(~has_path & (not zero_infinity), log_probs.shape)
-    return {"log_probs": AnyOf(np.ma.masked_array(first, is_open), second)}
+    return {"log_probs": AnyOf(np.ma.masked_array(first, is_open), second, whole=True)}
 
 
 def normalised(rng: Generator, inputs: Named, attrs: Named) -> Named:
