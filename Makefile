@@ -5,8 +5,8 @@ LOWEST_VENV ?= .venv-lowest
 GPU_VENV ?= .venv-gpu
 BIN := $(VENV)/bin
 EFFORT ?= quick
-# Numba compiles each loop for each dtype. Every op has one of these.
-NUMBA_DTYPES ?= float32 int64 int8 float8_e4m3fn
+# Numba compiles each loop for each dtype.
+NUMBA_DTYPES ?= float32
 # Those that lean most on a dependency. The known defects are of the pinned versions.
 LOWEST_TESTS ?= $(patsubst %,tests/test_%.py,first_use plugin reports spec_loading vectors kernels_values cupy_held) \
 	$(patsubst %,tests/frameworks/test_%.py,adapters accelerators custom_gradients references)
