@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ Prepare = Callable[[Array], Array]
 
 _COTANGENT = inspect.Parameter("dout", inspect.Parameter.POSITIONAL_OR_KEYWORD)
 _RESERVED = ("seed", "outputs", "saved", "needs")
+_signature = cache(inspect.signature)  # Every start of a backend registers all of its kernels.
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def install(
 
 def _checked(kernel: _Kernel, context: tuple[Any, ...], prepare: Prepare) -> Callable[..., Any]:
     rule = RULES[kernel.op]
-    declared = inspect.signature(rule).parameters
+    declared = _signature(rule).parameters
     attrs, wanted = _keywords(rule), _keywords(kernel.function)
 
     @np.errstate(all="ignore")  # NaN and infinity are answers here, not accidents.
@@ -108,7 +110,7 @@ def _checked(kernel: _Kernel, context: tuple[Any, ...], prepare: Prepare) -> Cal
 
 
 def _keywords(function: Callable[..., Any]) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = _signature(function).parameters.values()
     return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
 
 

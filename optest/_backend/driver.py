@@ -176,8 +176,10 @@ def _raised(error: BaseException) -> str:
 
 def _info(kernel: Kernel) -> KernelInfo:
     # A framework's exception classes stay here: unpickling one would import the framework.
-    rejects = kernel.options.rejects and "exact"
-    return KernelInfo(replace(kernel.options, rejects=rejects or None), kernel.parameters)
+    options = kernel.options
+    if isinstance(options.rejects, tuple):
+        options = replace(options, rejects="exact" if options.rejects else None)
+    return KernelInfo(options, kernel.parameters)
 
 
 def _difference(

@@ -45,7 +45,8 @@ class Options:
         return Precision(tuple(self.precision.items()), tuple(narrow), self.normwise)
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
-        return replace(self, **{name: _checked(name, value) for name, value in changes.items()})
+        checked = {name: _checked(name, value) for name, value in changes.items()}
+        return replace(self, **checked) if checked else self
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -31,7 +31,7 @@ def spec_files(path: Path) -> list[Path]:
 
 @cache
 def _builtin_files() -> dict[str, Path]:
-    return {file.stem: file for file in spec_files(BUILTIN_FOLDER)}
+    return {file.stem: file for file in sorted(BUILTIN_FOLDER.glob("[!_]*/[!_]*.yaml"), key=str)}
 
 
 def _builtin_source(name: str) -> SpecFile:
