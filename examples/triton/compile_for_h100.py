@@ -1,6 +1,6 @@
 """The interpreter accepts code that the compiler would not. Compiling needs no GPU."""
 
-import kernels
+import example_kernels as kernels
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource

@@ -5,7 +5,7 @@ With TRITON_INTERPRET=1 it runs on the CPU, and otherwise on a GPU.
 
 import os
 
-from kernels import MOST_COLUMNS, TILE, attention, matmul, rms_norm, rms_norm_backward
+from example_kernels import MOST_COLUMNS, TILE, attention, matmul, rms_norm, rms_norm_backward
 
 from optest.backends.torch_backend import TorchBackend
 
