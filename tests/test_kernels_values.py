@@ -114,3 +114,9 @@ def test_every_float16_is_cast_as_ml_dtypes_does(backend, name):
     x = np.arange(2**16, dtype=np.uint16).view(np.float16)
     x = x[~np.isnan(x)]
     assert backend.call("cast", x, dtype=name).tobytes() == x.astype(name).tobytes()
+
+
+def test_q_is_orthonormal_when_every_row_is_the_same(backend):
+    rows = np.random.default_rng(0).standard_normal((20, 1, 64), np.float32)
+    q, _ = backend.call("qr", np.repeat(rows, 64, 1))
+    assert np.abs(q.mT @ q - np.identity(64)).max() < 1e-5

@@ -94,7 +94,7 @@ def _householder(columns: Array, mirrors: Array, basis: Array) -> None:
                 scale = 1 / math.sqrt(length * (length + first))
                 for i in range(mirror.size):
                     mirror[i] = column[i] * scale
-                mirror[0] += length * scale * (column[0] / first if first > _NEGLIGIBLE else 1)
+                mirror[0] += length * scale * (column[0] / first if first > _ROUNDOFF * length else 1)
                 _reflect(mirror, columns[s], k)
         for k in range(mirrors.shape[1] - 1, -1, -1):
             _reflect(mirrors[s, k, k:], basis[s], k)
@@ -122,11 +122,13 @@ def qr(x: Array, *, k: int, is_complete: bool) -> Arrays:
 
 @kernels.grad("qr")
 def qr_grad(dout: Arrays, x: Array, *, k: int, outputs: Arrays) -> Gradients:
-    """The columns past k are Q times those of R, and so add to the cotangent of Q."""
-    q, square, dr = outputs[0][..., :k].conj(), outputs[1][..., :k, :k].conj(), dout[1][..., :k, :]
-    dq = dout[0][..., :k] + x[..., k:].conj() @ adjoint(dr[..., k:])
-    half = np.tril(square @ adjoint(dr[..., :k]) - adjoint(dq) @ q) * (1 - np.identity(k, x.dtype) / 2)
-    first = substituted(square, adjoint(dq + q @ (half + adjoint(half))), upper=True)
+    """The columns past k turn Q too. Added to its cotangent, their Hermitian part would have to cancel."""
+    q, r = outputs[0][..., :k].conj(), outputs[1][..., :k, :].conj()
+    dq, dr, lower = dout[0][..., :k], dout[1][..., :k, :], 1 - np.identity(k, x.dtype) / 2
+    square, rest = r[..., :k], r[..., k:] @ adjoint(dr[..., k:])
+    half = np.tril(square @ adjoint(dr[..., :k]) - adjoint(dq) @ q) * lower
+    turn = half + adjoint(half) + np.tril(rest - adjoint(rest)) * lower
+    first = substituted(square, adjoint(dq + q @ turn), upper=True)
     return {"x": np.concatenate([adjoint(first), q @ dr[..., k:]], -1)}
 
 
