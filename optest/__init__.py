@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from optest import init as init
     from optest._api.check import check as check
     from optest._api.matches import assert_matches as assert_matches
-    from optest._api.op_test import OpTest as OpTest
     from optest._api.trace import trace as trace
     from optest._backend.api import Backend as Backend
     from optest._backend.lookup import load_backend as load_backend
@@ -19,12 +18,13 @@ if TYPE_CHECKING:
     from optest._base.operands import RowSparse as RowSparse
     from optest._base.operands import Saved as Saved
     from optest._oracle.closeness import close as close
+    from optest.paddle._op_test import OpTest as OpTest
 
 # pytest imports this package in every project where it is installed, so names load on first use.
 _HOMES = {
     "AnyOf": "_base.operands",
     "Backend": "_backend.api",
-    "OpTest": "_api.op_test",
+    "OpTest": "paddle._op_test",
     "Ragged": "_base.operands",
     "RowSparse": "_base.operands",
     "Saved": "_base.operands",

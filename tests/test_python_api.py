@@ -74,6 +74,14 @@ def test_check_fails_on_outputs_gradients_and_gaps():
         optest.check(backend_of("glu", glu), "eye_", X)
 
 
+def test_check_judges_an_op_without_inputs_in_the_dtype_that_it_is_asked_for():
+    def in_half(*, start, stop, num, dtype):
+        return np.linspace(start, stop, num, dtype="float16").astype(dtype)
+
+    with pytest.raises(AssertionError, match="linspace in float32 is wrong"):
+        optest.check(backend_of("linspace", in_half), "linspace", start=0, stop=1, num=8, dtype="float32")
+
+
 def test_check_sends_the_callers_strides():
     backend = backend_of("glu", lambda x: glu(x.ravel("K").reshape(x.shape), axis=-1), strided=True)
     optest.check(backend, "glu", X)

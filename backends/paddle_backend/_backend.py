@@ -15,6 +15,7 @@ import optest
 from optest.backends._adapter import Adapter, unsupported_if
 from optest.backends._precision import COMPLEX_NAMES, FLOAT8_NAMES, USUAL_NAMES
 from optest.backends._trees import leaves, map_leaves
+from optest.backends.paddle_backend._operators import Operators
 
 # Paddle's C++ checks arrive as ValueError, IndexError, RuntimeError or NotImplementedError.
 _REFUSALS = (
@@ -49,16 +50,17 @@ class PaddleBackend(Adapter):
         self, name: str, *, device: str = "cpu", ops: Literal["all", "none"] = "all", **options: Any
     ) -> None:
         super().__init__(name, on_cpu=device == "cpu", ops=ops, **options)
-        self._device = device
+        self.paddle_device = device
+        self.operators = Operators(device) if ops == "all" else None  # For optest.paddle.
 
     def setup(self) -> None:
         paddle.set_flags({_FALLBACK: False})
         if not self._may_shorten_float32():
             _turn_off_tf32()
         try:
-            self._place = paddle.set_device(self._device)
+            self._place = paddle.set_device(self.paddle_device)
         except (ValueError, RuntimeError) as error:
-            raise optest.Unsupported(f"Paddle cannot use the device {self._device}: {error}") from error
+            raise optest.Unsupported(f"Paddle cannot use the device {self.paddle_device}: {error}") from error
         paddle.disable_signal_handler()  # A crash is in the report; this would print it for every case.
         # Remarks on empty tensors and the like would be repeated for every case that asks for one.
         warnings.filterwarnings("ignore", category=UserWarning, module=r"optest\.backends\.|paddle\.")
@@ -66,7 +68,12 @@ class PaddleBackend(Adapter):
     def environment(self) -> dict[str, Any]:
         tf32 = os.environ.get(_TF32_OVERRIDE) != "0"
         fallback = paddle.get_flags(_FALLBACK)[_FALLBACK]
-        return {"paddle": paddle.__version__, "device": self._device, "tf32": tf32, "cpu_fallback": fallback}
+        return {
+            "paddle": paddle.__version__,
+            "device": self.paddle_device,
+            "tf32": tf32,
+            "cpu_fallback": fallback,
+        }
 
     def to_device(self, array: np.ndarray) -> paddle.Tensor:
         if array.dtype.name in FLOAT8_NAMES:
@@ -88,7 +95,7 @@ class PaddleBackend(Adapter):
 
     def synchronize(self) -> None:
         if not self._on_cpu:
-            paddle.device.synchronize(self._device)
+            paddle.device.synchronize(self.paddle_device)
 
     def vjp(
         self,

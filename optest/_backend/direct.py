@@ -29,6 +29,10 @@ def target_of(backend: BackendBase) -> tuple[Target, Catalogue]:
     return backend._prepared
 
 
+def fresh_seed() -> int:
+    return 1 + secrets.randbelow(2**31 - 1)
+
+
 def call(backend: BackendBase, op: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     reply, oracle = _run(backend, op, None, arguments, keywords)
     case = oracle.case
@@ -56,7 +60,7 @@ def _run(
     target = target.named(spec.op, op)
     inputs, attrs = bind(spec, arguments, keywords)
     if spec.random:
-        attrs["seed"] = attrs["seed"] or 1 + secrets.randbelow(2**31 - 1)
+        attrs["seed"] = attrs["seed"] or fresh_seed()
     oracle = Oracle(given_case(spec, inputs, attrs))
     role, details = FORWARD, {}
     if dout is not None:

@@ -75,6 +75,7 @@ class Case:
     is_alone: bool = False  # No other case will show what this one misses, so it is probed more closely.
     is_experiment: bool = False  # Only its verdict is wanted, so a gross error is not measured closely.
     needs: tuple[str, ...] = ()  # The inputs whose gradients are wanted, if not all that have one.
+    may_freeze: bool = True  # Whether each subset of those may be asked for too.
     through: tuple[str, ...] = ()  # The outputs that get a cotangent, if not all that have one.
     cotangents: dict[str, Any] | None = None  # By output, if they are not to be drawn.
 

@@ -15,9 +15,10 @@ from optest._spec.model import Spec
 
 def given_case(spec: Spec, inputs: dict[str, Any], attrs: dict[str, Any]) -> Case:
     arrays = {name: list(arrays_of({name: operand}).values()) for name, operand in inputs.items()}
-    # The case's dtype is that of the inputs that declare none, or else of any floating one.
+    # The case's dtype is that of the inputs that declare none, or else of any floating one, or of an attr.
     dtypes = [array.dtype for name, own in arrays.items() if not spec.inputs[name].dtype for array in own]
     dtypes += [array.dtype for own in arrays.values() for array in own if is_float(array.dtype)]
+    dtypes += [value for value in attrs.values() if isinstance(value, np.dtype) and not arrays]
     dtype = dtype_name(dtypes[0] if dtypes else np.dtype(spec.dtypes[0]))
     case_id, extents = f"{spec.op}/given/{dtype}", infer_extents(spec, shapes_of(inputs))
     layouts = dict.fromkeys([*inputs, COTANGENT], OWN)

@@ -127,7 +127,9 @@ def _submit(oracle: Oracle, target: Target, call: Call) -> Fetch:
 def _subsets(case: Case, target: Target, needs: tuple[str, ...]) -> list[tuple[str, ...]]:
     """Where a kernel can tell that inputs are frozen. A case that is costly or has views gets one of them."""
     kernel = target.kernel(case.spec.op, GRADIENT)
-    if not (kernel and (kernel.is_autodiff or "needs" in kernel.parameters.by_keyword)) or len(needs) == 1:
+    if not (kernel and (kernel.is_autodiff or "needs" in kernel.parameters.by_keyword)):
+        return []
+    if len(needs) == 1 or not case.may_freeze:
         return []
     sizes = range(1, len(needs)) if len(needs) <= _MOST_WITH_EVERY_SUBSET else (1, len(needs) - 1)
     subsets = [some for size in sizes for some in combinations(needs, size)]

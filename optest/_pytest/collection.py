@@ -29,9 +29,22 @@ from optest._spec.model import Spec
 from optest._spec.spec_file import SUFFIXES
 
 _NAMING_KEYS = {"op", "extends"}
-_HOME = "optest"  # In the ids of items that no collected file holds.
-_OUR_ID = re.compile(rf"(?:\.\./)*{_HOME}::(.+)")
+HOME = "optest"  # In the ids of items that no collected file holds.
+_OUR_ID = re.compile(rf"(?:\.\./)*{HOME}::(.+)")
 _SPEC_ID = re.compile(r"\.ya?ml::", re.IGNORECASE)
+
+
+def settings_of(config: pytest.Config) -> Settings:
+    option = config.option
+    with _refusing():
+        return Settings(
+            backends=option.optest_backend or ["numpy"],
+            specs=option.optest_specs,
+            seed=option.optest_seed,
+            effort=option.optest_effort or "standard",
+            timeout=option.optest_timeout or DEFAULT_TIMEOUT,
+            in_process=option.optest_in_process or option.usepdb,
+        )
 
 
 class SpecCollection:
@@ -39,15 +52,7 @@ class SpecCollection:
         """In `noted`, an OpTest that is running says whether it has checked each backend."""
         option = config.option
         self.config, self.stack, self.noted = config, ExitStack(), noted
-        with _refusing():
-            self.settings = Settings(
-                backends=option.optest_backend or ["numpy"],
-                specs=option.optest_specs,
-                seed=option.optest_seed,
-                effort=option.optest_effort or "standard",
-                timeout=option.optest_timeout or DEFAULT_TIMEOUT,
-                in_process=option.optest_in_process or option.usepdb,
-            )
+        self.settings = settings_of(config)
         self.found: list[str] = []  # The user's spec files that pytest came across.
         self.totals: dict[str, Counter[Status]] = defaultdict(Counter)
         self.has_checked: dict[str, bool] = defaultdict(bool)  # For each backend that a test was about.
@@ -109,7 +114,7 @@ class SpecCollection:
         session.stash[RUN] = run
         items[:] = [item for item in items if not isinstance(item, UnitItem) or _is_named(run, item.unit)]
         units = [unit for unit in units if unit not in collected]
-        items += session.genitems(UnitCollector.from_parent(session, name=_HOME, nodeid=_HOME, units=units))
+        items += session.genitems(UnitCollector.from_parent(session, name=HOME, nodeid=HOME, units=units))
 
     def _units(self, run: Run, has_all: bool) -> list[Unit]:
         units = {item_name(unit): unit for unit in run.units}

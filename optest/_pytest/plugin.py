@@ -1,9 +1,25 @@
 """The pytest plugin's entry point. pytest loads it in every project, so it imports nothing until asked."""
 
+from collections import deque
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
 import pytest
+
+
+class Touch(NamedTuple):
+    """The ops that an OpTest called on a backend."""
+
+    backend: Any
+    source: str | None  # What `--backend` would call it.
+    ops: list[str]
+    guard: Callable[[], AbstractContextManager[Any]]  # Around its kernels, in this process.
+
 
 chosen_backends: list[str] = []  # As --optest-backend gave them, for optest.OpTest.
 has_checked: dict[str, bool] = {}  # By backend, in the OpTest that is running.
+touches: deque[Touch] = deque(maxlen=1024)  # By that test too. Only --optest-cover takes them out.
 
 
 def note_result(backend: str, was_checked: bool) -> None:
@@ -22,6 +38,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--optest-seed", type=int, default=0, metavar="N", help="decides the data of every case")
     group.addoption("--optest-timeout", type=float, metavar="SECONDS", help="the limit for one case")
     group.addoption("--optest-in-process", action="store_true", help="no child process: for debuggers")
+    group.addoption(
+        "--optest-cover",
+        action="store_true",
+        help="then run every case of the ops that OpTest classes touched",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -34,6 +55,10 @@ def pytest_configure(config: pytest.Config) -> None:
     config.add_cleanup(restore)
     if config.option.optest_backend or config.option.optest_specs:
         collect_specs(config)
+    if config.option.optest_cover:
+        from optest._pytest.cover import Cover
+
+        config.pluginmanager.register(Cover(config, touches), "optest-cover")
 
 
 def collect_specs(config: pytest.Config) -> None:
