@@ -91,10 +91,13 @@ def _statistics(sets: Array, mean: Array, var: Array, eps: float) -> tuple[Array
 def _moments(x: Array, means: Array, variances: Array) -> None:
     count = x.shape[0] * x.shape[2]
     for each in range(x.shape[1]):
-        origin, total, squares = np.float64(x[0, each, 0]) if count else 0.0, 0.0, 0.0
-        for sample in range(x.shape[0]):
-            total += sum_about(x[sample, each], origin)
-        means[each] = origin + total / count
+        means[each], squares = x[0, each, 0] if count else 0.0, 0.0
+        # About one element the terms share a sign, and so their errors add up. About the mean they do not.
+        for _ in range(2):
+            total = 0.0
+            for sample in range(x.shape[0]):
+                total += sum_about(x[sample, each], means[each])
+            means[each] += total / count
         for sample in range(x.shape[0]):
             squares += squares_about(x[sample, each], means[each])
         variances[each] = squares / count if count else 1.0

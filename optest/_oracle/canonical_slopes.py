@@ -51,7 +51,7 @@ class Link:
         """From the cotangents of the forms."""
         weights = {label: as_wide(one).conj() for label, one in arrays_of(cotangents).items()}
         rng, found = self.case.rng("canonical"), self._taped(weights)
-        direction = {label: self._size(label) * self._draw(rng, label) for label in self.varied}
+        direction = {label: self._reach(label) * self._draw(rng, label) for label in self.varied}
 
         def is_borne_out(gradients: Arrays, step: float) -> bool:
             slopes = self._slopes(direction, step)
@@ -147,6 +147,11 @@ class Link:
 
     def _size(self, label: str) -> float:
         return float(root_mean_square(np.abs(self.point[label]))) or 1.0
+
+    def _reach(self, label: str) -> np.ndarray:
+        """No step takes a small element past 0, where a form that fixes a sign jumps."""
+        sizes, usual = np.abs(self.point[label]), self._size(label)
+        return np.where(sizes == 0, usual, np.minimum(usual, sizes / (16 * _STEP)))
 
     def _draw(self, rng: np.random.Generator, label: str) -> np.ndarray:
         array = self.point[label]

@@ -98,7 +98,7 @@ def compared(
         )
         floor, accumulation = (
             largest * rounding.accumulator_unit / rounding.unit,
-            rounding.accumulation(longest, True),
+            rounding.accumulation(longest, facts.has_random_signs),
         )
         budget = Budget(label, tensor.values, own, spread, precision, rounding, accumulation, floor)
         yield tensor.compare(got, budget, may_be_biased=False)

@@ -84,7 +84,7 @@ def shares(
     sides = slopes.kink * 0.5
     beyond_kink = got - np.clip(got - slopes.value, -sides, sides) if sides.any() else got
     share = share_of_budget(beyond_kink, slopes.value, allowed, rounding.largest)
-    overflows = ~np.isfinite(got) & (size + slopes.scale + allowed >= rounding.largest)
+    overflows = ~np.isfinite(got) & (size + sides + slopes.scale + allowed >= rounding.largest)
     return allowed + sides, np.where(np.isnan(slopes.value) | overflows, 0.0, share)
 
 

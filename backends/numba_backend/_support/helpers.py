@@ -84,6 +84,8 @@ def exponentiate(row: Array, shift: float, out: Array) -> float:
 @helper
 def mean_of(row: Array) -> float:
     origin = np.float64(row[0]) if row.size else 0.0
+    if row.itemsize == 8:  # About one element the terms share a sign, and float64 has no digits to spare.
+        origin += sum_about(row, origin) / row.size
     return origin + sum_about(row, origin) / row.size
 
 
