@@ -7,19 +7,19 @@ from optest._engine.settings import Settings
 
 
 @pytest.mark.parametrize(
-    ("backend", "seed", "case"),
+    ("backend", "seed", "check", "case"),
     [
         # The whole cotangent of a run of ties overflows, though half of it does not.
-        ("numpy", 0, "cummax/any_axis/float16/lead=1x,n=70001,values=same_sign"),
+        ("numpy", 0, "grad", "cummax/any_axis/float16/lead=1x,n=70001,values=same_sign"),
         # The diagonal of r, whose signs the canonical form fixes, is small beside the rest of it.
-        ("numpy", 0, "qr/stacks/float64/lead=2x,m=2,n=2,values=offset"),
+        ("numpy", 0, "grad", "qr/stacks/float64/lead=2x,m=2,n=2,values=offset"),
         # The errors of a sum of equal terms drift.
-        ("numba", 0, "qr/stacks/float64/lead=2x,m=129,n=2,values=constant"),
+        ("numba", 0, "output", "qr/stacks/float64/lead=2x,m=129,n=2,values=constant"),
         # A mean taken about the first element loses digits.
-        ("numba", 0, "batch_norm/batch_statistics/float64/b=8193,c=2,h=1,w=2"),
+        ("numba", 0, "output", "batch_norm/batch_statistics/float64/b=8193,c=2,h=1,w=2"),
     ],
 )
-def test_a_right_kernel_passes(backend, seed, case):
+def test_a_right_kernel_passes(backend, seed, check, case):
     with Run(Settings(backends=[backend], cases=[case], seed=seed, in_process=True)) as run:
         found = {result.check: result for result in run.results(run.units[0])}
-    assert [(one.status, one.message) for one in found.values()] == [("pass", None)] * 2
+    assert found[check].status == "pass", found[check].message

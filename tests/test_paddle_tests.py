@@ -56,7 +56,9 @@ def spoilt(forward=lambda out: out, backward=lambda out: out):
             return optest.Ragged(each(change, results.data), results.lengths)
         return results if results is None else np.asarray(change(results)).astype(results.dtype)
 
-    backend = optest.Backend("spoilt", dtypes=["bool", "int32", "int64", "float32", "float64", "complex64"])
+    backend = optest.Backend(
+        "spoilt", dtypes=["bool", "int32", "int64", "float32", "float64", "complex64", "int8"]
+    )
     for op in {op for op, _ in NUMPY._registered}:
         backend.op(op)(lambda *inputs, op_=op, **attrs: each(forward, NUMPY.call(op_, *inputs, **attrs)))
         backend.grad(op)(
@@ -98,6 +100,13 @@ def test_axis_lines_the_operands_up():
     product().check_grad(
         ["X", "Y"], "Out", user_defined_grads=[np.outer(Y, np.ones(40)) / 240, X.sum(1) / 240]
     )
+
+
+def test_rope_pairs_neighbours_in_the_neox_style():
+    q, angles = f(2, 5, 3, 4), f(5, 1, 2)
+    turned = q.view("complex64") * np.exp(1j * angles)
+    inputs = {"q": q, "sin": np.sin(angles).repeat(2, -1), "cos": np.cos(angles).repeat(2, -1)}
+    op_test("fused_rotary_position_embedding", inputs, {}, {"out_q": turned.view("float32")}).check_output()
 
 
 def test_an_op_needs_only_its_own_kernel():
@@ -144,8 +153,8 @@ def test_what_the_catalogue_lacks_is_no_pass():
 
 
 def test_a_specs_own_names_keep_their_meaning():
-    index = np.zeros((2, 40), int)
-    op_test("gather", {"X": X, "Index": index}, {"axis": 0}, {"Out": X[[0, 0]]}).check_output()
+    index = np.zeros((6, 1), int)
+    op_test("gather", {"X": X, "Index": index}, {"axis": 1}, {"Out": X[:, :1]}).check_output()
     op_test("sum", {"X": X}, {}, {"Out": X.sum()}).check_output()
     op_test("leaky_relu", {"X": -X}, {}, {"Out": -0.01 * X}).check_output()
     op_test(

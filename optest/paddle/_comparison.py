@@ -47,7 +47,8 @@ def hold_to_budget(title: str, got: np.ndarray, due: Tensor, dtype: np.dtype) ->
     """For a result that no check has judged."""
     exact = due.known(Known.EXACT)
     rounding = float_of(dtype).unit * _finite_sizes(exact) if is_float(dtype) else 0
-    if _compare(got, exact, rounding, dtype).worst > 1:
+    is_close = _compare(got, exact, rounding, dtype).worst <= 1
+    if not (is_close or _compare(got, exact, due.known(Known.SURE), dtype).worst <= 1):
         _raise_if_wrong(title, _compare(got, exact, due.known(Known.BUDGET), dtype), due, dtype)
 
 

@@ -58,7 +58,9 @@ def _arithmetic(oracle: Oracle, precision: Precision, kind: Known) -> Precision:
 
 
 def _margin(expected: Expected, budget: Budget | None, kind: Known) -> np.ndarray:
-    margin = budget.whole() if budget else np.zeros(expected.shape)
+    margin = np.zeros(expected.shape)
+    if budget:
+        margin = budget.stage(2).allowed / 2 if kind is Known.SURE else budget.whole()
     return np.where(expected.is_open, np.inf, np.nan_to_num(margin, posinf=0))
 
 

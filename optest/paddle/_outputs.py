@@ -27,7 +27,9 @@ def outputs_of(trial: Trial) -> dict[str, Any]:
     declared = trial.declared
     stated = set(map(declared.output_name, declared.outputs))
     others = (
-        [] if declared.is_paddles and stated else [one for one in declared.output_names if one not in stated]
+        []
+        if declared.is_paddles and stated
+        else [one for one in declared.reading.output_names if one not in stated]
     )
     results = declared.run(trial.on, [*declared.outputs, *others])
     got = trial.operate(results) if trial.has_operator else _values_of(arrays_of(results))
@@ -38,7 +40,7 @@ def check_outputs(trial: Trial, unchecked: Collection[str], tolerance: Tolerance
     declared = trial.declared
     skipped = set(map(declared.spelling_of, unchecked))
     stated = [name for name in declared.outputs if name not in skipped]
-    results = declared.run(trial.on, stated if declared.outputs else declared.output_names[:1])
+    results = declared.run(trial.on, stated if declared.outputs else declared.reading.output_names[:1])
     due, theirs = (
         arrays_of(results),
         arrays_of({name: declared.outputs[name] for name in stated if name in results}),

@@ -69,13 +69,13 @@ def converted(annotation: Any, value: Any, is_tensor: bool) -> Any:
 class Entry(NamedTuple):
     function: Callable[..., Any]
     outputs: list[str]
-    applies: Callable[[Mapping[str, Any]], bool]  # To these inputs, where a spec of the same name could too.
+    applies: Callable[..., bool]  # To these inputs and attrs, where a spec of the same name could too.
 
 
 _ENTRIES: dict[str, Entry] = {}
 
 
-def op_type(*names: str, gives: str = "Out", applies: Any = lambda _: True) -> Callable[[Any], Any]:
+def op_type(*names: str, gives: str = "Out", applies: Any = lambda *_: True) -> Callable[[Any], Any]:
     def enter(function: Any) -> Any:
         _ENTRIES.update(dict.fromkeys(names, Entry(function, gives.split(), applies)))
         return function

@@ -14,10 +14,11 @@ _serials = count()
 
 
 class Known(Enum):
-    """Each is an array of the tensor's shape. The last two are infinite where several answers are right."""
+    """Each is an array of the tensor's shape. All but the first are infinite where several answers are right."""
 
     EXACT = auto()
     BUDGET = auto()  # How far from that a kernel may be.
+    SURE = auto()  # A part of the budget that costs few samples.
     LEEWAY = auto()  # How far a test's own value may be, if it was computed in the test's dtype.
 
 
@@ -53,7 +54,7 @@ def given(values: Any, lengths: tuple[int, ...] | None = None) -> Tensor:
     def known(kind: Known) -> np.ndarray:
         if kind is Known.EXACT:
             return widen(array)
-        if kind is Known.BUDGET or not is_float(array.dtype):
+        if kind is not Known.LEEWAY or not is_float(array.dtype):
             return np.zeros(array.shape)
         record = float_of(array.dtype)
         size = np.nan_to_num(np.abs(as_wide(array)), posinf=0) + record.smallest_normal

@@ -38,7 +38,9 @@ class Trial:
         sizes = {name: len(one) if isinstance(one, list) else None for name, one in outputs.items()}
         operators: Any = self._operators
         try:
-            got = operators.run(declared.op_type, declared.host_inputs(), declared.attrs, sizes, wanted, dout)
+            got = operators.run(
+                declared.op_type, declared.host_inputs(), declared.reading.paddles_attrs, sizes, wanted, dout
+            )
         except Unsupported:
             raise
         except Exception as error:

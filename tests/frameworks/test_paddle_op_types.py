@@ -11,7 +11,14 @@ import optest
 from optest.backends.paddle_backend import PaddleBackend
 from optest.paddle import check_out_dtype, dygraph_guard, get_places, static_guard
 
-NOT_ON_THE_CPU = {"flash_attn", "flash_attn_unpadded", "rms_norm"}
+NOT_ON_THE_CPU = {
+    "flash_attn",
+    "flash_attn_unpadded",
+    "rms_norm",
+    "fused_rms_norm_ext",
+    "fused_rms_norm_quant",
+}
+NOT_ON_THE_CPU |= {"fused_rotary_position_embedding"}
 FILE = """
 import numpy as np
 import paddle

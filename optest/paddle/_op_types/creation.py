@@ -17,13 +17,13 @@ def _filled(on: Steps, shape: Ints, dtype: np.dtype, value: Any) -> Any:
 
 @op_type("fill_constant")
 def fill_constant(
-    on: Steps, *, shape: Ints = (), dtype: Dtype = _FLOAT32, value: Number = 0, str_value: str = ""
+    on: Steps, *, shape: Ints = (), dtype: Dtype = _FLOAT32, value: float = 0.0, str_value: str = ""
 ) -> Any:
     return _filled(on, shape, dtype, str_value or value)
 
 
 @op_type("fill_any_like", "fill_any")
-def fill_like(on: Steps, x: Tensor, *, value: Number = 0, dtype: Dtype = None) -> Any:
+def fill_like(on: Steps, x: Tensor, *, value: float = 0.0, dtype: Dtype = None) -> Any:
     return _filled(on, x.shape, x.dtype if dtype is None else dtype, value)
 
 

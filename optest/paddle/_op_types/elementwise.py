@@ -51,7 +51,7 @@ def shift(op: str, on: Steps, x: Tensor, y: Tensor, *, is_arithmetic: bool = Tru
     return on(op, x, y)
 
 
-@op_type("sum", applies=lambda inputs: any(isinstance(one, list) for one in inputs.values()))
+@op_type("sum", applies=lambda inputs, _: any(isinstance(one, list) for one in inputs.values()))
 def add_all(on: Steps, x: list[Tensor]) -> Any:
     """An empty tensor counts for nothing, whatever its shape."""
     terms = [one for one in x if one.values.size] or x[:1]

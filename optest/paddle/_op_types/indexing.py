@@ -10,16 +10,16 @@ from optest.paddle._tensor import Tensor, moved
 
 
 def _from_zero(index: Tensor, extents: Any) -> np.ndarray:
-    return np.where(index.values < 0, index.values + np.asarray(extents, index.dtype), index.values)
+    places = index.values if index.dtype.itemsize >= 4 else index.values.astype(np.int64)
+    return np.where(places < 0, places + np.asarray(extents, places.dtype), places)
 
 
-def _is_not_along_an_axis(inputs: Any) -> bool:
-    """The catalogue's gather takes an index of the rank of x. Where Paddle's does too, that is a column."""
-    shapes = {name.lower(): operand.shape for name, operand in inputs.items()}
-    return len(shapes.get("index", ())) < 2 or shapes["index"][1:] == (1,)
+def _takes_slices(inputs: Any, attrs: Any) -> bool:
+    """The catalogue's gather needs the attr `axis`, and an index of the rank of x."""
+    return "axis" not in attrs or any(one.ndim < 2 for one in inputs.values())
 
 
-@op_type("gather", applies=_is_not_along_an_axis)
+@op_type("gather", applies=_takes_slices)
 def gather(on: Steps, x: Tensor, index: Tensor, *, axis: int = 0, overwrite: bool = True) -> Any:
     out = on("index_select", x, _from_zero(index, x.shape[axis]).reshape(-1), axis=axis)
     return out if index.ndim else moved(lambda array: array.squeeze(axis), out)

@@ -136,6 +136,11 @@ def scan(
     return turned(out) if flatten else turned(out).reshape(*x.shape)
 
 
+@op_types({"softmax": "softmax", "log_softmax": "log_softmax"})
+def softmax(op: str, on: Steps, x: Tensor, *, axis: int = -1) -> Any:
+    return on(op, x, axis=axis) if x.ndim else on(op, x[None]).reshape()
+
+
 @op_type("cummax", gives="out indices")
 def cummax(on: Steps, x: Tensor, *, axis: int = -1, dtype: Dtype = None) -> Any:
     return on("cummax", x, axis=axis)

@@ -88,3 +88,34 @@ def rnn(
             states.append(after)
         out = moved(lambda *arrays: np.concatenate(arrays, -1), *sides)
     return out, [_stacked(list(own)) for own in zip(*states, strict=True)]
+
+
+@op_type("fused_rotary_position_embedding", gives="out_q out_k out_v")
+def rope(
+    on: Steps,
+    q: Tensor,
+    sin: Tensor,
+    cos: Tensor,
+    k: Tensor | None = None,
+    v: Tensor | None = None,
+    position_ids: Tensor | None = None,
+    *,
+    use_neox_rotary_style: bool = True,
+    time_major: bool = False,
+    rotary_emb_base: float = 0.0,
+) -> Any:
+    """In Paddle, the neox style pairs neighbours. Its tables repeat each angle for both members of a pair."""
+    width, axes = q.shape[-1], (1, 2, 0, 3) if time_major else (0, 2, 1, 3)
+    first, second = np.s_[::2, 1::2] if use_neox_rotary_style else np.s_[: width // 2, width // 2 :]
+    tables = [one.values.reshape(-1, width) for one in (cos, sin)]
+    lacking_if(
+        any((one[:, first] != one[:, second]).any() for one in tables), "rope with two angles for a pair"
+    )
+
+    def turned(x: Tensor) -> Tensor:
+        x = moved(lambda array: array.transpose(axes), x)
+        own = (one[: None if position_ids else x.shape[2], first].astype(x.dtype) for one in tables)
+        out = on("rope", x, *own, position_ids, interleaved=use_neox_rotary_style)
+        return moved(lambda array: array.transpose(np.argsort(axes)), out)
+
+    return tuple(one and turned(one) for one in (q, k, v))
