@@ -13,6 +13,8 @@ from optest._engine.settings import Settings
         ("numpy", 0, "grad", "cummax/any_axis/float16/lead=1x,n=70001,values=same_sign"),
         # The diagonal of r, whose signs the canonical form fixes, is small beside the rest of it.
         ("numpy", 0, "grad", "qr/stacks/float64/lead=2x,m=2,n=2,values=offset"),
+        # Some slopes are near the top of the range, and the reference's phase is too rough for differences.
+        ("numpy", 0, "grad", "exp2/any_shape/complex128/lead=2x,n=8193,values=wide"),
         # The errors of a sum of equal terms drift.
         ("numba", 0, "output", "qr/stacks/float64/lead=2x,m=129,n=2,values=constant"),
         # A mean taken about the first element loses digits.

@@ -160,14 +160,16 @@ class Witness(Spread):
             return np.where(is_open | (sizes == 0) | is_turning, 0.0, powers * draws)
 
         direction = by_part(strides, array)
-        terms = np.where(is_open, 0.0, self.clean[label].conj() * direction)
+        slopes = np.where(is_open, 0.0, self.clean[label].conj())
+        scale = 1 / np.abs(slopes).max(initial=1)  # Or sums near the top of the range would overflow.
+        terms, weights = scale * slopes * direction, scale * objective.weights
         for step in _STEPS:
             ahead, behind = (
                 objective.at(objective.point | {label: stepped(array, s * step * direction)}) for s in (1, -1)
             )
-            changes = objective.weights * (ahead - behind) / (2 * step)
+            changes = weights * (ahead - behind) / (2 * step)
             size = np.linalg.norm(terms) + np.linalg.norm(changes)
-            rounding = SAFETY * np.linalg.norm(objective.weights * objective.plain_noise) / step
+            rounding = SAFETY * np.linalg.norm(weights * objective.plain_noise) / step
             if abs((changes.sum() - terms.sum()).real) <= _AGREEMENT * size + rounding:
                 return True
         return False
