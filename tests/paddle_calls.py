@@ -246,8 +246,6 @@ CALLS = [
     *call("layer_norm", "X Scale Bias", X=f(3, 2, 2), begin_norm_axis=1, **AFFINE),
     *call("rms_norm", "x scale", x=f(3, 4), scale=p(4), normalized_shape=[4]),
     *call("fused_rms_norm_ext", "x", x=f(3, 4), scale=p(4), epsilon=1e-5),
-    *call("fused_rms_norm_quant", "", x=f(3, 4), residual=f(3, 4), norm_weight=p(4), epsilon=1e-5,
-          begin_norm_axis=1, quant_scale=-1.0, quant_round_type=0, quant_max_bound=0.0, quant_min_bound=0.0),
     *call("fused_rotary_position_embedding", "q", q=f(2, 5, 3, 4), k=f(2, 5, 1, 4), sin=p(5, 2).repeat(2, 1),
           cos=p(5, 2).repeat(2, 1)),
     *call("clip_by_norm", "", X=f(3, 4), max_norm=0.7),

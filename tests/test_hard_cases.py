@@ -17,6 +17,8 @@ from optest._engine.settings import Settings
         ("numpy", 0, "grad", "exp2/any_shape/complex128/lead=2x,n=8193,values=wide"),
         # The errors of a sum of equal terms drift.
         ("numba", 0, "output", "qr/stacks/float64/lead=2x,m=129,n=2,values=constant"),
+        # Past the border the slope is exactly 0.
+        ("numba", 0, "grad", "grid_sample/past_every_integer/float64/padding_mode=border"),
         # A mean taken about the first element loses digits.
         ("numba", 0, "output", "batch_norm/batch_statistics/float64/b=8193,c=2,h=1,w=2"),
     ],

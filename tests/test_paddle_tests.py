@@ -102,6 +102,22 @@ def test_axis_lines_the_operands_up():
     )
 
 
+def test_only_no_grad_set_freezes_an_input():
+    asked = set()
+
+    def gradient(dout, x, y, *, needs):
+        asked.add(tuple(needs))
+        return {"x": dout * y, "y": 0 * y}
+
+    test = product(backend_of("multiply", lambda x, y: x * y, gradient))
+    test.check_grad(["X"], "Out")
+    assert asked == {("x", "y")}
+    test.check_grad(["X"], "Out", no_grad_set={"Y"})
+    assert asked == {("x", "y"), ("x",)}
+    with pytest.raises(AssertionError, match="the gradient of y"):
+        test.check_grad(["Y"], "Out")
+
+
 def test_rope_pairs_neighbours_in_the_neox_style():
     q, angles = f(2, 5, 3, 4), f(5, 1, 2)
     turned = q.view("complex64") * np.exp(1j * angles)

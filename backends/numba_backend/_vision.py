@@ -87,6 +87,8 @@ def _fill_taps(
             pixels[point, tap] = int(pixel) if 0 <= pixel <= last else beyond
             weight, slope = _weight_and_slope(taps, tap, at - low)
             weights[point, tap], slopes[point, tap] = weight, slope * half
+        if taps == 2 and pixels[point, 0] == pixels[point, 1]:  # Past the border they would not quite cancel.
+            slopes[point, 0] = slopes[point, 1] = 0
 
 
 @compiled

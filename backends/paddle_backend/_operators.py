@@ -36,18 +36,19 @@ class Operators:
         outputs: Mapping[str, int | None],
         wanted: Sequence[str],
         dout: Mapping[str, np.ndarray] | None,
+        tracked: Sequence[str],
     ) -> list[np.ndarray]:
-        """The wanted outputs or, given `dout`, the gradients of the wanted inputs.
+        """The wanted outputs or, given `dout`, the gradients of the wanted ones of the `tracked` inputs.
 
         `outputs` has the length of each that is a list. An item of a list is named as in `X[0]`.
         """
         # Only the older form of program can name an operator.
         with framework._dygraph_guard(None), paddle.pir_utils.OldIrGuard():
-            program = _Program(framework._get_paddle_place(self._device), wanted if dout else ())
+            program = _Program(framework._get_paddle_place(self._device), tracked)
             try:
                 with paddle.base.program_guard(program.program, paddle.base.Program()):
                     program.append(op_type, inputs, attrs, outputs)
-                    fetches = program.gradients(dout) if dout else [program.made[label] for label in wanted]
+                    fetches = list(map((program.gradients(dout) if dout else program.made).get, wanted))
                     if any(one is None for one in fetches):
                         raise optest.Unsupported(f"Paddle's {op_type} has no such gradient")
                     return program.run(fetches)
@@ -59,8 +60,8 @@ class Operators:
 
 
 class _Program:
-    def __init__(self, place: Any, needs: Sequence[str]) -> None:
-        self.place, self.needs, self.program = place, needs, paddle.base.Program()
+    def __init__(self, place: Any, tracked: Sequence[str]) -> None:
+        self.place, self.tracked, self.program = place, tracked, paddle.base.Program()
         self.block = self.program.global_block()
         self.feeds: dict[str, Any] = {}
         self.made: dict[str, Any] = {}  # The outputs, by label.
@@ -85,10 +86,11 @@ class _Program:
         own = {_spelt(name, proto.attrs): _attr(value) for name, value in attrs.items() if value is not None}
         self.block.append_op(type=op_type, inputs=given, outputs=results, attrs=own)
 
-    def gradients(self, dout: Mapping[str, np.ndarray]) -> list[Any]:
+    def gradients(self, dout: Mapping[str, np.ndarray]) -> dict[str, Any]:
         ys = [self.made[label] for label in dout]
         dys = [self._fed(f"d{y.name}", dy, y.shape) for y, dy in zip(ys, dout.values(), strict=True)]
-        return list(paddle.base.backward.gradients(ys, list(map(self.block.var, self.needs)), dys))
+        found = paddle.base.backward.gradients(ys, list(map(self.block.var, self.tracked)), dys)
+        return dict(zip(self.tracked, found, strict=True))
 
     def run(self, fetches: list[Any]) -> list[np.ndarray]:
         executor = paddle.base.Executor(self.place)
@@ -108,7 +110,7 @@ class _Program:
         details = {
             "dtype": array.dtype,
             "lod_level": int(is_ragged),
-            "stop_gradient": label not in self.needs,
+            "stop_gradient": label not in self.tracked,
         }
         return self.block.create_var(name=label, shape=shape or array.shape, **details)
 

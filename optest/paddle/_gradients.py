@@ -25,7 +25,7 @@ __tracebackhide__ = True
 
 
 class Gradients:
-    def __init__(self, trial: Trial, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+    def __init__(self, trial: Trial, inputs: Sequence[str], outputs: Sequence[str], frozen: Any) -> None:
         """Checks those of the named inputs, through the named outputs."""
         self.trial, declared = trial, trial.declared
         self.results = declared.run(trial.on, dict.fromkeys(map(declared.spelling_of, outputs)))
@@ -38,8 +38,13 @@ class Gradients:
         if missed := [label for label, one in self.needs.items() if one not in on_the_way]:
             raise Unsupported(f"the catalogue has no gradient of {missed[0]} in {declared.op_type}")
         steps = [node for node in nodes if isinstance(node, Step)]
+        # Paddle differentiates by every input but those of no_grad_set, where tests also put stray names.
+        thawed = [name for name in declared.inputs if name not in (frozen or ()) and declared.is_paddles]
+        tracked = arrays_of({name: declared.inputs[name] for name in thawed}) | self.needs
+        self.tracked = {label: one for label, one in tracked.items() if is_float(one.dtype)}
+        _, behind = path_between(self.tracked.values(), self.through.values())
         for step in steps:
-            step.check_gradient(on_the_way)
+            step.check_gradient(on_the_way, behind)
         # Whether they depend on which of the right answers a kernel gives.
         self.is_free = any(step.spec.canonical or (step.spec.random and trial.has_operator) for step in steps)
         if trial.has_operator and not self.is_free:
@@ -67,7 +72,7 @@ class Gradients:
         if self.is_free:
             return list(got.values())
         if trial.has_operator:
-            got = trial.operate(self.results, dout, list(self.needs))
+            got = trial.operate(self.results, dout, list(self.needs), list(self.tracked))
         for label, tensor in due.items():
             dtype, subject = self.needs[label].dtype, f"the gradient of {label}"
             title = f"{trial.name}: {subject}" + (f" in {trial.operator}" if trial.has_operator else "")

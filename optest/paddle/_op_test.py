@@ -127,7 +127,7 @@ class OpTest(unittest.TestCase):
         **options: Any,
     ) -> list[np.ndarray]:
         """Checked as by `check_grad`, and then returned."""
-        names = _listed(input_to_check), _listed(output_names)
+        names = _listed(input_to_check), _listed(output_names), no_grad_set
         return self._try([place], lambda trial: Gradients(trial, *names).hold(user_defined_grad_outputs))[0]
 
     def _assert_is_close(
@@ -198,7 +198,7 @@ def _gradient_check(
     """The parameters stand in Paddle's order."""
 
     def check(trial: Trial) -> None:
-        gradients = Gradients(trial, _listed(inputs), _listed(outputs))
+        gradients = Gradients(trial, _listed(inputs), _listed(outputs), no_grad_set)
         if any(
             one is not None for one in (user_defined_grad_outputs, user_defined_grads, max_relative_error)
         ):

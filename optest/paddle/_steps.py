@@ -1,6 +1,7 @@
 """Calls of catalogue ops on a backend, each checked as it is made."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import isfinite
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from optest._api.assertion import as_backend, assert_not_wrong
 from optest._backend.api import Backend
 from optest._backend.direct import fresh_seed, target_of
-from optest._backend.messages import FORWARD
+from optest._backend.messages import FORWARD, Reply
 from optest._base.dtypes import as_wide, float_of, is_float, widen
 from optest._base.errors import Unsupported
 from optest._base.operands import (
@@ -23,12 +24,14 @@ from optest._base.operands import (
     packed,
     with_arrays,
 )
+from optest._base.result import Outcome
 from optest._cases.given import given_case
 from optest._checks import Check, grad, output
 from optest._engine.evaluation import evaluate
 from optest._oracle.objective import Objective
 from optest._oracle.oracle import Oracle
 from optest._spec.arguments import bind
+from optest._trace.arithmetic import Precision
 from optest.paddle._margins import of_gradient, of_output
 from optest.paddle._tensor import Known, Node, Tensor, given
 
@@ -109,18 +112,30 @@ class Step(Node):
         self.after = {name: self._result(name + output.AFTER, got) for name, got in after.items()}
         self.outputs = list(arrays_of(self.results).values())
 
-    def check_gradient(self, on_the_way: set[Tensor]) -> None:
-        """With cotangents of its own, which show more than those that would reach it."""
+    def check_gradient(self, on_the_way: set[Tensor], tracked: set[Tensor]) -> None:
+        """With cotangents of its own, which show more than those that would reach it.
+
+        The kernel is asked for the gradients of the `tracked` inputs, and judged on those on the way.
+        """
         oracle = self._oracle()
+        case, judged = oracle.case, self._among(self.tensors, on_the_way, oracle.case.differentiable)
         # Paddle's tests freeze inputs themselves, and some of its kernels kill the process for other subsets.
-        oracle.case.may_freeze = not self.on.is_paddles
-        oracle.case.needs = self._among(self.tensors, on_the_way, oracle.case.differentiable)
-        oracle.case.through = self._among(arrays_of(self.results), on_the_way, self.spec.grad_outputs)
-        if not (oracle.case.needs and oracle.case.through):
+        case.may_freeze, case.needs = (
+            not self.on.is_paddles,
+            self._among(self.tensors, tracked, case.differentiable),
+        )
+        case.through = self._among(arrays_of(self.results), on_the_way, self.spec.grad_outputs)
+        if not (judged and case.through):
             raise Unsupported(f"the spec of {self.op} gives it no such gradient")
+
+        def judge(own: Oracle, reply: Reply, precision: Precision) -> Outcome:
+            for one in (reply, *reply.further):
+                one.derivatives = {name: got for name, got in one.derivatives.items() if name in judged}
+            return grad.CHECK.judge(own, reply, precision)
+
         if self.on.is_judged:
             try:
-                self.on.judge(oracle, grad.CHECK)
+                self.on.judge(oracle, replace(grad.CHECK, judge=judge))
             except Unsupported:
                 if not self.on.may_use_host:
                     raise

@@ -30,6 +30,7 @@ class Trial:
         results: Mapping[str, Any],
         dout: Mapping[str, np.ndarray] | None = None,
         needs: Sequence[str] = (),
+        tracked: Sequence[str] = (),
     ) -> dict[str, np.ndarray]:
         """By label, the operator's counterparts of the results or, given `dout`, its gradients."""
         __tracebackhide__ = True
@@ -37,10 +38,9 @@ class Trial:
         outputs = declared.outputs | dict(results)
         sizes = {name: len(one) if isinstance(one, list) else None for name, one in outputs.items()}
         operators: Any = self._operators
+        call = declared.op_type, declared.host_inputs(), declared.reading.paddles_attrs, sizes
         try:
-            got = operators.run(
-                declared.op_type, declared.host_inputs(), declared.reading.paddles_attrs, sizes, wanted, dout
-            )
+            got = operators.run(*call, wanted, dout, tracked)
         except Unsupported:
             raise
         except Exception as error:

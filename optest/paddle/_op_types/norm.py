@@ -7,7 +7,7 @@ import numpy as np
 
 from optest.paddle._op_types.movement import channels_first
 from optest.paddle._steps import Steps
-from optest.paddle._table import Ints, Number, lacking_if, op_type
+from optest.paddle._table import Ints, Number, op_type
 from optest.paddle._tensor import Tensor
 
 _EPSILON = float(np.float32(1e-5))
@@ -124,25 +124,3 @@ def batch_norm(
 def clip_by_norm(on: Steps, x: Tensor, *, max_norm: float) -> Any:
     unit = on("normalize", x.reshape(-1), axis=0, eps=max_norm)
     return on("multiply", unit, on.attr(max_norm, x)).reshape(*x.shape)
-
-
-@op_type("fused_rms_norm_quant", gives="out residual_out inv_var")
-def fused_rms_norm(
-    on: Steps,
-    x: Tensor,
-    norm_weight: Tensor,
-    residual: Tensor | None = None,
-    *,
-    epsilon: float,
-    begin_norm_axis: int,
-    quant_scale: float = -1.0,
-    quant_round_type: int = 0,
-    quant_max_bound: float = 0.0,
-    quant_min_bound: float = 0.0,
-) -> Any:
-    lacking_if(quant_scale > 0, "rms_norm that quantises")
-    rows = [one.reshape(-1, math.prod(x.shape[begin_norm_axis:])) for one in (x, residual) if one]
-    step = on.step(
-        "fused_add_rms_norm" if residual else "rms_norm", *rows, *_like(on, x, norm_weight), eps=epsilon
-    )
-    return tuple(one.reshape(*x.shape) for one in step.outputs)
