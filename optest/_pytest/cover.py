@@ -1,6 +1,5 @@
 """`--optest-cover`: after the OpTest classes, every generated case of the ops that they touched."""
 
-from collections import deque
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -14,18 +13,16 @@ from optest._base.text import printable
 from optest._engine.run import Run
 from optest._pytest.collection import HOME, settings_of
 from optest._pytest.items import RUN, UnitCollector
-from optest._pytest.plugin import Touch
+from optest._pytest.touches import Touch, touches
 from optest._results.waivers import Waivers
 
 
 class Cover:
     """A test names its op and its place only as it runs, so these items are made after collection."""
 
-    def __init__(self, config: pytest.Config, noted: deque[Touch]) -> None:
-        """In `noted`, an OpTest that is running says what it touches."""
-        self.config, self.noted = config, noted
-        noted.clear()
-        self.settings = settings_of(config)
+    def __init__(self, config: pytest.Config) -> None:
+        self.config, self.settings = config, settings_of(config)
+        touches.clear()
         self.ops: set[str] = set()
         self.sources: dict[str, str | None] = {}  # By backend. None for one that a test holds as an object.
         self.objects: dict[str, Touch] = {}
@@ -36,9 +33,9 @@ class Cover:
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
         report = yield
         # This travels with the report, from any worker.
-        report.optest_touched = [(one.backend.name, one.source, one.ops) for one in self.noted]
-        self.objects |= {one.backend.name: one for one in self.noted}
-        self.noted.clear()
+        report.optest_touched = [(one.backend.name, one.source, one.ops) for one in touches]
+        self.objects |= {one.backend.name: one for one in touches}
+        touches.clear()
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

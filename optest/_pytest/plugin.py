@@ -1,25 +1,9 @@
 """The pytest plugin's entry point. pytest loads it in every project, so it imports nothing until asked."""
 
-from collections import deque
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
-
 import pytest
-
-
-class Touch(NamedTuple):
-    """The ops that an OpTest called on a backend."""
-
-    backend: Any
-    source: str | None  # What `--backend` would call it.
-    ops: list[str]
-    guard: Callable[[], AbstractContextManager[Any]]  # Around its kernels, in this process.
-
 
 chosen_backends: list[str] = []  # As --optest-backend gave them, for optest.OpTest.
 has_checked: dict[str, bool] = {}  # By backend, in the OpTest that is running.
-touches: deque[Touch] = deque(maxlen=1024)  # By that test too. Only --optest-cover takes them out.
 
 
 def note_result(backend: str, was_checked: bool) -> None:
@@ -58,7 +42,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.option.optest_cover:
         from optest._pytest.cover import Cover
 
-        config.pluginmanager.register(Cover(config, touches), "optest-cover")
+        config.pluginmanager.register(Cover(config), "optest-cover")
 
 
 def collect_specs(config: pytest.Config) -> None:

@@ -12,7 +12,8 @@ from optest._api.assertion import as_backend
 from optest._backend.api import Backend
 from optest._base.errors import Unsupported, UsageError
 from optest._base.operands import arrays_of
-from optest._pytest.plugin import Touch, chosen_backends, note_result, touches
+from optest._pytest.plugin import chosen_backends, note_result
+from optest._pytest.touches import Touch, touches
 from optest.paddle._comparison import gradient_tolerance, hold_to_tolerance, in_shape_of, output_tolerance
 from optest.paddle._gradients import Gradients
 from optest.paddle._outputs import check_outputs, outputs_of

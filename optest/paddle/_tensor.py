@@ -14,7 +14,7 @@ _serials = count()
 
 
 class Known(Enum):
-    """Each is an array of the tensor's shape. All but the first are infinite where several answers are right."""
+    """Arrays of the tensor's shape. All but the first are infinite where several answers are right."""
 
     EXACT = auto()
     BUDGET = auto()  # How far from that a kernel may be.

@@ -11,14 +11,8 @@ import optest
 from optest.backends.paddle_backend import PaddleBackend
 from optest.paddle import check_out_dtype, dygraph_guard, get_places, static_guard
 
-NOT_ON_THE_CPU = {
-    "flash_attn",
-    "flash_attn_unpadded",
-    "rms_norm",
-    "fused_rms_norm_ext",
-    "fused_rms_norm_quant",
-}
-NOT_ON_THE_CPU |= {"fused_rotary_position_embedding"}
+NOT_ON_THE_CPU = {"flash_attn", "flash_attn_unpadded", "fused_rotary_position_embedding"}
+NOT_ON_THE_CPU |= {"rms_norm", "fused_rms_norm_ext"}
 FILE = """
 import numpy as np
 import paddle

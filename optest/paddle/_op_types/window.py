@@ -47,17 +47,8 @@ def convolution(
     ones = (1,) * (x.ndim - 2)
     strides, dilations = strides or ones, ones if padding_algorithm == "SAME" else dilations or ones
     sides = _padding(padding_algorithm, paddings, x.shape[2:], filter.shape[2:], strides)
-    return back(
-        on(
-            f"conv{len(ones)}d",
-            x,
-            filter,
-            stride=strides,
-            dilation=dilations,
-            groups=groups,
-            **_as_attrs(*sides),
-        )
-    )
+    attrs = {"stride": strides, "dilation": dilations, "groups": groups, **_as_attrs(*sides)}
+    return back(on(f"conv{len(ones)}d", x, filter, **attrs))
 
 
 @op_type("conv2d_transpose", "depthwise_conv2d_transpose", gives="Output")
@@ -111,24 +102,14 @@ def pool(
     if adaptive and op == "avg_pool2d" and not global_pooling:
         return back(on("adaptive_avg_pool2d", x, output_size=ksize))
     if adaptive or global_pooling:
-        return back(
-            on(op, x, kernel_size=_even_windows(extents, (1,) * len(extents) if global_pooling else ksize))
-        )
+        counts = (1,) * len(extents) if global_pooling else ksize
+        return back(on(op, x, kernel_size=_even_windows(extents, counts)))
     strides = strides or (1,) * len(extents)
     before, after = _padding(padding_algorithm, paddings, extents, ksize, strides)
     _require_windows_inside(extents, ksize, strides, before, after, ceil_mode)
     counting = {"count_include_pad": not exclusive} if pooling_type == "avg" else {}
-    return back(
-        on(
-            op,
-            x,
-            kernel_size=ksize,
-            stride=strides,
-            ceil_mode=ceil_mode,
-            **_as_attrs(before, after),
-            **counting,
-        )
-    )
+    attrs = {"stride": strides, "ceil_mode": ceil_mode, **_as_attrs(before, after), **counting}
+    return back(on(op, x, kernel_size=ksize, **attrs))
 
 
 def _even_windows(extents: Ints, counts: Ints) -> list[int]:
