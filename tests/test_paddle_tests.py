@@ -247,6 +247,15 @@ def test_a_tighter_stated_tolerance_holds():
             check()
 
 
+def test_no_stated_tolerance_is_tighter_than_rounding_to_a_half_type():
+    x = X.astype("float16")
+    op_test("exp", {"X": x}, {}, {"Out": np.exp(X)}).check_output(atol=1e-7, rtol=1e-7)
+
+
+def test_clip_may_pass_a_gradient_where_both_bounds_meet():
+    op_test("clip", {"X": np.float32([0, 0.5, 1])}, {"min": 0.5, "max": 0.5}).check_grad(["X"], "Out")
+
+
 def test_tied_places_are_open_to_the_test_too():
     x = np.float32([[1, 5, 5]])
     op_test("arg_max", {"X": x}, {"axis": 1}, {"Out": np.array([2])}).check_output()

@@ -15,7 +15,7 @@ _GAPS = re.compile(
     r"There are no kernels which are registered in the \w+ operator"
     r"|Operator \(\w+\) does not have kernel for \{data_type\[[^\]]+\]"
     r"|The kernel (with key \(.*?\) of kernel )?`\w+` is not registered"
-    r"|float16 can only be used on [\w ]+ place"
+    r"|float16 can only be used on [\w /]+ place"
     r"|could not create a primitive descriptor"  # oneDNN's bfloat16, on a CPU without it.
 )
 _IN_PLACE = {"batch_norm": {"MeanOut": "Mean", "VarianceOut": "Variance"}}

@@ -66,12 +66,12 @@ def hold_to_tolerance(
     title: str, got: np.ndarray, own: np.ndarray | None, due: Tensor, dtype: np.dtype, tolerance: Tolerance
 ) -> None:
     """Against the test's own value, if any. In a half type the exact one will do: Paddle uses float32's."""
-    targets = [] if own is None else [own]
-    if own is None or dtype.name in _HALF_DEFAULTS:
-        targets.append(due.known(Known.EXACT))
-    first, *others = (_compare(got, one, tolerance(np.abs(as_wide(one)), dtype), dtype) for one in targets)
-    for other in others:
-        first.share = np.minimum(first.share, other.share)
+    wanted = due.known(Known.EXACT) if own is None else own
+    first = _compare(got, wanted, tolerance(np.abs(as_wide(wanted)), dtype), dtype)
+    if dtype.name in _HALF_DEFAULTS:  # Such a test often inherits a tolerance that not even rounding meets.
+        size = np.abs(exact := due.known(Known.EXACT))
+        allowed = np.maximum(tolerance(size, dtype), float_of(dtype).unit * size)
+        first.share = np.minimum(first.share, _compare(got, exact, allowed, dtype).share)
     if first.worst > 1:
         _raise_if_wrong(f"{title}, by the tolerance that the test states,", first, due, dtype)
 

@@ -2,7 +2,8 @@ op: clip
 extends: ../unary/_exact.yaml
 doc: >
   x, raised to min and lowered to max; either may be None. NaN stays NaN. The result is unspecified if min is
-  above max. At a bound, any slope in [0, 1] is right.
+  above max, and where x equals both, as no one slope is agreed there. At a bound, any slope in [0, 1] is
+  right.
 attrs:
   min: {type: [int, float], default: null}
   max: {type: [int, float], default: null}

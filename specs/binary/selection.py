@@ -7,4 +7,6 @@ def where(condition: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def clip(x: np.ndarray, *, min: float | None, max: float | None) -> np.ndarray:
     out = np.clip(x, min, max)
-    return np.ma.masked_array(out, True) if min is not None and max is not None and min > max else out
+    if min is None or max is None or min < max:
+        return out
+    return np.ma.masked_array(out, True if min > max else x == min)
