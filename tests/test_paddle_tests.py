@@ -214,6 +214,9 @@ def test_stated_values_may_have_been_computed_in_a_half_type():
     x = np.random.default_rng(0).random((3000, 4)).astype("float16")
     assert (np.abs(x.sum(0) / x.sum(0, float) - 1) > 0.005).any()
     op_test("reduce_sum", {"X": x}, {}, {"Out": x.sum(0)}).check_output(atol=1e-3)
+    with np.errstate(over="ignore"):
+        overflowed = (99 * x).sum(0) / 3000
+    op_test("reduce_mean", {"X": 99 * x}, {}, {"Out": overflowed}).check_output()
 
 
 def test_uint16_is_bfloat16_and_may_have_been_truncated_afterwards():

@@ -71,6 +71,7 @@ class Steps:
         """On NumPy and unchecked, for what no kernel of the catalogue is asked for, such as a side output."""
         return _host()(op, *inputs, **attrs)
 
+    @np.errstate(over="ignore")
     def attr(self, value: float, like: Tensor) -> Tensor:
         """A number as an operand. Paddle's own kernel may have it in float32 instead."""
         if not is_float(like.dtype):

@@ -7,7 +7,7 @@ import numpy as np
 
 from optest.paddle._op_types.movement import channels_first
 from optest.paddle._steps import Steps
-from optest.paddle._table import Ints, Number, op_type
+from optest.paddle._table import Ints, Number, lacking_if, op_type
 from optest.paddle._tensor import Tensor
 
 _EPSILON = float(np.float32(1e-5))
@@ -122,5 +122,7 @@ def batch_norm(
 
 @op_type("clip_by_norm")
 def clip_by_norm(on: Steps, x: Tensor, *, max_norm: float) -> Any:
+    factor = on.attr(max_norm, x)
+    lacking_if(np.isinf(factor.values), f"max_norm past the range of {x.dtype}")
     unit = on("normalize", x.reshape(-1), axis=0, eps=max_norm)
-    return on("multiply", unit, on.attr(max_norm, x)).reshape(*x.shape)
+    return on("multiply", unit, factor).reshape(*x.shape)
