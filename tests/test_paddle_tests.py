@@ -7,7 +7,7 @@ import unittest
 import numpy as np
 import pytest
 from paddle_calls import CALLS, declared, f, named, p
-from planting import backend_of
+from planting import backend_of, write_spec
 
 import optest
 from optest.paddle import OpTest, convert_float_to_uint16, convert_uint16_to_float, skip_check_grad_ci
@@ -190,6 +190,18 @@ def test_a_wrong_stated_value_fails_whatever_the_tolerance():
         product().check_grad(["X"], "Out", user_defined_grads=[np.zeros_like(X)])
     with pytest.raises(AssertionError, match=r"whether there is Out\[1\]"):
         op_test("split", {"X": X}, {"num": 2}, {"Out": named("out", X[:3])}).check_output()
+
+
+def test_stated_gradients_are_checked_where_a_reference_cannot_be_followed(tmp_path):
+    spec = "op: wave\ninputs: {x: {grad: true}}\nreference: ref.py:wave\ncases: [{name: a, inputs: {x: [3]}}]"
+    specs = write_spec(
+        tmp_path, spec, "import math\ndef wave(x):\n    return np.vectorize(math.sin)(x.tolist())"
+    )
+    backend = backend_of("wave", lambda x: np.sin(x), lambda dout, x: {"x": dout * np.cos(x)}, specs=specs)
+    test = op_test("wave", {"X": Y}, backend=backend)
+    test.check_grad(["X"], "Out", user_defined_grads=[np.cos(Y) / 6])
+    with pytest.raises(AssertionError, match="user_defined_grads"):
+        test.check_grad(["X"], "Out", user_defined_grads=[1.1 * np.cos(Y) / 6])
 
 
 def test_side_outputs_are_compared_but_for_those_that_hold_nothing():

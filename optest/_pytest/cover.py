@@ -57,10 +57,8 @@ class Cover:
         return finished
 
     def _run(self, stack: ExitStack) -> Run:
-        settings, waivers = (
-            replace(self.settings, ops=sorted(self.ops)),
-            Waivers(self.config.option.optest_waivers),
-        )
+        settings = replace(self.settings, ops=sorted(self.ops))
+        waivers = Waivers(self.config.option.optest_waivers)
         if all(sources := list(self.sources.values())):
             return Run(replace(settings, backends=[*filter(None, sources)]), waivers)
         backends = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -11,7 +12,7 @@ from optest._api.assertion import as_backend, assert_not_wrong
 from optest._backend.api import Backend
 from optest._backend.direct import fresh_seed, target_of
 from optest._backend.messages import FORWARD, Reply
-from optest._base.dtypes import as_wide, float_of, is_float, widen
+from optest._base.dtypes import as_wide, float_of, is_float
 from optest._base.errors import Unsupported
 from optest._base.operands import (
     Ragged,
@@ -77,9 +78,8 @@ class Steps:
         if not is_float(like.dtype):
             return given(np.asarray(value).astype(like.dtype))
         stored = given(np.asarray(value, float).astype(like.dtype))
-        margin = np.asarray(
-            max(float_of(like.dtype).unit, _ATTR_UNIT) * abs(value) if isfinite(value) else 0.0
-        )
+        unit = max(float_of(like.dtype).unit, _ATTR_UNIT)
+        margin = np.asarray(unit * abs(value) if isfinite(value) else 0.0)
         return Tensor(stored.values, lambda kind: stored.known(kind) if kind is Known.EXACT else margin)
 
     def judge(self, oracle: Oracle, check: Check) -> None:
@@ -121,10 +121,8 @@ class Step(Node):
         oracle = self._oracle()
         case, judged = oracle.case, self._among(self.tensors, on_the_way, oracle.case.differentiable)
         # Paddle's tests freeze inputs themselves, and some of its kernels kill the process for other subsets.
-        case.may_freeze, case.needs = (
-            not self.on.is_paddles,
-            self._among(self.tensors, tracked, case.differentiable),
-        )
+        case.may_freeze = not self.on.is_paddles
+        case.needs = self._among(self.tensors, tracked, case.differentiable)
         case.through = self._among(arrays_of(self.results), on_the_way, self.spec.grad_outputs)
         if not (judged and case.through):
             raise Unsupported(f"the spec of {self.op} gives it no such gradient")
@@ -143,19 +141,26 @@ class Step(Node):
                 self.on = _host()
 
     def pull(self, cotangents: Mapping[Tensor, Tensor], wanted: set[Tensor]) -> list[tuple[Tensor, Tensor]]:
-        def cotangent(result: Tensor) -> Any:
-            values = cotangents[result].values if result in cotangents else np.zeros(result.shape)
-            array = np.asarray(values).astype(result.dtype)
+        results = {name: self.results[name] for name in self.spec.grad_outputs}
+        sent = {
+            label: cotangents.get(one) or given(np.zeros(one.shape))
+            for label, one in arrays_of(results).items()
+        }
+
+        def cotangent(result: Tensor, own: Tensor) -> Any:
+            array = own.values.astype(result.dtype)
             return array if result.lengths is None else Ragged(array, result.lengths)
 
-        dout = {name: map_arrays(cotangent, self.results[name]) for name in self.spec.grad_outputs}
+        dout = with_arrays(results, map(cotangent, arrays_of(results).values(), sent.values()))
         got = self.on.backend.call_grad(self.op, packed(dout.values()), **self._arguments())
         objective = Objective(self.oracle, dout)
         precision = self.target.precision(self.spec.op, grad.CHECK.role)
 
         def gradient(label: str, array: Any) -> Tensor:
             values = densified(array) if isinstance(array, RowSparse) else as_wide(array)
-            return Tensor(values, _or_open(values, of_gradient, objective, self.returned, label, precision))
+            return Tensor(
+                values, partial(of_gradient, objective, sent, self.returned, label, values, precision)
+            )
 
         own = {label: array for label, array in arrays_of(got).items() if self.tensors[label] in wanted}
         return [(self.tensors[label], gradient(label, array)) for label, array in own.items()]
@@ -175,21 +180,16 @@ class Step(Node):
                 return reply.outputs, reply.inputs_after
         arguments = self._arguments()
         returned = self.on.backend.call(self.op, **arguments)
-        outputs = dict(
-            zip(self.spec.outputs, returned if isinstance(returned, tuple) else [returned], strict=True)
-        )
+        values = returned if isinstance(returned, tuple) else [returned]
+        outputs = dict(zip(self.spec.outputs, values, strict=True))
         return outputs, {name: arguments[name] for name in self.oracle.case.mutated}
 
     def _result(self, name: str, operand: Any) -> Any:
         precision = self.target.precision(self.spec.op, FORWARD)
         lengths = operand.lengths if isinstance(operand, Ragged) else None
+        known = partial(of_output, self.oracle, self.tensors)
         tensors = [
-            Tensor(
-                values,
-                _or_open(values, of_output, self.oracle, self.tensors, label, precision),
-                self,
-                lengths,
-            )
+            Tensor(values, partial(known, label, values, precision), self, lengths)
             for label, values in arrays_of({name: operand}).items()
         ]
         return with_arrays({name: operand}, tensors)[name] if lengths is None else tensors[0]
@@ -208,16 +208,3 @@ def _for_kernel(operand: Any, is_ragged: bool) -> Any:
     if is_ragged and operand is not None and operand.lengths is not None:
         return Ragged(operand.values, operand.lengths)
     return map_arrays(lambda tensor: tensor.values, operand)
-
-
-def _or_open(values: np.ndarray, function: Any, *arguments: Any) -> Any:
-    """Where nothing is known, any value is as good as this one."""
-
-    @np.errstate(all="ignore")
-    def known(kind: Known) -> np.ndarray:
-        found = function(*arguments, kind)
-        if found is None:
-            return widen(values) if kind is Known.EXACT else np.full(values.shape, np.inf)
-        return np.asarray(found)
-
-    return known
