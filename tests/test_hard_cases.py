@@ -17,6 +17,9 @@ from optest._engine.settings import Settings
         ("numpy", 0, "grad", "exp2/any_shape/complex128/lead=2x,n=8193,values=wide"),
         # The errors of a sum of equal terms drift.
         ("numba", 0, "output", "qr/stacks/float64/lead=2x,m=129,n=2,values=constant"),
+        ("numba", 2, "output", "qr/stacks/complex128/lead=2x,m=129,n=2,values=constant"),
+        # The squares of one row cancel, so that every step spans a pole.
+        ("numpy", 2, "grad", "rms_norm/rows/complex128/lead=8193x,n=2,values=large"),
         # Past the border the slope is exactly 0.
         ("numba", 0, "grad", "grid_sample/past_every_integer/float64/padding_mode=border"),
         # A mean taken about the first element loses digits.

@@ -20,6 +20,7 @@ Arrays = tuple[Array, ...]
 
 _ROUNDOFF = 2.0**-53
 _NEGLIGIBLE = 2.0**-200  # In a matrix of size 1. Its square is still a normal number.
+_BLOCK = 16
 _MOST_SWEEPS = 60  # About ten are needed, unless there is a NaN.
 
 
@@ -68,9 +69,13 @@ def cholesky_grad(dout: Array, x: Array, *, upper: bool, outputs: Array) -> Grad
 
 @helper
 def _inner(first: Array, second: Array) -> complex:
+    """In blocks, since the errors of one long sum of equal terms all go one way."""
     total = first.dtype.type(0)
-    for i in range(first.size):
-        total += np.conj(first[i]) * second[i]
+    for start in range(0, first.size, _BLOCK):
+        part = first.dtype.type(0)
+        for i in range(start, min(start + _BLOCK, first.size)):
+            part += np.conj(first[i]) * second[i]
+        total += part
     return total
 
 

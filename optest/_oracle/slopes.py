@@ -89,13 +89,13 @@ def _measure(lines: Lines, steps: np.ndarray, reach: Any) -> Slopes:
         far_ahead, far_behind = lines.walk(lines.point, 2 * steps), lines.walk(lines.point, -2 * steps)
         # Outputs a step away may be far larger than at the centre, and their rounding with them.
         noise = noise + objective.roundoff * (np.abs(ahead - centre) + np.abs(behind - centre))
-        error = lines.norm(weights * noise * (moved | reach))
+        error = lines.norm(rounding := weights * noise * (moved | reach))
         truncation = row_sums(np.abs(weights * (slope - (far_ahead - far_behind) / 4)))
         bend = 2 * (ahead + behind - 2 * centre) - (far_ahead + far_behind - 2 * centre) / 2
         kink = row_sums(np.abs(weights * bend))
         # What looks like a kink along a complex input is a step that has gone past a branch point.
         of_kink = 0 if np.iscomplexobj(lines.point[lines.label]) else kink / 64
-        tolerable = 0.05 * row_sums(np.abs(terms)) + of_kink + SAFETY * error * terms.shape[1] ** 0.5
+        tolerable = 0.05 * row_sums(np.abs(terms)) + of_kink + SAFETY * row_sums(np.abs(rounding))
         value = np.where((truncation <= tolerable) & np.isfinite(kink), value, np.nan)
         error = error + truncation
     else:
