@@ -13,7 +13,7 @@ from authoring import optest_command, write
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-DTYPE_ROW, CHECK_FILE = re.findall(r"```(?:text|py)\n(.*?)```", PAGE, re.DOTALL)
+DTYPE_ROW, CHECK_FILE, OP_TYPE = re.findall(r"```(?:text|py)\n(.*?)```", PAGE, re.DOTALL)
 RELU = """
     import collections, sys
     import numpy as np
@@ -84,3 +84,7 @@ def test_a_backends_process_imports_no_spec(tmp_path):
 def test_the_files_that_the_page_names_exist():
     names = re.findall(r"`(_\w+/\w+\.py)`", PAGE)
     assert names and [name for name in names if not (ROOT / "optest" / name).exists()] == []
+
+
+def test_the_op_type_on_the_page_is_the_tables():
+    assert OP_TYPE in (ROOT / "optest" / "paddle" / "_op_types" / "indexing.py").read_text(encoding="utf-8")

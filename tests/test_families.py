@@ -17,7 +17,7 @@ FAMILY_OF = {file.stem: file.parent.name for file in SPEC_FILES}
 FAMILIES = set(FAMILY_OF.values())
 
 ADAPTERS = ["torch", "jax", "paddle", "onnxruntime"]
-NO_FAMILY = {"__init__", "_arithmetic", "_backend", "_graph", "_launch", "_support"}
+NO_FAMILY = {"__init__", "_arithmetic", "_backend", "_graph", "_launch", "_operators", "_support"}
 
 RULE = r"rule"
 KERNEL = r"kernels\.op|_?define\w*"
