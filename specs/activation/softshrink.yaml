@@ -9,5 +9,7 @@ attrs:
 cases:
   # With no zeros, at which the two kinks meet and kernels give a slope of 0.
   - {name: no_gap, inputs: {x: [5, 13]}, attrs: {lambd: 0}, values: {only: [normal, wide]}}
+  # Nearly every result must be rounded, which shows whether a kernel truncates.
+  - {name: narrow_gap, inputs: {x: [64, 128]}, attrs: {lambd: 0.01}, values: {only: normal}}
 errors:
   - {name: negative_lambd, inputs: {x: [3]}, attrs: {lambd: -0.5}}

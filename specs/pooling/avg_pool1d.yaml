@@ -16,3 +16,4 @@ cases:
     inputs: {x: [1, 2, 11]}
     attrs: {stride: 3}
     sweep: {kernel_size: [2, 3], padding: [0, 1], ceil_mode: [false, true], count_include_pad: [true, false]}
+  - {name: overlapping, inputs: {x: [2, 8, 129]}, attrs: {kernel_size: 7, stride: 1}, values: {only: normal}}

@@ -28,6 +28,7 @@ cases:
     inputs: {x: [3, 2], repeats: {value: [300, 1, 4100]}}
     attrs: {axis: 0}
     values: {only: same_sign}
+  - {name: many_sums, inputs: {x: [32, 64], repeats: {value: 8}}, attrs: {axis: 0}, values: {only: normal}}
   - {name: scalar, inputs: {x: [], repeats: {value: 3}}}
 errors:
   - {name: negative_count, inputs: {x: [3], repeats: {value: [2, -1, 2]}}}
