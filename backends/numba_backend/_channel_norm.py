@@ -92,8 +92,7 @@ def _moments(x: Array, means: Array, variances: Array) -> None:
     count = x.shape[0] * x.shape[2]
     for each in range(x.shape[1]):
         means[each], squares = x[0, each, 0] if count else 0.0, 0.0
-        # About one element the terms share a sign, and so their errors add up. About the mean they do not.
-        for _ in range(2):
+        for _ in range(2 if x.itemsize == 8 else 1):  # As in mean_of, float64 is summed again about its mean.
             total = 0.0
             for sample in range(x.shape[0]):
                 total += sum_about(x[sample, each], means[each])

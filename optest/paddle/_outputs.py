@@ -41,10 +41,8 @@ def check_outputs(trial: Trial, unchecked: Collection[str], tolerance: Tolerance
     skipped = set(map(declared.spelling_of, unchecked))
     stated = [name for name in declared.outputs if name not in skipped]
     results = declared.run(trial.on, stated if declared.outputs else declared.reading.output_names[:1])
-    due, theirs = (
-        arrays_of(results),
-        arrays_of({name: declared.outputs[name] for name in stated if name in results}),
-    )
+    due = arrays_of(results)
+    theirs = arrays_of({name: declared.outputs[name] for name in stated if name in results})
     if theirs and (stray := due.keys() ^ theirs.keys()):
         raise AssertionError(f"self.outputs and the op differ in whether there is {min(stray)}")
     got = _from_operator(trial, results) if trial.has_operator else _values_of(due)
