@@ -17,7 +17,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-FUSED_OPS = ["glu", "swiglu", "softmax", "layer_norm", "rms_norm", "embedding"]
+FUSED_OPS = [
+    "glu",
+    "swiglu",
+    "geglu",
+    "softmax",
+    "layer_norm",
+    "rms_norm",
+    "fused_add_rms_norm",
+    "rope",
+    "embedding",
+]
 MOST_WORKERS = 8  # Each holds a CUDA context for each backend.
 
 

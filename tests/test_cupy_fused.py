@@ -5,23 +5,32 @@ import shutil
 import numpy as np
 import pytest
 from cuda_emulator.fused import Emulated, backend, signatures
+from gpu import FUSED_OPS as OPS
 from planting import assert_passes
 
 import optest
+from optest._spec.catalogue import Catalogue
 from optest.backends._precision import FLOATS
 from optest.backends.cupy_fused_backend._launch import PACK_BYTES, compiler_options, source
 
 cupy = pytest.importorskip("cupy")
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="the emulator needs g++")
 
-OPS = ["embedding", "glu", "layer_norm", "rms_norm", "softmax", "swiglu"]
 DTYPES = tuple(dtype.name for dtype in FLOATS)
+# The matrices and the vectors that each op of a whole row takes.
+ROW_OPS = {"fused_add_rms_norm": (2, 1), "layer_norm": (1, 2), "rms_norm": (1, 1), "softmax": (1, 0)}
 
 
-def test_each_op_has_both_kernels():
+def test_make_gpu_lists_every_op_and_each_has_both_kernels():
     fused = optest.load_backend("cupy-fused")
     assert set(fused._registered) == {(op, role) for op in OPS for role in ("forward", "gradient")}
-    assert set(signatures(source())) == {op + suffix for op in OPS for suffix in ("", "_grad")}
+    kernels = {op + suffix for op in OPS for suffix in ("", "_grad")} - {"rope_grad"}  # One does both.
+    assert set(signatures(source())) == kernels
+
+
+def test_each_op_has_a_case_to_time():
+    """One without would stop `make gpu` from timing any."""
+    assert [op for op in OPS if not Catalogue()[op].bench] == []
 
 
 @pytest.mark.parametrize("is_packed", [False, True])
@@ -53,10 +62,27 @@ def test_the_kernels_pass_on_the_emulator(op):
 # One warp, several warps, and more than their registers hold; each with aligned rows and without.
 @needs_compiler
 @pytest.mark.parametrize("width", [8, 127, 1024, 1031, 8200, 8201])
-@pytest.mark.parametrize("op", OPS[2:5])
+@pytest.mark.parametrize("op", ROW_OPS)
 def test_every_size_of_team(op, width):
-    x, vector = np.split(np.random.default_rng(width).normal(size=(8, width)).astype(np.float32), [7])
-    optest.check(backend, op, x, *[vector[0]] * {"layer_norm": 2, "rms_norm": 1, "softmax": 0}[op])
+    draw, (matrices, vectors) = np.random.default_rng(width).standard_normal, ROW_OPS[op]
+    optest.check(backend, op, *draw((matrices, 7, width), np.float32), *draw((vectors, width), np.float32))
+
+
+# Half a row in single elements and in packs, and each too long for one turn of the emulator's grid.
+@needs_compiler
+@pytest.mark.parametrize("interleaved", [False, True])
+@pytest.mark.parametrize("half", [6, 8, 641, 2564])
+def test_rope_pairs_the_right_elements(half, interleaved):
+    draw = np.random.default_rng(half).standard_normal
+    x, tables = draw((2, 2, 3, 2 * half), np.float32), draw((2, 5, half), np.float32)
+    optest.check(backend, "rope", x, *tables, np.array([[4, 0, 4], [1, 3, 2]]), interleaved=interleaved)
+
+
+@needs_compiler
+@pytest.mark.parametrize("approximate", ["none", "tanh"])
+def test_geglu_has_a_gradient_where_the_square_of_x_overflows(approximate):
+    x = np.array([-1e30, 1e30], np.float32)
+    optest.check(backend, "geglu", x, np.ones_like(x), approximate=approximate)
 
 
 PLANTED = {

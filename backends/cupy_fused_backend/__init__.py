@@ -1,4 +1,4 @@
-"""Six ops as fused CUDA kernels, which CuPy compiles and launches.
+"""Nine ops as fused CUDA kernels, which CuPy compiles and launches.
 
 A family is `FAMILY.cu`, and `_FAMILY.py` to launch it. Arrays arrive C-contiguous and in their own dtype.
 """

@@ -1,9 +1,7 @@
-import numpy as np
-
 from optest.backends._array_kernels import embedding as unfused
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
-from optest.backends.cupy_fused_backend._launch import Gpu
+from optest.backends.cupy_fused_backend._launch import Gpu, indices
 
 kernels = Family()
 
@@ -16,7 +14,7 @@ def embedding(
         unfused.embedding_renorm(gpu.xp, x, weight, max_norm=max_norm, norm_type=norm_type)
     table, width = gpu.contiguous(weight), weight.shape[1]
     out = gpu.empty((*x.shape, width), table.dtype)
-    gpu.run("embedding", gpu.by_rows(x.size, width, table), _ids(x), table, out, int(padding_idx))
+    gpu.run("embedding", gpu.by_rows(x.size, width, table), indices(x), table, out, int(padding_idx))
     return out
 
 
@@ -35,13 +33,9 @@ def embedding_grad(
         return unfused.embedding_grad(
             gpu.xp, dout, x, weight, padding_idx=padding_idx, sparse=True, scale_grad_by_freq=False
         )
-    ids, dout, dweight = _ids(x), gpu.contiguous(dout), gpu.empty(weight.shape, weight.dtype)
+    ids, dout, dweight = indices(x), gpu.contiguous(dout), gpu.empty(weight.shape, weight.dtype)
     uses = ids.argsort()
     bounds = gpu.xp.searchsorted(ids[uses], gpu.xp.arange(len(weight) + 1))
     attrs = int(padding_idx), int(scale_grad_by_freq)
     gpu.run("embedding_grad", gpu.by_rows(*dweight.shape, dout), dout, uses, bounds, dweight, *attrs)
     return {"weight": dweight}
-
-
-def _ids(x: Array) -> Array:
-    return x.astype(np.int64, order="C", copy=False).ravel()

@@ -21,13 +21,31 @@ def glu_grad(gpu: Gpu, dout: Array, x: Array, *, axis: int, shape: Shape) -> Gra
 
 @kernels.op("swiglu")
 def swiglu(gpu: Gpu, x: Array, y: Array) -> Array:
-    out = gpu.empty(x.shape, x.dtype)
-    gpu.run("swiglu", gpu.by_cells(1, x.size, x, y), x, y, out)
-    return out
+    return _gated(gpu, "swiglu", x, y)
 
 
 @kernels.grad("swiglu")
 def swiglu_grad(gpu: Gpu, dout: Array, x: Array, y: Array) -> Gradients:
+    return _gated_grad(gpu, "swiglu_grad", dout, x, y)
+
+
+@kernels.op("geglu")
+def geglu(gpu: Gpu, x: Array, y: Array, *, approximate: str) -> Array:
+    return _gated(gpu, "geglu", x, y, int(approximate == "tanh"))
+
+
+@kernels.grad("geglu")
+def geglu_grad(gpu: Gpu, dout: Array, x: Array, y: Array, *, approximate: str) -> Gradients:
+    return _gated_grad(gpu, "geglu_grad", dout, x, y, int(approximate == "tanh"))
+
+
+def _gated(gpu: Gpu, name: str, x: Array, y: Array, *attrs: int) -> Array:
+    out = gpu.empty(x.shape, x.dtype)
+    gpu.run(name, gpu.by_cells(1, x.size, x, y), x, y, out, *attrs)
+    return out
+
+
+def _gated_grad(gpu: Gpu, name: str, dout: Array, x: Array, y: Array, *attrs: int) -> Gradients:
     dx, dy = gpu.empty(x.shape, x.dtype), gpu.empty(x.shape, x.dtype)
-    gpu.run("swiglu_grad", gpu.by_cells(1, x.size, dout, x, y), dout, x, y, dx, dy)
+    gpu.run(name, gpu.by_cells(1, x.size, dout, x, y), dout, x, y, dx, dy, *attrs)
     return {"x": dx, "y": dy}

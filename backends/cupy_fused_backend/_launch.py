@@ -99,6 +99,11 @@ def matrix(shape: Shape, axis: int = -1) -> tuple[int, int]:
     return math.prod(shape[:axis]), math.prod(shape[axis:])
 
 
+def indices(array: Array) -> Array:
+    """As a kernel's `Index*`."""
+    return array.astype(np.int64, order="C", copy=False).ravel()
+
+
 def _parts(count: int, size: int) -> int:
     return -(-count // size)
 

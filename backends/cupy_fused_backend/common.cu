@@ -86,7 +86,16 @@ INLINE void each_pack(Index packs, Visit visit) {
     for (Index i = threadIdx.x + KEPT * blockDim.x; i < packs; i += blockDim.x) visit(KEPT, i);
 }
 
-// A row for kernels that make several passes. It is read from memory once, if it fits in the team's registers.
+// Calls visit(row, i) for this thread's packs of a matrix, whose rows may be few or short.
+template <class Visit>
+INLINE void each_cell(Index rows, Index packs, Visit visit) {
+    Index start = Index(blockIdx.y) * blockDim.x + threadIdx.x, step = Index(gridDim.y) * blockDim.x;
+    for (Index row = first_row(); row < rows; row += teams()) {
+        for (Index i = start; i < packs; i += step) visit(row, i);
+    }
+}
+
+// A row for kernels that make several passes. It is read once, if it fits in the team's registers.
 struct Row {
     const Pack* memory;
     Pack kept[KEPT];

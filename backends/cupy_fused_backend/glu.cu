@@ -1,4 +1,4 @@
-// glu and swiglu: one pass over memory, forward or backward.
+// glu, swiglu and geglu: one pass over memory, forward or backward.
 
 struct Sigmoid {
     Real value, slope;
@@ -11,14 +11,29 @@ struct Sigmoid {
     }
 };
 
-// Calls visit(row, i) for this thread's packs of a matrix, whose rows may be few or short.
-template <class Visit>
-INLINE void each_cell(Index rows, Index packs, Visit visit) {
-    Index start = Index(blockIdx.y) * blockDim.x + threadIdx.x, step = Index(gridDim.y) * blockDim.x;
-    for (Index row = first_row(); row < rows; row += teams()) {
-        for (Index i = start; i < packs; i += step) visit(row, i);
+// The standard normal distribution function. Unlike 1 + erf, erfc does not cancel below zero.
+struct Normal {
+    Real value, slope;
+
+    INLINE explicit Normal(Real x) {
+        constexpr Real ROOT_HALF = 0.7071067811865476, PEAK = 0.3989422804014327;
+        value = erfc(-x * ROOT_HALF) / 2;
+        slope = exp(-x * x / 2) * PEAK;
     }
-}
+};
+
+// Its approximation (1 + tanh(z)) / 2, as sigmoid(2z).
+struct TanhNormal {
+    Real value, slope;
+
+    INLINE explicit TanhNormal(Real x) {
+        constexpr Real STEEPNESS = 1.5957691216057308, CUBIC = 0.044715;  // The first is 2 sqrt(2 / pi).
+        Sigmoid sigmoid(STEEPNESS * x * (1 + CUBIC * x * x));
+        value = sigmoid.value;
+        // In this order a saturated gate gives 0, even where x * x overflows.
+        slope = STEEPNESS * (sigmoid.slope + sigmoid.slope * x * x * (3 * CUBIC));
+    }
+};
 
 // A row of x is `packs` of values and then as many of gates.
 KERNEL glu(const Pack* __restrict__ x, Pack* __restrict__ out, Index rows, Index packs) {
@@ -47,31 +62,60 @@ KERNEL glu_grad(
     });
 }
 
-KERNEL swiglu(
-    const Pack* __restrict__ x, const Pack* __restrict__ y, Pack* __restrict__ out, Index rows, Index packs
-) {
+// x * Curve(x) * y.
+template <class Curve>
+INLINE void gated(const Pack* x, const Pack* y, Pack* out, Index rows, Index packs) {
     each_cell(rows, packs, [&](Index row, Index i) {
         Index at = row * packs + i;
         Values gate = widened(x[at]), value = widened(y[at]);
-        EACH_ELEMENT(e) value.at[e] *= gate.at[e] * Sigmoid(gate.at[e]).value;
+        EACH_ELEMENT(e) value.at[e] *= gate.at[e] * Curve(gate.at[e]).value;
         out[at] = rounded(value);
     });
 }
 
-KERNEL swiglu_grad(
-    const Pack* __restrict__ dout, const Pack* __restrict__ x, const Pack* __restrict__ y,
-    Pack* __restrict__ dx, Pack* __restrict__ dy, Index rows, Index packs
+template <class Curve>
+INLINE void gated_grad(
+    const Pack* dout, const Pack* x, const Pack* y, Pack* dx, Pack* dy, Index rows, Index packs
 ) {
     each_cell(rows, packs, [&](Index row, Index i) {
         Index at = row * packs + i;
         Values g = widened(dout[at]), gate = widened(x[at]), value = widened(y[at]);
         Values dgate, dvalue;
         EACH_ELEMENT(e) {
-            Sigmoid sigmoid(gate.at[e]);
-            dgate.at[e] = (sigmoid.value + gate.at[e] * sigmoid.slope) * value.at[e] * g.at[e];
-            dvalue.at[e] = gate.at[e] * sigmoid.value * g.at[e];
+            Curve curve(gate.at[e]);
+            dgate.at[e] = (curve.value + gate.at[e] * curve.slope) * value.at[e] * g.at[e];
+            dvalue.at[e] = gate.at[e] * curve.value * g.at[e];
         }
         dx[at] = rounded(dgate);
         dy[at] = rounded(dvalue);
     });
+}
+
+KERNEL swiglu(
+    const Pack* __restrict__ x, const Pack* __restrict__ y, Pack* __restrict__ out, Index rows, Index packs
+) {
+    gated<Sigmoid>(x, y, out, rows, packs);
+}
+
+KERNEL swiglu_grad(
+    const Pack* __restrict__ dout, const Pack* __restrict__ x, const Pack* __restrict__ y,
+    Pack* __restrict__ dx, Pack* __restrict__ dy, Index rows, Index packs
+) {
+    gated_grad<Sigmoid>(dout, x, y, dx, dy, rows, packs);
+}
+
+KERNEL geglu(
+    const Pack* __restrict__ x, const Pack* __restrict__ y, Pack* __restrict__ out,
+    Index by_tanh, Index rows, Index packs
+) {
+    if (by_tanh) gated<TanhNormal>(x, y, out, rows, packs);
+    else gated<Normal>(x, y, out, rows, packs);
+}
+
+KERNEL geglu_grad(
+    const Pack* __restrict__ dout, const Pack* __restrict__ x, const Pack* __restrict__ y,
+    Pack* __restrict__ dx, Pack* __restrict__ dy, Index by_tanh, Index rows, Index packs
+) {
+    if (by_tanh) gated_grad<TanhNormal>(dout, x, y, dx, dy, rows, packs);
+    else gated_grad<Normal>(dout, x, y, dx, dy, rows, packs);
 }

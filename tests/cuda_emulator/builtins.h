@@ -24,7 +24,7 @@ Real __shfl_xor_sync(unsigned, Real value, int distance) {
     inline float name(float x) { return __builtin_##name##f(x); }                 \
     inline double name(double x) { return __builtin_##name(x); }
 namespace maths {
-FUNCTION(exp) FUNCTION(fabs) FUNCTION(sqrt)
+FUNCTION(erfc) FUNCTION(exp) FUNCTION(fabs) FUNCTION(sqrt)
 inline float fmax(float a, float b) { return __builtin_fmaxf(a, b); }
 inline double fmax(double a, double b) { return __builtin_fmax(a, b); }
 }

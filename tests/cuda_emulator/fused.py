@@ -27,8 +27,8 @@ sys.path.append(str(HERE.parent))
 from cupy_standin import DeviceArray, Refused, StandIn, load, unwrapped  # noqa: E402
 
 GUARD, POISON = 256, 0xFF  # Bytes on either side of an output. All ones is NaN.
-# A load of a pack that is not aligned faults on a GPU, and here too.
-FLAGS = ["-O1", "-shared", "-fPIC", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]
+# A load of a pack that is not aligned faults on a GPU, and here too. -Og compiles twice as fast as -O1.
+FLAGS = ["-Og", "-shared", "-fPIC", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]
 WORDS = {"Index": (int, ctypes.c_longlong), "double": (float, ctypes.c_double)}
 
 
