@@ -14,4 +14,4 @@ from optest.backends.jax_backend._backend import JaxBackend  # noqa: E402
 
 __all__ = ["JaxBackend", "backend"]
 
-backend = JaxBackend("jax", all_dtypes=True)
+backend = JaxBackend("jax", all_dtypes=True, compiles=True)

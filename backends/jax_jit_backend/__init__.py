@@ -4,4 +4,4 @@ from optest.backends.jax_jit_backend._backend import JitBackend as _JitBackend
 
 __all__ = ["backend"]
 
-backend = _JitBackend("jax-jit", all_dtypes=True)
+backend = _JitBackend("jax-jit", all_dtypes=True, compiles=True)

@@ -4,4 +4,4 @@ from optest.backends.torch_compile_backend._backend import CompiledTorchBackend 
 
 __all__ = ["backend"]
 
-backend = _CompiledTorchBackend("torch-compile", all_dtypes=True)
+backend = _CompiledTorchBackend("torch-compile", all_dtypes=True, compiles=True)

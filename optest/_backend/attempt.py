@@ -12,6 +12,7 @@ from optest._backend.buffers import Buffer, writable_layout
 from optest._backend.crossings import CONVERSION, require_intact
 from optest._backend.messages import FORWARD, TANGENT_OF, Call, Reply
 from optest._backend.options import DOUT, OUTPUTS
+from optest._base.accounts import HARNESS, KERNEL, Charging
 from optest._base.errors import Unsupported, describe_exception
 from optest._base.layouts import CONTIGUOUS
 from optest._base.operands import (
@@ -58,7 +59,8 @@ class Attempt:
             self.reply.inputs_after = snapshot(self.backend, {name: inputs[name] for name in call.mutated})
         if call.role.derive:
             self.reply.forwards.append(Reply(self.reply.outputs, self.reply.inputs_after))
-            derivatives = call.role.derive(self, inputs, outputs, state)
+            with Charging(HARNESS if self.derivative_kernel else KERNEL):  # Autodiff is all the backend's.
+                derivatives = call.role.derive(self, inputs, outputs, state)
             self._settle(self.destroyed)
             overwritten = list(self.overwritten_results(f"the {call.role.name} kernel"))
             self.reply.flaws += [] if OUTPUTS in call.destroyed.grad else overwritten
@@ -106,7 +108,9 @@ class Attempt:
         if seed is not None:
             attrs, extras = attrs | {"seed": seed} if "seed" in attrs else attrs, extras | {"seed": seed}
         attrs = kernel.parameters.respelt(len(arguments), attrs, self.call.signature.aliases)
-        return kernel.function(*arguments, **kernel.parameters.keywords(len(arguments), attrs, extras))
+        keywords = kernel.parameters.keywords(len(arguments), attrs, extras)
+        with Charging(KERNEL):
+            return kernel.function(*arguments, **keywords)
 
     def place(self, operands: Mapping[str, Any], kernel: Kernel) -> dict[str, Any]:
         def placed(name: str, operand: Any) -> Any:
@@ -152,7 +156,8 @@ class Attempt:
         return first_read
 
     def _settle(self, destroyed: Collection[str]) -> None:
-        self.backend.synchronize()
+        with Charging(KERNEL):
+            self.backend.synchronize()
         for label, buffer, writable in self._given if self.guarded and not self.call.raises else ():
             if buffer.refusal:
                 self.reply.relaxed.append(buffer.refusal)

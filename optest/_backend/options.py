@@ -33,6 +33,7 @@ class Options:
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     destroys: Destroyed = field(default_factory=Destroyed)
     batch_invariant: bool = False
+    compiles: bool = False
 
     @property
     def arithmetic(self) -> Precision:

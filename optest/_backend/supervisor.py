@@ -10,13 +10,14 @@ import tempfile
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 from optest._backend.channel import Channel
 from optest._backend.driver import DEVICE_ERROR
 from optest._backend.messages import Call, Coverage, Fetch, Reply
+from optest._base.accounts import KERNEL, WAITING, Charging, Seconds, charge
 from optest._base.errors import UsageError, is_harness
 from optest._base.result import CheckEnded, Outcome
 
@@ -29,6 +30,7 @@ _PATIENCE = 0.25  # Between looks at a silent child, whose own children may hold
 class _Order:
     call: Call
     answer: Reply | Outcome | None = None
+    seconds: Seconds = field(default_factory=dict)  # That the child spent on it.
 
 
 class Supervisor:
@@ -74,6 +76,7 @@ class Supervisor:
             except BaseException:
                 self.close(grace=0)
                 raise
+        charge(order.seconds)
         if isinstance(order.answer, Outcome):
             raise CheckEnded(order.answer)
         return order.answer
@@ -87,11 +90,11 @@ class Supervisor:
             child.channel.send([order.call for order in self._sent])
 
     def _receive(self, child: "_Child") -> None:
-        order = self._sent.popleft()
+        order, start = self._sent.popleft(), time.monotonic()
         try:
-            order.answer = child.receive(self.timeout)
+            order.answer, order.seconds = child.receive(self.timeout)
         except CheckEnded as death:
-            order.answer = death.outcome
+            order.answer, order.seconds = death.outcome, {KERNEL: time.monotonic() - start}
             self.close(grace=0)
         if isinstance(order.answer, Outcome) and order.answer.symptom == DEVICE_ERROR:
             self.close(grace=0)
@@ -139,7 +142,8 @@ class _Child:
         """The next message. Raises CheckEnded if the process dies or hangs first."""
         self._timeout, self._deadline = timeout, time.monotonic() + timeout
         try:
-            return self.channel.receive()
+            with Charging(WAITING):
+                return self.channel.receive()
         except EOFError:
             raise self._crash() from None
 

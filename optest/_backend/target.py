@@ -117,7 +117,10 @@ class Target:
                 ]
             except ValueError as error:
                 raise UsageError(f"backend {self.name}, {op}: {error}") from None
-            self._domains[op, role.name] = reduce(Domain.within, domains or [EVERYTHING])
+            domain = reduce(Domain.within, domains or [EVERYTHING])
+            if any(one.compiles for one in stated):
+                domain = domain._replace(compiles=True, has_views=any(one.strided for one in stated))
+            self._domains[op, role.name] = domain
         return self._domains[op, role.name]
 
     def destroyed(self, spec: Spec, role: Role) -> Destroyed:

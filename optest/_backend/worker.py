@@ -10,6 +10,7 @@ from optest._backend.channel import Channel
 from optest._backend.driver import DEVICE_ERROR, Driver
 from optest._backend.lookup import load_backend
 from optest._backend.messages import Call
+from optest._base.accounts import Bill
 from optest._base.errors import UsageError, describe_exception
 from optest._base.process import die_with_parent, keep_memory_warm
 from optest._base.result import CheckEnded
@@ -32,10 +33,13 @@ def serve(name: str, channel: Channel) -> None:
 def _answer(driver: Driver, calls: list[Call], channel: Channel) -> None:
     """Each answer leaves before the next call starts, so the first one missing is the call that died."""
     for call in calls:
+        bill = Bill()
         try:
-            channel.send(driver.run(call))
+            with bill:
+                reply = driver.run(call)
+            channel.send((reply, bill.seconds))
         except CheckEnded as ended:
-            channel.send(ended.outcome)
+            channel.send((ended.outcome, bill.seconds))
             if ended.outcome.symptom == DEVICE_ERROR:
                 return
 

@@ -23,6 +23,8 @@ DECOY = "in a first call with other values of the same shapes"
 WOULD_PASS = "this case would pass with"  # Opens the part of a pattern that suggests a declaration.
 CRASH_LIMIT = 20
 GIVEN_UP = f"given up after {CRASH_LIMIT} crashes and no pass"
+# Why a run that was asked to stop early left a check out.
+OUT_OF_TIME, AFTER_FAILURE = STOPS = ("--max-time ran out", "--fail-fast stopped at a failure")
 
 
 @dataclass(slots=True)
@@ -50,6 +52,7 @@ class Result:
     waived_status: Status | None = None  # What it would be without the waiver. None if it was never sent.
     also: list["Outcome"] | None = None  # What else is wrong: with another tensor, or in another way.
     empty: bool | None = None  # True if it ran on a tensor with no elements.
+    seconds: dict[str, float] | None = None  # Spent in the kernel, the reference and the harness.
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -62,6 +65,11 @@ class Result:
     @property
     def was_checked(self) -> bool:
         return self.status == "pass" or self.status in FAILURES or self.waived_status is not None
+
+    @property
+    def was_left_out(self) -> bool:
+        """By a run that was asked to stop early."""
+        return self.status == "not_run" and self.message in STOPS
 
     @property
     def headline(self) -> str:

@@ -18,6 +18,8 @@ class Domain(NamedTuple):
     where: tuple[str, ...] = ()
     values: frozenset[str] = frozenset(VALUE_CLASSES)
     dtypes: frozenset[str] = frozenset()  # The optional ones that attrs and single inputs may have.
+    compiles: bool = False  # Anew for each signature, so that few are planned.
+    has_views: bool = True  # False only for a kernel that compiles, and gets no strides.
 
     @property
     def condition(self) -> Junction:
@@ -25,7 +27,9 @@ class Domain(NamedTuple):
 
     def within(self, other: "Domain") -> "Domain":
         where = tuple(dict.fromkeys(self.where + other.where))
-        return Domain(where, self.values & other.values, self.dtypes & other.dtypes)
+        return self._replace(
+            where=where, values=self.values & other.values, dtypes=self.dtypes & other.dtypes
+        )
 
     def takes(self, spec: Spec, shapes: Mapping[str, list[Shape]], attrs: Mapping[str, Any]) -> bool:
         return not (self.where and self.condition.misses(call_scope(spec, shapes, attrs)))
@@ -45,6 +49,8 @@ class Domain(NamedTuple):
         if left_out := [name for name in VALUE_CLASSES if name not in self.values]:
             word, names = ("only", kept) if len(kept) < len(left_out) else ("without", left_out)
             yield f"values={word} {' '.join(names)}"
+        if self.compiles:
+            yield "compiles=True"
 
 
 EVERYTHING = Domain()  # That a kernel gets which says nothing of itself.

@@ -24,6 +24,11 @@ def crossed_tiles(space: Space) -> Dims:
     return tiles(space, (128, 64, 64), _MOST_CROSSED, _MOST_CROSSED_WORK)
 
 
+def odd_tiles(space: Space) -> Dims:
+    """Three whole tiles in the innermost extent, which a loop that takes two at once must finish."""
+    return tiles(space, _TOGETHER[1], _MOST_TOGETHER, _MOST_WORK)
+
+
 def aligned_goals(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal]:
     """Whole tiles in all extents at once, in each alone, and then with every other choice."""
     space, main, names = sizer.space, sizer.main_extent, tileable(sizer.space)

@@ -8,7 +8,8 @@ from optest._base.errors import UsageError, unknown
 from optest._base.layouts import COMMON_LAYOUTS, RARER_LAYOUTS
 from optest._cases.fast_path_goals import aligned_goals, crossed_tiles, equal_goals
 from optest._cases.fast_paths import dims
-from optest._cases.goal import QUICK_VALUES, Goal, all_in, layout_choices, telling_values
+from optest._cases.goal import Goal, all_in, layout_choices, telling_values
+from optest._cases.quick_goals import later_goals, quick_goals
 from optest._cases.recipe import ABSENT
 from optest._cases.sizes import DEPTH, ONES, RANK, SIZE, Dims, Size, Sizer
 from optest._cases.space import HOST, INDICES, VALUES, Choice, Row, Space
@@ -57,7 +58,7 @@ def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal
     options = space.choices("attr", "dtype", "indices")
     options += [choice for choice in space.choices("layout") if choice[1] == ABSENT]
     if effort == "quick":
-        yield from _quick(sizer, options) if is_first else ()
+        yield from quick_goals(sizer, options) if is_first else later_goals(space, options)
         return
     if space.extents:
         yield from _sizes(sizer, is_first)
@@ -79,18 +80,6 @@ def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal
 def _sized(space: Space, extent: str, length: int, values: str = "", **flags: bool) -> Goal:
     chosen = {VALUES: values} if values in space.offered[VALUES][1:] else {}
     return Goal({SIZE: Size(extent, length), **chosen}, alone=True, **flags)
-
-
-def _quick(sizer: Sizer, options: list[Choice]) -> Iterator[Goal]:
-    space = sizer.space
-    if main := sizer.main_extent:
-        yield from (_sized(space, main, length) for length in (0, 33, 1025))
-    yield from (Goal({VALUES: name}, alone=True) for name in QUICK_VALUES if name in space.offered[VALUES])
-    for layout in ("transposed", "stepped"):
-        yield Goal(all_in(space, layout), alone=True)
-    yield from (Goal(dict([choice])) for choice in options)
-    yield Goal({SIZE: crossed_tiles(space)}, alone=True)
-    yield from (Goal({SIZE: size}, alone=True) for size in sizer.limits())
 
 
 def _sizes(sizer: Sizer, is_first: bool) -> Iterator[Goal]:

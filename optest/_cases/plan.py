@@ -13,13 +13,15 @@ from optest._cases.entries import option_rows, sizers_of
 from optest._cases.generated import GeneratedCase
 from optest._cases.goal import Goal
 from optest._cases.goals import goals
+from optest._cases.order import likeliest_first
 from optest._cases.outlines import call_scope
 from optest._cases.recipe import ABSENT, COTANGENT, Recipe
+from optest._cases.signatures import in_few_signatures
 from optest._cases.sizes import LONG, ONES, RANK, SIZE, SMALL, Size, Sizer
 from optest._cases.space import VALUES, Factor, Row, Space
+from optest._cases.traits import REVEALING_VALUES
 from optest._spec.model import CaseSpec, Spec
 
-_REVEALING_VALUES = ("normal", "same_sign")
 _ROOM_FOR_VALUES = 31  # A few elements hold only some of a class's edge values, and which is up to the seed.
 
 Key = frozenset[tuple[Factor, Any]]
@@ -30,10 +32,20 @@ class NoSuchCall(UsageError):
 
 
 def plan(spec: Spec, dtype: str, effort: str, seed: int, domain: Domain = EVERYTHING) -> list[GeneratedCase]:
-    """The cases of an op in one dtype, error cases last. Only at deep effort does the seed choose them."""
+    """The cases of an op in one dtype, the likeliest faults first. The seed chooses only deep effort's."""
     names = frozenset(e.name for e in spec.cases + spec.errors if dtype in (e.dtypes or spec.dtypes))
     recipes = _plan(spec, names, DTYPES[dtype].data_kind, effort, seed if effort == "deep" else 0, domain)
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
+
+
+def opening(
+    spec: Spec, dtype: str, effort: str, seed: int, domain: Domain = EVERYTHING
+) -> list[GeneratedCase]:
+    """The first cases of that plan, which are planned much sooner."""
+    if domain.compiles:
+        cases = plan(spec, dtype, effort, seed, domain)
+        return cases[: len(cases) // 4]
+    return plan(spec, dtype, "quick", seed, domain)
 
 
 def literal_cases(
@@ -45,8 +57,28 @@ def literal_cases(
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _plan(
+    spec: Spec, names: frozenset[str], kind: str, effort: str, seed: int, domain: Domain
+) -> list[Recipe]:
+    if domain.compiles:
+        usual = _plan(spec, names, kind, effort, seed, domain._replace(compiles=False, has_views=True))
+        if effort == "deep" or not usual:
+            return usual
+        main_extent = Sizer(Space(spec, usual[0].entry, kind)).main_extent
+        return in_few_signatures(usual, main_extent, domain.has_views)
+    if effort == "quick":
+        recipes = _covering(spec, names, kind, effort, seed, domain)
+        return recipes[:1] + likeliest_first(recipes[1:], recipes[:1])  # The plainest leads.
+    quick = _plan(spec, names, kind, "quick", 0, domain)
+    known = {(recipe.entry.name, recipe.label) for recipe in quick}
+    recipes = _covering(spec, names, kind, effort, seed, domain)
+    return quick + likeliest_first(
+        [one for one in recipes if (one.entry.name, one.label) not in known], quick
+    )
+
+
+def _covering(
     spec: Spec, names: frozenset[str], kind: str, effort: str, seed: int, domain: Domain
 ) -> list[Recipe]:
     entries = [entry for entry in spec.cases + spec.errors if entry.name in names]
@@ -143,7 +175,7 @@ def _hiding(row: Row) -> set[Factor]:
     size = row.get(SIZE, SMALL)
     if size == ONES or (size != SMALL and size.length == 0 and size.extent != RANK):
         return {SIZE}
-    return set() if row.get(VALUES, "normal") in _REVEALING_VALUES else {VALUES}
+    return set() if row.get(VALUES, "normal") in REVEALING_VALUES else {VALUES}
 
 
 def _shown(row: Row, recipe: Recipe) -> Row:

@@ -37,6 +37,7 @@ class Recipe:
     resized: dict[int, int] = field(default_factory=dict)  # What stands for numbers in the entry's shapes.
     is_drawn: bool = True  # Some input's data is of its value class.
     is_beyond_spec: bool = False  # It has a number, in a shape or an attr, that the spec does not offer.
+    options: tuple[tuple[str, str], ...] = ()  # The attrs that are not at their first level, as written.
 
     def id(self, dtype: str) -> str:
         return "/".join(filter(None, [self.spec.op, slug(self.entry.name), dtype, self.label]))

@@ -170,6 +170,11 @@ class Space:
             resized,
             self.is_drawn,
             is_beyond_spec,
+            tuple(
+                (name, one.text)
+                for (kind, name), one in row.items()
+                if kind == "attr" and one != self.levels[kind, name][0]
+            ),
         )
 
     def resolve(self, row: Row, scope: Extents) -> tuple[dict[str, Any], dict[str, list[Shape]]]:

@@ -16,7 +16,8 @@ from optest._cases.ids import parse_id
 from optest._cases.manifest import Manifest
 from optest._cli import _options as options
 from optest._cli._options import what
-from optest._engine.run import Run, Unit
+from optest._engine.run import Run
+from optest._engine.schedule import Unit
 from optest._engine.settings import Settings
 from optest._tools.export import export
 

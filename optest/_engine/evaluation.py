@@ -11,6 +11,7 @@ import numpy as np
 
 from optest._backend.messages import Fetch, Reply, Role
 from optest._backend.target import Target
+from optest._base.accounts import Bill, Seconds
 from optest._base.errors import SpecFault, UsageError
 from optest._base.process import keep_memory_warm
 from optest._base.result import CRASH_LIMIT, FAILURES, GIVEN_UP, OUTCOME_KEYS, CheckEnded, Outcome, Result
@@ -20,7 +21,8 @@ from optest._checks._outcomes import combined, faults_in
 from optest._oracle.oracle import Oracle
 from optest._trace.arithmetic import FULL, Precision
 
-_BATCH_SECONDS = 0.02
+_BATCH_SECONDS = 0.02  # To begin its cases.
+_SLOW_SECONDS = 0.1  # To finish them.
 
 Preempt = Callable[[Result], Result | None]
 
@@ -42,6 +44,7 @@ def evaluate(
     checks: Sequence[Check],
     preempt: Preempt = lambda _: None,
     is_waived: Callable[[Result], bool] = lambda _: False,
+    is_timed: bool = False,
 ) -> Iterator[Result]:
     """A result for each case, backend and check that applies, in that order.
 
@@ -69,6 +72,7 @@ def evaluate(
                     trial.settle(Outcome("not_run", message=GIVEN_UP))
                 elif trial.is_open:
                     trial.finish()
+                    trial.result.seconds = trial.seconds if is_timed else None
                 record.note(oracle.source, trial.result)
                 yield trial.result
             if oracle is not case:
@@ -84,6 +88,7 @@ class _Trial:
         address = backend.name, case.spec.op, case.id, case.dtype, check.name
         self.result = Result(*address, "not_run", case.properties)
         self._relaxed: list[str] = []
+        self._bill = Bill()
         self._asked: list[Any] = []  # For each variant, what judges its reply, or else its outcome.
         self._variants: Mapping[str, Target | Recording] = {case.spec.op: backend}
         gaps: list[str | None] = [None]
@@ -95,13 +100,19 @@ class _Trial:
         elif known := preempt(self.result):
             self.result, self.is_open = known, False
 
+    @property
+    def seconds(self) -> Seconds:
+        return {account: round(abs(amount), 6) for account, amount in self._bill.seconds.items()}
+
     def begin(self) -> None:
-        self._asked = [_outcome_if_ended(partial(self._ask, one)) for one in self._variants.values()]
+        with self._bill:
+            self._asked = [_outcome_if_ended(partial(self._ask, one)) for one in self._variants.values()]
 
     def finish(self) -> None:
         if not self._asked:
             self.begin()
-        outcomes = [one if isinstance(one, Outcome) else _outcome_if_ended(one) for one in self._asked]
+        with self._bill:
+            outcomes = [one if isinstance(one, Outcome) else _outcome_if_ended(one) for one in self._asked]
         outcome = outcomes[0] if len(outcomes) == 1 else self._of_all_variants(outcomes)
         if outcome.status != "unsupported":
             self.result.relaxed = list(dict.fromkeys(self._relaxed)) or None
@@ -157,13 +168,15 @@ def _outcome_if_ended(step: Callable[[], Any]) -> Any:
 def _batches(begun: Iterable[Any]) -> Iterator[list[Any]]:
     """Each switch between our code and a backend's starts on cold caches, so small cases go together.
 
-    The time that they took to begin bounds the memory that they hold. It never changes a result.
+    The time that they took to begin bounds the memory that they hold. Slow kernels get few at once, so that
+    a run can stop when it is due to. Neither ever changes a result.
     """
-    batch, deadline = [], monotonic() + _BATCH_SECONDS
+    batch, most, deadline = [], 1.0, monotonic() + _BATCH_SECONDS
     for case in begun:
         batch.append(case)
-        if monotonic() > deadline:
+        if (now := monotonic()) > deadline or len(batch) >= most:
             yield batch
+            most = len(batch) * min(4, _SLOW_SECONDS / (monotonic() - now + 1e-9))
             batch, deadline = [], monotonic() + _BATCH_SECONDS
     yield batch
 

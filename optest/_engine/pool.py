@@ -65,15 +65,21 @@ def useful_workers(specs: list[str], run: Run, tasks: int) -> list[str]:
 
 
 def spread(
-    run: Run, work: Callable[[Run, Any], Iterable[str]], tasks: Sequence[Any], specs: Sequence[str]
+    run: Run,
+    work: Callable[[Run, Any], Iterable[str]],
+    tasks: Sequence[Any],
+    specs: Sequence[str],
+    turn_of: Callable[[Any], Any] = lambda task: 0,
+    is_over: Callable[[], bool] = lambda: False,
 ) -> Generator[Delivery, None, None]:
     """The lines of `work(run, task)` as they come. A task that is lost starts again from its first.
 
+    Each worker takes its share by `turn_of`, and starts no more of it once the run `is_over`.
     Only text comes back, so a worker cannot run code here. Close the generator to end the workers at once.
     """
     for target in run.targets:
         target.executor.close()  # Leave the device to the workers. It starts again if it is called.
-    pool = _Pool(run, work, tasks, specs)
+    pool = _Pool(run, work, tasks, specs, turn_of, is_over)
     try:
         yield from pool.deliveries()
         run.worker_problems += pool.last_words()
@@ -92,16 +98,19 @@ class _Worker:
 
 
 class _Pool:
-    def __init__(self, run: Run, work: Any, tasks: Sequence[Any], specs: Sequence[str]) -> None:
+    def __init__(
+        self, run: Run, work: Any, tasks: Sequence[Any], specs: Sequence[str], turn_of: Any, is_over: Any
+    ) -> None:
         import execnet
 
-        self.run, self.work, self.tasks = run, work, tasks
+        self.run, self.work, self.tasks, self.is_over = run, work, tasks, is_over
         self.group = execnet.Group()
         self.group.set_execmodel("thread", remote_execmodel="main_thread_only")
         self.inbox: SimpleQueue[tuple[_Worker, Any]] = SimpleQueue()
         self.deaths: Counter[int] = Counter()
         # Neighbours share a plan and compiled kernels, so each worker starts on a stretch of its own.
-        shares = [deque(share.tolist()) for share in np.array_split(range(len(tasks)), len(specs))]
+        stretches = (stretch.tolist() for stretch in np.array_split(range(len(tasks)), len(specs)))
+        shares = [deque(sorted(own, key=lambda position: turn_of(tasks[position]))) for own in stretches]
         self.workers = list(map(_Worker, specs, shares))
 
     def deliveries(self) -> Iterator[Delivery]:
@@ -154,7 +163,7 @@ class _Pool:
     def _assign(self, worker: _Worker) -> None:
         longest = max((other.share for other in self.workers), key=len)
         worker.task = None
-        if longest:
+        if longest and not self.is_over():
             worker.task = worker.share.popleft() if worker.share else longest.pop()
             _send(worker, self.tasks[worker.task])
 

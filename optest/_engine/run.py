@@ -4,9 +4,10 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import product, zip_longest
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from optest._backend.driver import Driver
 from optest._backend.lookup import load_backend
@@ -19,10 +20,11 @@ from optest._base.result import FAULTS, Result
 from optest._base.text import repeated
 from optest._cases.domain import EVERYTHING, Domain
 from optest._cases.generated import GeneratedCase
-from optest._cases.ids import parse_id
-from optest._cases.plan import NoSuchCall, literal_cases, plan
+from optest._cases.plan import NoSuchCall, literal_cases, opening, plan
 from optest._checks import Check, Planner, all_checks
 from optest._engine.evaluation import Preempt, evaluate
+from optest._engine.named_cases import NamedCases, can_match, ops_of
+from optest._engine.schedule import GLANCE_CASES, Clock, Reach, Unit
 from optest._engine.settings import Settings, chosen_checks
 from optest._results.record import describe_environment
 from optest._results.verdict import FAILED, WARNING, Problem
@@ -31,16 +33,6 @@ from optest._spec.catalogue import Catalogue
 from optest._spec.model import Spec
 
 ENDED_BADLY = "failed as it shut down"
-
-
-class Unit(NamedTuple):
-    """What a worker or a shard takes at once."""
-
-    op: str
-    dtype: str
-
-    def __str__(self) -> str:
-        return f"{self.op}/{self.dtype}"
 
 
 class Run:
@@ -56,6 +48,7 @@ class Run:
         """`executors` and `catalogue` stand in for the backends and the specs that the settings name."""
         self.settings = settings
         self.worker_problems: list[Problem] = []  # What other processes of this run met as they ended.
+        self._clock = Clock(settings.max_time)
         self._chosen = chosen_checks(settings.checks, all_checks())
         with ExitStack() as stack:
             sources = [] if executors else list(dict.fromkeys(settings.backends))
@@ -63,7 +56,7 @@ class Run:
             if sources:
                 _read_ahead(settings.ops)
             own_specs = [path for executor in started for path in executor.coverage.specs]
-            wanted = [*settings.ops, *(case.strip().partition("/")[0] for case in settings.cases)]
+            wanted = [*settings.ops, *map(ops_of, settings.cases)]
             self.catalogue = catalogue or Catalogue([*settings.specs, *own_specs], wanted)
             named = zip_longest(started, sources)
             self.targets = [Target(executor, self.catalogue, source) for executor, source in named]
@@ -123,21 +116,34 @@ class Run:
     def units(self) -> list[Unit]:
         """A kernel that cannot be called is refused here, before any work is done."""
         ops = self.catalogue.matching(self.settings.ops or ["*"])
-        if self._named:
-            units = [unit for unit in self._named if unit.op in ops]
-        else:
-            units = [Unit(op, dtype) for op in ops for dtype in self.dtypes_of(self.catalogue[op])]
+        planned = [op for op in ops if not self.settings.cases or self._named.may_match(op)]
+        units = [Unit(op, dtype) for op, dtype in self._named.spelt if op in ops]
+        units += [Unit(op, dtype) for op in planned for dtype in self.dtypes_of(self.catalogue[op])]
+        units = list(dict.fromkeys(units))
         for unit, target, check in self._trials(units):
             for variant in target.variants(unit.op, check.role).values():
                 variant.check_signatures(self.catalogue[unit.op], check.role)
         units = [unit for unit in units if not self.settings.dtypes or unit.dtype in self.settings.dtypes]
-        for unit, target, check in self._trials([] if self._named else units):
+        for unit, target, check in self._trials(unit for unit in units if self._is_planned(unit)):
             for domain in set(self._domains(target, unit, check.role)) - {EVERYTHING}:
                 try:
                     plan(self.catalogue[unit.op], unit.dtype, "quick", 0, domain)
                 except NoSuchCall as error:
                     raise UsageError(f"backend {target.name}, {unit.dtype}: {error}") from None
+        for glob in self._named.globs:
+            ids = (id_ for unit in units if can_match(glob, unit.op) for id_ in self._planned_ids(unit))
+            if not any(fnmatchcase(case_id, glob) for case_id in ids):
+                raise UsageError(f"--case {glob} matches no planned id; optest show OP lists them")
         return units
+
+    def _is_planned(self, unit: Unit) -> bool:
+        return not self.settings.cases or self._named.may_match(unit.op)
+
+    def _planned_ids(self, unit: Unit) -> Iterator[str]:
+        for _, target, check in self._trials([unit]):
+            yield from (
+                case.id for case in self.cases(unit, check.cases, self._domains(target, unit, check.role))
+            )
 
     def dtypes_of(self, spec: Spec) -> list[str]:
         """An optional one counts only if the selection, or a kernel for this op, names it."""
@@ -148,33 +154,67 @@ class Run:
         ] or spec.all_dtypes
 
     def cases(
-        self, unit: Unit, planner: Planner = None, domains: Iterable[Domain] = (EVERYTHING,)
+        self,
+        unit: Unit,
+        planner: Planner = None,
+        domains: Iterable[Domain] = (EVERYTHING,),
+        reach: Reach = Reach.WHOLE,
     ) -> list[GeneratedCase]:
         """`planner` is a check's own. An op with a kernel under several names may have several domains."""
         spec, settings = self.catalogue[unit.op], self.settings
-        if unit in self._named:
-            return self._named[unit]
-        plans = (
-            planner(spec, unit.dtype, settings.seed, domain)
-            if planner
-            else plan(spec, unit.dtype, settings.effort, settings.seed, domain)
-            for domain in domains
-        )
-        return list({case.id: case for cases in plans for case in cases}.values())
+        planned: list[GeneratedCase] = []
+        for domain in domains if self._is_planned(unit) else ():
+            if not planner:
+                extent = plan if reach == Reach.WHOLE else opening
+                planned += extent(spec, unit.dtype, settings.effort, settings.seed, domain)
+            elif reach == Reach.WHOLE:
+                planned += planner(spec, unit.dtype, settings.seed, domain)
+        if settings.cases:
+            planned = [*self._named.spelt.get(unit, ()), *self._named.matching(planned)]
+        cases = list({case.id: case for case in planned}.values())
+        return cases[:GLANCE_CASES] if reach == Reach.GLANCE else cases
 
     def covers(self, target: Target, unit: Unit, role: Role) -> bool:
         variants = target.variants(unit.op, role).values()
         return not all(variant.gap(self.catalogue[unit.op], unit.dtype, role) for variant in variants)
 
-    def results(self, unit: Unit, earlier: Iterable[Result] = ()) -> Iterator[Result]:
-        """All of a unit's, with waivers applied. What an earlier run finished is not run again."""
+    def is_covered(self, unit: Unit) -> bool:
+        return any(self.covers(target, unit, check.role) for _, target, check in self._trials([unit]))
+
+    def results(
+        self, unit: Unit, earlier: Iterable[Result] = (), reach: Reach = Reach.WHOLE
+    ) -> Iterator[Result]:
+        """With waivers applied. What is finished is not run again. If time runs out, the last says so."""
         known = {result.key: result for result in map(unwaived, earlier)}
-        results = self.evaluate(unit, lambda due: self.waivers.skipped(due) or known.get(due.key))
-        return (self.waivers.applied(self._with_command(result)) for result in results)
+
+        def preempt(due: Result) -> Result | None:
+            return self.waivers.skipped(due) or known.get(due.key) or self._clock.stopped(due)
+
+        for result in self.evaluate(unit, preempt, reach):
+            yield self.waivers.applied(self._with_command(result))
+            if result.was_left_out:
+                return
 
     def planned(self, unit: Unit) -> Iterator[Result]:
         """The same results, with nothing sent."""
         return self.evaluate(unit, lambda planned: planned)
+
+    def stand_ins(self, unit: Unit) -> Iterator[Result]:
+        """For each backend, one result that has a glob for its case. Nothing is planned."""
+        spec = self.catalogue[unit.op]
+        for target in self.targets:
+            for check in self.checks_of(target, unit.op)[:1]:
+                gap = (
+                    None
+                    if self.covers(target, unit, check.role)
+                    else target.gap(spec, unit.dtype, check.role)
+                )
+                address = target.name, unit.op, f"{unit.op}/*/{unit.dtype}*", unit.dtype, check.name
+                yield Result(*address, "unsupported" if gap else "not_run", message=gap)
+
+    def under_waivers(self, result: Result) -> Result:
+        """This run's, whichever it was stored under."""
+        return self.waivers.applied(unwaived(result)) if result.was_checked else result
 
     def again(self, result: Result, case: GeneratedCase) -> Result:
         """A result's backend and check on any case that has that check."""
@@ -188,14 +228,10 @@ class Run:
         return stack.enter_context(closing(Supervisor(source, self.settings.timeout)))
 
     @cached_property
-    def _named(self) -> dict[Unit, list[GeneratedCase]]:
-        named = defaultdict(list)
-        for case_id in dict.fromkeys(self.settings.cases):
-            case = parse_id(self.catalogue, case_id, self.settings.seed)
-            named[Unit(case.spec.op, case.dtype)].append(case)
-        return named
+    def _named(self) -> NamedCases:
+        return NamedCases(self.settings.cases, self.catalogue, self.settings.seed)
 
-    def evaluate(self, unit: Unit, preempt: Preempt) -> Iterator[Result]:
+    def evaluate(self, unit: Unit, preempt: Preempt, reach: Reach = Reach.WHOLE) -> Iterator[Result]:
         """With no waivers applied."""
         spec, settings = self.catalogue[unit.op], self.settings
         # One result says that a backend lacks an op that nobody asked for. Planning it would only cost time.
@@ -209,14 +245,14 @@ class Run:
         for target in (target for target in self.targets if target not in lacking):
             by_plan = defaultdict(list)
             for check in self.checks_of(target, unit.op):
-                key = (None, ()) if self._named else (check.cases, self._domains(target, unit, check.role))
+                is_planned = self._is_planned(unit)
+                key = (check.cases, self._domains(target, unit, check.role)) if is_planned else (None, ())
                 by_plan[key].append(check)
             for key, own in by_plan.items():
                 sharing[*key, tuple(own)].append(target)
         for (planner, domains, own_checks), targets in sharing.items():
-            yield from evaluate(
-                self.cases(unit, planner, domains), targets, own_checks, preempt, self._is_waived
-            )
+            cases = self.cases(unit, planner, domains, reach)
+            yield from evaluate(cases, targets, own_checks, preempt, self._is_waived, settings.is_timed)
 
     def _domains(self, target: Target, unit: Unit, role: Role) -> tuple[Domain, ...]:
         """A check that a backend does not cover is reported as such on its forward kernel's cases."""

@@ -13,7 +13,8 @@ from optest._base.text import is_glob
 from optest._cases.goals import EFFORTS
 from optest._cases.plan import plan
 from optest._checks import all_checks
-from optest._engine.run import Run, Unit
+from optest._engine.run import Run
+from optest._engine.schedule import Unit
 from optest._results.problems import problems_of
 from optest._results.record import Record, WaiverUse
 from optest._results.verdict import WARNING, Problem
@@ -115,8 +116,8 @@ def _unrun_offshoots(run: Run) -> Iterator[Problem]:
             yield Problem(f"{spec.place}: no backend has a kernel for {op}; {advice}", WARNING)
 
 
-def waiver_uses(run: Run, results: Iterable[Result]) -> list[WaiverUse]:
-    entries, judged = run.waivers.entries, _judged(run)
+def waiver_uses(run: Run, results: Iterable[Result], is_partial: bool = False) -> list[WaiverUse]:
+    entries, judged = run.waivers.entries, set() if is_partial else _judged(run)
     uses = {
         id(one): WaiverUse(str(one.place), one.reason, one.mode, in_selection=position in judged)
         for position, one in enumerate(entries)

@@ -23,12 +23,17 @@ class Settings:
     effort: str = "standard"
     timeout: float = DEFAULT_TIMEOUT
     in_process: bool = False
+    max_time: float | None = None
+    fail_fast: bool = False
+    is_timed: bool = False  # Each result says what it cost.
 
     def __post_init__(self) -> None:
         check_effort(self.effort)
         self.dtypes = list(dict.fromkeys(map(dtype_name, self.dtypes)))
         if not self.timeout > 0:
             raise UsageError(f"--timeout takes a positive number of seconds, not {self.timeout:g}")
+        if self.max_time is not None and not self.max_time >= 0:
+            raise UsageError(f"--max-time takes a number of seconds, not {self.max_time:g}")
 
 
 def chosen_checks(names: Sequence[str], among: Mapping[str, Check]) -> list[Check]:

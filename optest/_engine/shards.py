@@ -6,7 +6,8 @@ import re
 from optest._base.errors import UsageError
 from optest._cases.plan import plan
 from optest._checks import all_checks
-from optest._engine.run import Run, Unit
+from optest._engine.run import Run
+from optest._engine.schedule import Unit
 from optest._results.record import Shard
 
 

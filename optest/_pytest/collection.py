@@ -18,7 +18,8 @@ from optest._base.text import printable
 from optest._base.yaml_files import top_level_keys
 from optest._engine.pool import worker_limit
 from optest._engine.pool_worker import settle_in
-from optest._engine.run import Run, Unit
+from optest._engine.run import Run
+from optest._engine.schedule import Unit
 from optest._engine.settings import DEFAULT_TIMEOUT, Settings
 from optest._pytest.items import RUN, UnitCollector, UnitItem, item_name
 from optest._results.problems import idle_backend

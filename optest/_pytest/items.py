@@ -10,7 +10,8 @@ import pytest
 from optest._base.errors import UsageError
 from optest._base.text import printable
 from optest._engine.diagnosis import diagnose
-from optest._engine.run import Run, Unit
+from optest._engine.run import Run
+from optest._engine.schedule import Unit
 from optest._report.terminal import describe
 from optest._results.problems import has_checked, little_accepted
 from optest._results.verdict import verdict_of

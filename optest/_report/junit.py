@@ -46,7 +46,7 @@ def junit_xml(records: Sequence[Record], verdict: Verdict) -> str:
 
 def _add_outcome(test: ElementTree.Element, results: list[Result], findings: list[Finding]) -> None:
     verdict = verdict_of(results)
-    summary = "; ".join([verdict.tally, *verdict.reasons[:3]])
+    summary = "; ".join([*(["partial"] if verdict.is_partial else []), verdict.tally, *verdict.reasons[:3]])
     if verdict.exit_status:
         cases = [result.case for finding in findings for result in finding.results]
         if len(cases) > _MOST_LISTED:

@@ -88,13 +88,18 @@ def _show_table(console: Console, backend: str, results: list[Result]) -> None:
 def _cell(verdict: Verdict) -> Text:
     if (status := verdict.worst) not in _STYLES:
         return Text("-", "dim")
+    if status == "not_run" and verdict.is_partial:
+        return Text(f"{verdict.counts['pass']} so far", _STYLES[status])
     return Text(f"{verdict.counts[status]} {'ok' if status == 'pass' else status}", _STYLES[status])
 
 
 def _totals(backend: str, results: list[Result]) -> Text:
-    counts = verdict_of(results).counts
+    verdict = verdict_of(results)
+    counts = verdict.counts
     parts = [Text(f"{counts[s]:,} {s}", _STYLES.get(s, "dim")) for s in STATUSES if counts[s]]
     totals = Text(f"{printable(backend)}: ", "bold") + Text(", ").join(parts)
+    if verdict.is_partial:
+        totals.append(" (a partial run)", "yellow")
     gaps = defaultdict(set)
     for result in results:
         if result.status in ("unsupported", "not_run"):

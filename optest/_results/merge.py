@@ -64,6 +64,7 @@ def as_one(records: list[Record], problems: list[Problem]) -> Record:
         seed=records[0].seed,
         effort=records[0].effort,
         complete=all(record.complete for record in records),
+        partial=any(one.partial for one in records) and not any(one.was_cut_off for one in records),
         environment=records[0].environment | {"backends": backends},
         label=records[0].label,
         merged=True,
@@ -80,7 +81,7 @@ def _title(record: Record) -> str:
 
 
 def _gaps(parts: dict[Path, Record]) -> Iterator[str]:
-    yield from (f"{file} is incomplete" for file, part in parts.items() if not part.complete)
+    yield from (f"{file} is incomplete" for file, part in parts.items() if part.was_cut_off)
     shards: dict[int, Path] = {}
     for file, part in parts.items():
         if part.shard and shards.setdefault(part.shard.index, file) != file:
@@ -121,7 +122,9 @@ def _joined(parts: list[Record], is_whole: bool) -> Record:
         total.matched += use.matched
         total.passed += use.passed
         total.failing += use.failing
+        total.in_selection &= use.in_selection
     results = sorted((result for part in parts for result in part.results), key=lambda r: (r.op, r.dtype))
+    is_partial = any(part.partial for part in parts)
     has_required = any(part.required is not None for part in parts)
     finished: dict[str, int] = {}
     for unit, is_finished in (pair for part in parts for pair in part.finished.items()):
@@ -129,13 +132,14 @@ def _joined(parts: list[Record], is_whole: bool) -> Record:
     return replace(
         parts[0],
         shard=None,
-        complete=is_whole,
+        complete=is_whole and not is_partial,
+        partial=is_whole and is_partial,
         require=_union(part.require for part in parts),
         required=_union(part.required or () for part in parts) if has_required else None,
         strict_waivers=any(part.strict_waivers for part in parts),
         waivers=list(uses.values()),
         problems=_union(part.problems for part in parts),
-        finished={} if is_whole else finished,
+        finished={} if is_whole and not is_partial else finished,
         findings=joined(finding for part in parts for finding in part.findings),
         results=results,
     )

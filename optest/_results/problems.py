@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Set
 from fnmatch import fnmatchcase
 
-from optest._base.result import DECLINED, Group, Result
+from optest._base.result import DECLINED, FAILURES, Group, Result
+from optest._base.text import counted
 from optest._checks import error, output
 from optest._results.record import Record
 from optest._results.verdict import FAILED, NO_VERDICT, WARNING, Problem
 
-_FEWEST_DECLINED = 4
+_FEWEST_DECLINED, _MOST_NAMED = 4, 8
 
 
 def problems_of(record: Record, promised: Set[Group] = frozenset()) -> list[Problem]:
@@ -72,6 +73,16 @@ class _Coverage:
 
 
 def _idle(record: Record, coverage: _Coverage) -> Iterator[Problem]:
+    if record.partial and any(result.status in FAILURES for result in record.results):
+        return  # It has its verdict.
+    unreached = {(one.backend, one.op) for one in record.results if one.was_left_out}
+    for backend in coverage.backends:
+        if ops := sorted(op for own, op in unreached if own == backend and not coverage.holds(own, op)):
+            which = ", ".join(ops[:_MOST_NAMED]) + (" and more" if ops[_MOST_NAMED:] else "")
+            yield Problem(
+                f"time ran out before any check of {counted(len(ops), 'op')} on {backend}: {which}",
+                NO_VERDICT,
+            )
     if not coverage.backends:
         yield idle_backend("any backend")
     yield from (idle_backend(name) for name in coverage.backends if not coverage.holds(name))

@@ -45,6 +45,7 @@ class Record:
     seed: int
     effort: str
     complete: bool = False
+    partial: bool = False  # It is not complete because it was asked to stop early.
     merged: bool = False  # It is the work of optest report.
     environment: dict[str, Any] = field(default_factory=dict)
     label: str | None = None
@@ -61,6 +62,10 @@ class Record:
     finished: dict[str, int] = field(default_factory=dict)
     findings: list[StoredFinding] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
+
+    @property
+    def was_cut_off(self) -> bool:
+        return not (self.complete or self.partial)
 
     @property
     def unfinished(self) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ RESULTS = Kind("a results file", (rb"\A\s*\{", rb'"format"\s*:', rb'"effort"\s*:
 MERGED = Kind("a merged results file that optest report wrote", (*RESULTS.marks, rb'"merged"\s*:\s*true'))
 
 _KEYS = [field.name for field in fields(Result)]
-_ONLY_IF_SET = ("required", "op_globs", "sources", "merged", "problems", "finished", "findings")
+_ONLY_IF_SET = ("required", "op_globs", "sources", "partial", "merged", "problems", "finished", "findings")
 _ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=lambda value: _plain(value))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from optest._base.result import FAILURES, FAULTS, GIVEN_UP, SEVERITY, STATUSES, Result, Status
+from optest._base.text import counted, is_glob
 
 State = Literal["passed", "waived", "unchecked", "failed", "error"]
 
@@ -26,6 +27,7 @@ class Verdict:
     counts: Counter[Status]
     problems: list[Problem]
     reasons: list[str]  # Why checks were waived or not made, each once.
+    is_partial: bool = False  # The run stopped early, as it was asked to.
 
     @property
     def worst(self) -> Status:
@@ -42,7 +44,7 @@ class Verdict:
         else:
             words = "Needs attention" if self.exit_status else "No failures"
         waived = f", {self.counts['waived']:,} waived" if self.counts["waived"] else ""
-        return f"{words}, {self.counts['pass']:,} passing{waived}"
+        return f"{'Partial run: ' if self.is_partial else ''}{words}, {self.counts['pass']:,} passing{waived}"
 
 
 def tally_of(counts: Counter[Status]) -> str:
@@ -61,9 +63,12 @@ def verdict_of(results: Iterable[Result], problems: Iterable[Problem] = ()) -> V
     others = [result for result in results if result.status != "pass" and result.status not in FAULTS]
     problems = list(problems)
     # Cases that were given up stand or fall with the crashes before them.
-    if unrun := [result for result in others if result.status == "not_run" and result.message != GIVEN_UP]:
-        text = f"incomplete: {len(unrun):,} of {len(results):,} checks were not run"
-        problems.append(Problem(f"{text}, the first in {unrun[0].case}", FAILED))
+    unrun = [result for result in others if result.status == "not_run" and result.message != GIVEN_UP]
+    if missing := [result for result in unrun if not result.was_left_out]:
+        text = f"incomplete: {len(missing):,} of {len(results):,} checks were not run"
+        problems.append(Problem(f"{text}, the first in {missing[0].case}", FAILED))
+    if left_out := [result for result in unrun if result.was_left_out]:
+        problems.append(Problem(_partial(left_out), WARNING))
 
     exit_statuses = [problem.exit_status for problem in problems]
     exit_statuses += [FAILED if status in FAILURES else NO_VERDICT for status in FAULTS if counts[status]]
@@ -79,4 +84,9 @@ def verdict_of(results: Iterable[Result], problems: Iterable[Problem] = ()) -> V
     causes = dict.fromkeys((one.status, one.backend, one.reason or one.message) for one in others)
     ordered = sorted(causes, key=lambda cause: SEVERITY.index(cause[0]))
     reasons = [f"{status} on {backend}: {why}" for status, backend, why in ordered]
-    return Verdict(state, exit_status, counts, problems, reasons)
+    return Verdict(state, exit_status, counts, problems, reasons, bool(left_out))
+
+
+def _partial(left_out: list[Result]) -> str:
+    least = "at least " if any(is_glob(result.case) for result in left_out) else ""
+    return f"the run is partial: {left_out[0].message}, and left out {least}{counted(len(left_out), 'check')}"

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from optest._base.accounts import REFERENCE, Charging
 from optest._base.errors import SpecFault, describe_exception, unknown
 from optest._base.modules import import_file, import_module, keeping_asserts
 from optest._base.parameters import Parameters
@@ -76,7 +77,7 @@ class Function:
         """Call it as a kernel is called: with the attrs that it takes and the extras that it names."""
         try:
             keywords = self.parameters.keywords(len(arguments), attrs, extras or {})
-            with keeping_asserts():
+            with keeping_asserts(), Charging(REFERENCE):
                 returned = self._call(arguments, keywords, extras or {})
                 return list(returned) if isinstance(returned, Iterator) else returned
         except (Exception, SystemExit) as error:

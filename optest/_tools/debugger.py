@@ -14,7 +14,8 @@ from optest._base.text import printable
 from optest._cases.ids import parse_id
 from optest._checks import all_checks
 from optest._engine.evaluation import evaluate
-from optest._engine.run import Run, Unit
+from optest._engine.run import Run
+from optest._engine.schedule import Unit
 
 
 def debug_failures(run: Run, unit: Unit, results: Sequence[Result]) -> None:

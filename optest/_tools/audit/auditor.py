@@ -14,7 +14,8 @@ from optest._base.errors import UsageError
 from optest._cases.domain import with_dtypes
 from optest._checks import Check, grad, grad2, jvp, output
 from optest._engine.pool import spread
-from optest._engine.run import Run, Unit
+from optest._engine.run import Run
+from optest._engine.schedule import Unit
 from optest._engine.settings import chosen_checks
 from optest._spec.catalogue import stated_dtypes
 from optest._spec.model import Spec
