@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from optest import Saved
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients, Shape
 from optest.backends._windows import Sweep, Window
@@ -53,65 +54,26 @@ def _place(across: Sweep, stop: int, tap: int) -> np.uintp:
 
 @helper
 def _larger(a: float, b: float) -> float:
-    """NaN wins."""
-    return b if b != b else b if b > a else a
+    """NaN wins. One test, since two compile to a branch that the data makes unpredictable."""
+    return b if (b != b) | (b > a) else a
 
 
 @kernels.op("max_pool1d", "max_pool2d", "max_pool3d")
-def max_pool(x: Array, *, window: Window, shape: Shape) -> Array:
-    out = np.empty(shape, x.dtype)
-    _max_pool(_planes(x), *in_three_axes(window), _line(window, -math.inf, x.dtype), _planes(out))
-    return out
+def max_pool(x: Array, *, window: Window, shape: Shape) -> Saved:
+    out, places = np.empty(shape, x.dtype), np.empty(shape, np.int64)
+    lines = _line(window, -math.inf, x.dtype), _line(window, _NOWHERE, np.int64)
+    _max_pool(_planes(x), *in_three_axes(window), *lines, _planes(out), _planes(places))
+    return Saved(out, places)  # Finding them again would take most of the gradient's time.
 
 
-@threaded("x", "out", own=["line"])
+@threaded("x", "out", "places", own=["line", "origins"])
 @compiled
-def _max_pool(x: Array, deep: Sweep, down: Sweep, across: Sweep, line: Array, out: Array) -> None:
-    inside = line[across.padding :]
-    for plane in range(x.shape[0]):
-        for i in range(deep.stops * down.stops):
-            for column in range(across.size):
-                inside[column] = -math.inf
-            layers, rows = _layers_and_rows(deep, down, i)
-            for layer in layers:
-                for row in rows:
-                    pixels = x[plane, layer * down.size + row]
-                    for column in range(across.size):
-                        inside[column] = _larger(inside[column], pixels[column])
-            best = out[plane, i]
-            for j in range(across.stops):
-                best[j] = line[_place(across, j, 0)]
-            for tap in range(1, across.taps):
-                for j in range(across.stops):
-                    best[j] = _larger(best[j], line[_place(across, j, tap)])
-
-
-@kernels.grad("max_pool1d", "max_pool2d", "max_pool3d")
-def max_pool_grad(dout: Array, x: Array, *, window: Window, outputs: Array) -> Gradients:
-    dx, lines = np.empty_like(x), (_line(window, -math.inf, x.dtype), _line(window, _NOWHERE, np.int64))
-    _max_pool_grad(
-        _planes(dout), _planes(x), _planes(dense(outputs)), *in_three_axes(window), *lines, folded(dx, 2)
-    )
-    return {"x": dx}
-
-
-@threaded("dout", "x", "out", "dx", own=["line", "origins"])
-@compiled
-def _max_pool_grad(
-    dout: Array,
-    x: Array,
-    out: Array,
-    deep: Sweep,
-    down: Sweep,
-    across: Sweep,
-    line: Array,
-    origins: Array,
-    dx: Array,
+def _max_pool(
+    x: Array, deep: Sweep, down: Sweep, across: Sweep, line: Array, origins: Array, out: Array, places: Array
 ) -> None:
     """`origins` has the flat place in the plane of each maximum in `line`. The first of a tie wins."""
     inside, found_at = line[across.padding :], origins[across.padding :]
     for plane in range(x.shape[0]):
-        clear(dx[plane])
         for i in range(deep.stops * down.stops):
             for column in range(across.size):
                 inside[column], found_at[column] = -math.inf, _NOWHERE
@@ -126,14 +88,36 @@ def _max_pool_grad(
                         found_at[column] = (
                             (layer * down.size + row) * across.size + column if wins else origin
                         )
+            largest = out[plane, i]
             for j in range(across.stops):
-                first, best = _NOWHERE, out[plane, i, j]
+                largest[j] = line[_place(across, j, 0)]
+            for tap in range(1, across.taps):
+                for j in range(across.stops):
+                    largest[j] = _larger(largest[j], line[_place(across, j, tap)])
+            for j in range(across.stops):
+                first, best = _NOWHERE, largest[j]
                 for tap in range(across.taps):
                     at = _place(across, j, tap)
                     is_maximum = (line[at] == best) | (line[at] != line[at])
                     first = min(first, origins[at] | (0 if is_maximum else _NOWHERE))
-                if first != _NOWHERE:
-                    dx[plane, np.uintp(first)] += dout[plane, i, j]
+                places[plane, i, j] = first
+
+
+@kernels.grad("max_pool1d", "max_pool2d", "max_pool3d")
+def max_pool_grad(dout: Array, x: Array, *, saved: Array) -> Gradients:
+    dx = np.empty_like(x)
+    _max_pool_grad(folded(dout, 2), folded(saved, 2), folded(dx, 2))
+    return {"x": dx}
+
+
+@threaded("dout", "places", "dx")
+@compiled
+def _max_pool_grad(dout: Array, places: Array, dx: Array) -> None:
+    for plane in range(dx.shape[0]):
+        clear(dx[plane])
+        for i in range(places.shape[1]):
+            if 0 <= places[plane, i] < dx.shape[1]:  # A dilated window may hold only padding.
+                dx[plane, np.uintp(places[plane, i])] += dout[plane, i]
 
 
 @kernels.op("max_pool2d_with_indices")
@@ -159,8 +143,8 @@ def _first_maxima(x: Array, down: Sweep, across: Sweep, out: Array, places: Arra
 
 
 @kernels.grad("max_pool2d_with_indices")
-def max_pool2d_with_indices_grad(dout: Array, x: Array, *, window: Window, outputs: Any) -> Gradients:
-    return max_pool_grad(dout, x, window=window, outputs=outputs[0])
+def max_pool2d_with_indices_grad(dout: Array, x: Array, *, outputs: Any) -> Gradients:
+    return max_pool_grad(dout, x, saved=dense(outputs[1]))
 
 
 @kernels.op("avg_pool1d", "avg_pool2d", "avg_pool3d")
