@@ -8,10 +8,12 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 OPS = (
     *("glu", "swiglu", "softmax", "layer_norm", "rms_norm", "cross_entropy", "embedding", "*_pool2d"),
     *("match_matrix_tensor", "tdm_sampler"),
+    *("attention", "fused_add_rms_norm", "geglu", "linear_cross_entropy", "rope"),
 )
 RIVALS = ("numpy", "torch")
 
@@ -24,11 +26,21 @@ def main() -> None:
         command += ["--baseline=numba", f"--json={figures}"]
         if status := subprocess.run(command).returncode:
             sys.exit(status)
-        means = json.loads(figures.read_text(encoding="utf-8"))["geometric_means"]
+        report = json.loads(figures.read_text(encoding="utf-8"))
     print()
     for rival in RIVALS:
-        ratio, count = 1 / means[rival]["ratio"], means[rival]["count"]
-        print(f"numba: {ratio:.2f} times as fast as {rival} (geometric mean of {count})")
+        print(summary(report, rival))
+
+
+def summary(report: dict[str, Any], rival: str) -> str:
+    """The report's ratios are the rival's speed over Numba's, so its highest is Numba's lowest."""
+    mean = report["geometric_means"][rival]
+    timed = [row for row in report["results"] if row["backend"] == rival and row["ratio"]]
+    worst = max(timed, key=lambda row: row["ratio"])
+    return (
+        f"numba: {1 / mean['ratio']:.2f} times as fast as {rival} (geometric mean of {mean['count']})\n"
+        f"  lowest: {1 / worst['ratio']:.2f}, on {worst['case']} {worst['direction']}"
+    )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What makes the Numba loops fast leaves their answers as they were."""
 
+import math
 import multiprocessing
 
 import numba
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 from planting import assert_passes
 
-from optest.backends.numba_backend import backend
+from optest.backends.numba_backend import _lm_head, backend
 from optest.backends.numba_backend._support import elementwise, threads
+from optest.backends.numba_backend._support.normal import distribution_and_density
 from optest.backends.numba_backend._support.simd import exp, peak
 
 REALS = [np.float32, np.float64]
@@ -18,6 +20,12 @@ REALS = [np.float32, np.float64]
 def exps(x, out):
     for i in range(x.size):
         out[i] = exp(x[i])
+
+
+@numba.njit
+def distributions(x, out):
+    for i in range(x.size):
+        out[i] = distribution_and_density(x[i])[0]
 
 
 @numba.njit
@@ -54,6 +62,23 @@ def test_peak_orders_floats_of_either_sign(real):
         assert peak_of(np.random.default_rng(count).permutation(ascending[:count])) == ascending[count - 1]
 
 
+def test_the_fitted_normal_distribution_keeps_its_digits_in_the_tail():
+    x = np.linspace(-12.9, 6, 20_000, dtype=np.float32)
+    distributions(x, got := np.empty_like(x))
+    wanted = np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in x.tolist()])
+    allowed = (5 + x * x / 4) * np.finfo(np.float32).eps  # exp magnifies the rounding of x * x.
+    assert (abs(got / wanted - 1) < allowed).all()
+
+
+def test_the_head_gives_the_same_gradients_in_several_blocks(monkeypatch):
+    x, weight, bias, dout = map(np.random.default_rng(0).standard_normal, [(7, 3), (5, 3), 5, 7])
+    arguments = "linear_cross_entropy", dout, x, weight, np.array([0, 4, -100, 2, 2, 1, 3]), bias
+    whole = backend.call_grad(*arguments, reduction="none")
+    monkeypatch.setattr(_lm_head, "_LOGITS_AT_ONCE", 15)
+    for name, gradient in backend.call_grad(*arguments, reduction="none").items():
+        np.testing.assert_allclose(gradient, whole[name], atol=1e-14)
+
+
 @pytest.fixture
 def three_threads(monkeypatch):
     """Any loop with two rows is shared. Gives the number of blocks in each call that was."""
@@ -71,6 +96,24 @@ def three_threads(monkeypatch):
 def test_threaded_kernels_pass(three_threads, op):
     assert_passes(backend, op, effort="quick")
     assert 3 in three_threads
+
+
+@pytest.mark.parametrize(
+    ("op", "shapes", "last", "cotangents"),
+    [
+        ("rope", [(2, 3, 4, 6), (5, 3), (5, 3)], [np.array([[0, 1, 2, 3], [4, 4, 0, 2]])], 1),
+        ("fused_add_rms_norm", [(7, 4), (7, 4), (4,)], [], 2),
+    ],
+)
+def test_gradients_are_the_same_on_three_threads(three_threads, monkeypatch, op, shapes, last, cotangents):
+    draw = np.random.default_rng(0).standard_normal
+    douts = tuple(draw(shapes[0]) for _ in range(cotangents))
+    arguments = op, douts if cotangents > 1 else douts[0], *map(draw, shapes), *last
+    shared = backend.call_grad(*arguments)
+    monkeypatch.setattr(threads, "_THREADS", 1)
+    for name, gradient in backend.call_grad(*arguments).items():
+        np.testing.assert_allclose(shared[name], gradient, atol=1e-14)
+    assert set(three_threads) == {3}
 
 
 def test_a_seed_gives_the_same_draws_on_any_number_of_threads(three_threads, monkeypatch):

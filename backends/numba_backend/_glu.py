@@ -4,6 +4,7 @@ import numpy as np
 
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
+from optest.backends.numba_backend._support import normal
 from optest.backends.numba_backend._support.compiler import compiled, helper
 from optest.backends.numba_backend._support.helpers import sigmoid, sigmoid_and_slope
 from optest.backends.numba_backend._support.layout import folded
@@ -90,15 +91,18 @@ def geglu(x: Array, y: Array, *, approximate: str) -> Array:
 @helper(forceinline=True)
 def _normal_gate(x: float, by_tanh: bool) -> tuple[float, float]:
     """What gelu multiplies x by, and its slope."""
-    x = _SATURATED if x > _SATURATED else -_SATURATED if x < -_SATURATED else x
-    if by_tanh:
-        gate, slope = sigmoid_and_slope(_STEEPNESS * x * (1 + _CUBIC * x * x))
-        return gate, slope * _STEEPNESS * (1 + 3 * _CUBIC * x * x)
-    return math.erfc(-x / math.sqrt(2)) / 2, math.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
+    if not by_tanh:
+        return normal.distribution_and_density(x)
+    real = type(x)  # A float64 among float32 would halve the lanes.
+    most, linear, cubic = real(_SATURATED), real(_STEEPNESS), real(_STEEPNESS * _CUBIC)
+    x = most if x > most else x
+    x = -most if x < -most else x
+    gate, slope = sigmoid_and_slope(x * (linear + cubic * x * x))
+    return gate, slope * (linear + real(3) * cubic * x * x)
 
 
 @threaded("x", "y", "out")
-@compiled
+@compiled(draws_on=(normal.__file__,))
 def _geglu(x: Array, y: Array, by_tanh: bool, out: Array) -> None:
     for i in range(x.size):
         out[i] = x[i] * _normal_gate(x[i], by_tanh)[0] * y[i]
@@ -112,7 +116,7 @@ def geglu_grad(dout: Array, x: Array, y: Array, *, approximate: str) -> Gradient
 
 
 @threaded("dout", "x", "y", "dx", "dy")
-@compiled
+@compiled(draws_on=(normal.__file__,))
 def _geglu_grad(dout: Array, x: Array, y: Array, by_tanh: bool, dx: Array, dy: Array) -> None:
     for i in range(x.size):
         gate, slope = _normal_gate(x[i], by_tanh)

@@ -1,10 +1,10 @@
-"""The head's products go to BLAS, a block of tokens at a time. Its loops work in place on the logits."""
+"""The head's products go to BLAS, a block of tokens at a time. Backward reuses those of the last block."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
+from optest import Saved
 from optest.backends._families import Family
 from optest.backends._types import Array, Gradients
 from optest.backends.numba_backend._support.compiler import compiled, helper
@@ -19,9 +19,10 @@ _LOGITS_AT_ONCE = 1 << 24
 _IGNORED = -1
 
 
-def _blocks(x: Array, weight: Array) -> Iterator[slice]:
+def _blocks(x: Array, weight: Array) -> list[slice]:
+    """With no tokens there is still one."""
     step = max(_LOGITS_AT_ONCE // len(weight), 1)
-    return (slice(start, start + step) for start in range(0, len(x), step))
+    return [slice(start, start + step) for start in range(0, max(len(x), 1), step)]
 
 
 def _labels(target: Array, ignore_index: int) -> tuple[Array, int]:
@@ -41,14 +42,15 @@ def linear_cross_entropy(
     label_smoothing: float,
     softcap: float | None,
     reduction: str,
-) -> Array:
+) -> Saved:
     (labels, count), losses = _labels(target, ignore_index), np.zeros(len(x))
     bias, options = or_full(bias, len(weight), 0, x), (float(label_smoothing), float(softcap or 0))
     for rows in _blocks(x, weight):
-        _losses(x[rows] @ weight.T, labels[rows], bias, *options, np.empty_like(bias), losses[rows])
-    if reduction == "none":
-        return losses.astype(x.dtype)
-    return (losses.sum() / count if reduction == "mean" else losses.sum()).astype(x.dtype)
+        products = x[rows] @ weight.T
+        _losses(products, labels[rows], bias, *options, np.empty((2, len(bias)), x.dtype), losses[rows])
+    if reduction != "none":
+        losses = losses.sum() / count if reduction == "mean" else losses.sum()
+    return Saved(losses.astype(x.dtype), products)
 
 
 @helper
@@ -58,11 +60,12 @@ def _finish(products: Array, bias: Array, cap: float, logits: Array) -> None:
         logits[i] = cap * math.tanh((products[i] + bias[i]) / cap) if cap else products[i] + bias[i]
 
 
-@threaded("products", "labels", "losses", own=["logits"])
+@threaded("products", "labels", "losses", own=["scratch"])
 @compiled
 def _losses(
-    products: Array, labels: Array, bias: Array, smoothing: float, cap: float, logits: Array, losses: Array
+    products: Array, labels: Array, bias: Array, smoothing: float, cap: float, scratch: Array, losses: Array
 ) -> None:
+    logits, powers = scratch[0], scratch[1]
     for row in range(labels.size):
         if labels[row] != _IGNORED:
             _finish(products[row], bias, cap, logits)
@@ -70,7 +73,7 @@ def _losses(
             wanted = (1 - smoothing) * (logits[labels[row]] - top)
             if smoothing:
                 wanted += smoothing * sum_about(logits, np.float64(top)) / logits.size
-            losses[row] = math.log(exponentiate(logits, top, products[row])) - wanted
+            losses[row] = math.log(exponentiate(logits, top, powers)) - wanted
 
 
 @kernels.grad("linear_cross_entropy")
@@ -85,21 +88,29 @@ def linear_cross_entropy_grad(
     label_smoothing: float,
     softcap: float | None,
     reduction: str,
+    saved: Array,
 ) -> Gradients:
     labels, count = _labels(target, ignore_index)
     bias, options = or_full(bias, len(weight), 0, x), (float(label_smoothing), float(softcap or 0))
     g = dense(np.broadcast_to(dout / count if reduction == "mean" else dout, labels.shape))
-    dx, dweight, dbias = np.empty_like(x), np.zeros_like(weight), np.zeros(len(weight))
-    for rows in _blocks(x, weight):
-        block, of_block = x[rows] @ weight.T, np.zeros(len(weight))
-        _to_cotangents(block, g[rows], labels[rows], bias, *options, np.empty_like(bias), of_block)
-        dx[rows] = block @ weight
-        dweight += block.T @ x[rows]
-        dbias += of_block
+    dx, dbias = np.empty_like(x), np.zeros(len(weight))
+
+    def dweight_of(rows: slice, products: Array) -> Array:
+        """Fills in the block's part of dx and dbias too."""
+        dlogits, sums = np.empty_like(products), np.zeros(len(weight))
+        _to_cotangents(products, g[rows], labels[rows], bias, *options, np.empty_like(bias), dlogits, sums)
+        np.matmul(dlogits, weight, out=dx[rows])
+        np.add(dbias, sums, out=dbias)
+        return dlogits.T @ x[rows]
+
+    *earlier, last = _blocks(x, weight)
+    dweight = dweight_of(last, saved)
+    for rows in earlier:
+        dweight += dweight_of(rows, x[rows] @ weight.T)
     return {"x": dx, "weight": dweight, "bias": dbias.astype(x.dtype)}
 
 
-@threaded("products", "dout", "labels", own=["logits"], summed=["dbias"])
+@threaded("products", "dout", "labels", "dlogits", own=["logits"], summed=["dbias"])
 @compiled
 def _to_cotangents(
     products: Array,
@@ -109,19 +120,20 @@ def _to_cotangents(
     smoothing: float,
     cap: float,
     logits: Array,
+    dlogits: Array,
     dbias: Array,
 ) -> None:
     for row in range(labels.size):
-        line = products[row]
-        if labels[row] == _IGNORED:
+        g, label, line = dout[row], labels[row], dlogits[row]
+        if label == _IGNORED:
             clear(line)
             continue
-        _finish(line, bias, cap, logits)
-        scale = 1 / exponentiate(logits, peak(logits), line)
+        _finish(products[row], bias, cap, logits)
+        scale, smooth = 1 / exponentiate(logits, peak(logits), line), smoothing / line.size
         for i in range(line.size):
-            wanted = smoothing / line.size + (1 - smoothing if i == labels[row] else 0.0)
+            wanted = smooth + (1 - smoothing if i == label else 0.0)
             slope = (1 - logits[i] / cap) * (1 + logits[i] / cap) if cap else 1.0
-            line[i] = dout[row] * (line[i] * scale - wanted) * slope
+            line[i] = g * (line[i] * scale - wanted) * slope
             dbias[i] += line[i]
 
 

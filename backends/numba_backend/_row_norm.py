@@ -56,9 +56,10 @@ def fused_add_rms_norm(x: Array, residual: Array, weight: Array, *, eps: float) 
 def fused_add_rms_norm_grad(
     dout: tuple[Array, Array], x: Array, residual: Array, weight: Array, *, eps: float
 ) -> Gradients:
-    of_norm = _backward(dout[0], x + residual, weight, eps, centre=False)
-    dstream = of_norm["x"] + dout[1]
-    return {"x": dstream, "residual": dstream.copy(), "weight": of_norm["weight"]}
+    dx, dresidual, dweight = np.empty_like(x), np.empty_like(x), np.zeros(x.shape[-1])
+    rows = (folded(each, -1) for each in (*dout, x, residual, dx, dresidual))
+    _add_and_normalise_grad(*rows, weight, float(eps), dweight, np.zeros_like(dweight))
+    return {"x": dx, "residual": dresidual, "weight": dweight.astype(x.dtype)}
 
 
 def _forward(x: Array, weight: Array, bias: Array, eps: float, *, centre: bool) -> Array:
@@ -103,6 +104,33 @@ def _add_and_normalise(
         factor = 1 / math.sqrt(squares_about(stream[row], 0.0) / x.shape[1] + eps)
         for i in range(x.shape[1]):
             out[row, i] = stream[row, i] * factor * weight[i]
+
+
+@threaded("dout", "dstream", "x", "residual", "dx", "dresidual", own=["unused"], summed=["dweight"])
+@compiled
+def _add_and_normalise_grad(
+    dout: Array,
+    dstream: Array,
+    x: Array,
+    residual: Array,
+    dx: Array,
+    dresidual: Array,
+    weight: Array,
+    eps: float,
+    dweight: Array,
+    unused: Array,
+) -> None:
+    """`unused` takes the sums that a bias would have for its gradient."""
+    width = x.shape[1]
+    for row in range(x.shape[0]):
+        stream = dresidual[row]  # Free until the last loop.
+        for i in range(width):
+            stream[i] = x[row, i] + residual[row, i]
+        factor = 1 / math.sqrt(squares_about(stream, 0.0) / width + eps)
+        stretch = _add_sums(dout[row], stream, weight, 0.0, factor, dweight, unused)[1] / width * factor
+        for i in range(width):
+            of_norm = factor * (np.float64(dout[row, i]) * weight[i] - stream[i] * stretch)
+            dx[row, i] = stream[i] = of_norm + dstream[row, i]
 
 
 @threaded("dout", "x", "dx", summed=("dweight", "dbias"))

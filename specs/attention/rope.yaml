@@ -36,3 +36,5 @@ errors:
   - {name: position_negative, inputs: {<<: *given, positions: {value: [[0, -1, 1]]}}, may_accept: true}
   - {name: positions_shape, inputs: {<<: *given, positions: [1, 2]}}
   - {name: floating_positions, inputs: {<<: *given, positions: {value: [[0, 1, 2]], dtype: float32}}, raises: TypeError}
+bench:
+  - {name: queries, inputs: {x: [1, 32, 1024, 128], cos: [1024, 64], sin: [1024, 64]}}
