@@ -52,13 +52,19 @@ def test_markdown_and_junit_name_what_relaxed_a_check():
 
 
 def test_the_samples_have_every_key():
-    assert {*read(FULL), *read(WITH_FINDINGS)} == {field.name for field in fields(Record)}
+    partial = read(FULL.with_name("results-1-partial.json"))
+    assert {*read(FULL), *read(WITH_FINDINGS), *partial} == {field.name for field in fields(Record)}
     (finding,) = read(WITH_FINDINGS)["findings"]
     assert ({*finding}, {*finding["cause"]}) == tuple(
         {f.name for f in fields(t)} for t in (StoredFinding, Cause)
     )
-    results = read(SAMPLE)["results"] + read(FULL)["results"]
+    results = read(SAMPLE)["results"] + read(FULL)["results"] + partial["results"]
     assert {key for result in results for key in result} == {f.name for f in fields(Result)}
+
+
+def test_the_sample_of_a_partial_run_opens_as_one():
+    done = optest_command("report", FULL.with_name("results-1-partial.json"))
+    assert (done.status, "numpy: 1 pass, 1 not_run (a partial run)" in done.text) == (0, True)
 
 
 def test_a_file_that_has_only_the_globs_of_require_is_held_to_them():
