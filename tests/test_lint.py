@@ -98,5 +98,9 @@ def test_what_no_case_reaches_is_a_gap(tmp_path, text, returns, words):
     assert f"scale.yaml:{words}" in done.text
 
 
+def test_a_cast_in_a_built_in_formula_is_no_other_answer():
+    assert optest_command("lint", "--op", "linspace") == (0, "1 spec, no problems\n")
+
+
 def test_with_no_path_it_lints_built_in_specs():
     assert optest_command("lint", "--op", "eye_") == (0, "1 spec, no problems\n")

@@ -46,13 +46,17 @@ def check_effort(effort: str) -> None:
         raise UsageError(unknown("effort", effort, EFFORTS))
 
 
-def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal]:
-    """`is_first` marks the entry that bears the pairs; later ones add what only they can show."""
-    space = sizer.space
+def as_written(space: Space) -> list[Goal]:
     sweeps = [
         [(("attr", name), level) for level in space.offered["attr", name]] for name in space.entry.sweep
     ]
-    yield from (Goal(dict(point), alone=True, per_entry=True) for point in itertools.product(*sweeps))
+    return [Goal(dict(point), alone=True, per_entry=True) for point in itertools.product(*sweeps)]
+
+
+def goals(sizer: Sizer, effort: str, is_first: bool, seed: int) -> Iterator[Goal]:
+    """`is_first` marks the entry that bears the pairs; later ones add what only they can show."""
+    space = sizer.space
+    yield from as_written(space)
     if space.is_error:
         return
     options = space.choices("attr", "dtype", "indices")

@@ -12,7 +12,7 @@ from optest._cases.domain import EVERYTHING, Domain
 from optest._cases.entries import option_rows, sizers_of
 from optest._cases.generated import GeneratedCase
 from optest._cases.goal import Goal
-from optest._cases.goals import goals
+from optest._cases.goals import as_written, goals
 from optest._cases.order import likeliest_first
 from optest._cases.outlines import call_scope
 from optest._cases.recipe import ABSENT, COTANGENT, Recipe
@@ -53,7 +53,7 @@ def literal_cases(
 ) -> list[GeneratedCase]:
     """An entry as it is written, with its sweep and nothing more."""
     sizers = sizers_of(spec, [entry], DTYPES[dtype].data_kind, domain)
-    recipes = [one for sizer in sizers for one in _cover(sizer, list(goals(sizer, "quick", False, 0)), set())]
+    recipes = [one for sizer in sizers for one in _cover(sizer, as_written(sizer.space), set())]
     return [GeneratedCase(recipe, dtype, seed) for recipe in recipes]
 
 
@@ -69,7 +69,8 @@ def _plan(
         return in_few_signatures(usual, main_extent, domain.has_views)
     if effort == "quick":
         recipes = _covering(spec, names, kind, effort, seed, domain)
-        return recipes[:1] + likeliest_first(recipes[1:], recipes[:1])  # The plainest leads.
+        ordered = recipes[:1] + likeliest_first(recipes[1:], recipes[:1])  # The plainest leads.
+        return sorted(ordered, key=lambda recipe: recipe.is_error)
     quick = _plan(spec, names, kind, "quick", 0, domain)
     known = {(recipe.entry.name, recipe.label) for recipe in quick}
     recipes = _covering(spec, names, kind, effort, seed, domain)

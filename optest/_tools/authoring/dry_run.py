@@ -80,6 +80,8 @@ def _check_canonical(oracle: Oracle) -> None:
 
 def _check_formula(oracle: Oracle) -> None:
     usual = arrays_of(oracle.formula.answers)
+    if (followed := oracle.formula.clean) and followed.trace.has_cast:  # It only says where kernels round.
+        usual = {label: answers[0].values for label, answers in followed.answers.items()}
     for label, tensor in arrays_of(oracle.expected).items():
         values = plain(usual.get(label, np.empty(0)))
         size = np.nan_to_num(tensor.size, posinf=0).max(initial=0)
