@@ -32,7 +32,8 @@ def entries(found, status):
 )
 def test_a_kernel_without_the_input_gets_the_cases_without_it(forward):
     found = assert_passes(backend_of("rope", forward, rope_gradient), "rope", effort="quick")
-    assert entries(found, "pass") == {"heads"}
+    assert all(one.properties["positions.layout"] == "absent" for one in found if one.status == "pass")
+    assert "heads" in entries(found, "pass")
     assert entries(found, "unsupported") == {"at_positions", "one_token_each", "packed_documents"}
     assert any("does not take the input positions" in (one.message or "") for one in found)
 

@@ -212,4 +212,4 @@ def test_gradients_that_no_query_reaches_must_be_written():
 
     backend = backend_of("varlen_attention", Varlen(), gradient)
     failure = first_failure(backend, "varlen_attention", effort="quick", checks=("grad",))
-    assert failure.tensor == "k" and "empty_sequences" in failure.case
+    assert failure.tensor == "k" and ("empty_sequences" in failure.case or failure.properties["n"] == 0)

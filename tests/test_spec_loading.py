@@ -9,7 +9,7 @@ from authoring import SPEC, changed, optest_command, write, write_spec
 
 from optest._base.errors import UsageError
 from optest._base.yaml_files import FileErrors
-from optest._cases.plan import plan
+from optest._cases.plan import literal_cases, plan
 from optest._spec.catalogue import Catalogue
 
 SHAPES = "op: {op}\nextends: {parent}\ncases:\n  - {{name: {name}, inputs: {{x: [2, 8]}}}}\n"
@@ -217,7 +217,8 @@ def test_a_spec_in_format_1_keeps_its_meaning():
     assert (spec.op, spec.dtypes, spec.grad_outputs) == ("blend", ["bfloat16", "float32"], ("out",))
     defaults = {name: attr.default for name, attr in spec.attrs.items()}
     assert defaults == {"alpha": 0.1, "counted": False, "mode": "off", "axes": None, "index_dtype": np.int64}
-    swept = [case.recipe for case in plan(spec, "float32", "quick", 0) if case.recipe.entry.name == "2"]
+    (entry,) = (entry for entry in spec.cases if entry.name == "2")
+    swept = [case.recipe for case in literal_cases(spec, entry, "float32")]
     assert [(r.attrs["alpha"], r.shapes["x"], r.shapes["rows"]) for r in swept] == [
         (alpha, [(4,)], [(3, 2)]) for alpha in (0, 2.5)
     ]

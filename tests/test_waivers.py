@@ -229,8 +229,8 @@ def test_an_adapters_name_stands_for_its_file_unless_a_file_has_that_name():
 
 
 def relu_run(error, status, *options):
-    """It is wrong by this share, an expression in x."""
-    kernel = f"lambda x: np.maximum(x, 0) * np.float32(1 + ({error}))"
+    """It is wrong by this share and by this amount, an expression in x."""
+    kernel = f"lambda x: np.maximum(x, 0) * np.float32(1 + ({error})) + np.float32({error})"
     write(
         Path("mine.py"),
         f"import numpy as np, optest\nbackend = optest.Backend('mine')\nbackend.op('relu')({kernel})",

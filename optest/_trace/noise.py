@@ -99,6 +99,8 @@ class Rounding(Exact):
     kept = rounded
 
     def underflowed(self, values: Any) -> Any:
+        if np.iscomplexobj(values):
+            return by_part(self.underflowed, values)
         is_clear = np.abs(values).min(initial=np.inf) * self.reach >= self.noise.gain * self.arithmetic.tiny
         return values if is_clear else self.rounded(values, 0)
 

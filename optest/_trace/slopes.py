@@ -54,7 +54,9 @@ def _share(rounding: Exact, y: Any, own: Any, other: Any) -> Any:
 def _by_base(rounding: Exact, y: Any, base: Any, exponent: Any) -> Any:
     lower = exponent - 1 if type(exponent) in (int, float) else rounding.rounded(exponent - 1)
     if np.iscomplexobj(y):
-        return np.where(exponent == 0, 0.0, exponent * np.power(base.astype(complex), lower))
+        return np.where(
+            exponent == 0, 0.0, exponent * rounding.underflowed(np.power(base.astype(complex), lower))
+        )
     power = rounding.underflowed(np.float_power(np.abs(base), lower))
     return np.where(exponent == 0, 0.0, exponent * np.where(base < 0, np.copysign(power, -y), power))
 

@@ -53,6 +53,7 @@ class Inquiry:
             self._study_if_it_turns(axis, [axis.at(self.base, 1), axis.at(self.base, 3)])
         self._study_joint_size()
         self._study_needed(late + forms)
+        self._study_fading(options)
         needed = {name for name, own in self.rule.clauses.items() if own and ROUGHLY not in own[0].words}
         self._resolve_doubts(self.passed)
         self._study_unplanned()
@@ -80,6 +81,21 @@ class Inquiry:
             if isinstance(choice, Layout) and ABSENT in choice.levels(self.base):
                 others.append(self.base.choosing(choice.factor, ABSENT))
             self._study_if_it_turns(choice, others)
+
+    def _study_fading(self, choices: Iterable[Choice]) -> None:
+        """Where nothing turns the verdict, a choice without which a gross failure barely shows."""
+        if self.rule.words or not self.lab.is_gross(self.base):
+            return
+        for choice in choices:
+            plain = choice.plain(self.base)
+            if (
+                plain
+                and plain.key != self.base.key
+                and self.lab.fails(plain, True)
+                and self.lab.is_faint(plain)
+            ):
+                self.rule.clauses[choice.name], self.has_leak = choice.clauses([self.base], [plain]), True
+                return
 
     def _study_joint_size(self) -> None:
         """A number of elements may be needed that no one axis is needed for."""
