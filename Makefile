@@ -10,7 +10,7 @@ NUMBA_DTYPES ?= float32
 # Those that lean most on a dependency. The known defects are of the pinned versions.
 LOWEST_TESTS ?= $(patsubst %,tests/test_%.py,first_use plugin reports spec_loading vectors kernels_values cupy_held) \
 	$(patsubst %,tests/frameworks/test_%.py,adapters accelerators custom_gradients references)
-# For make frameworks and make cupy-mock, which otherwise take every dtype.
+# For make run, make frameworks and make cupy-mock, which otherwise take every dtype.
 in_dtypes = $(addprefix --dtype ,$(DTYPES))
 with_waivers = --backend $(1) --waivers $(1)
 on_gpu = $(PYTHON) benchmarks/gpu.py --effort $(EFFORT) --venv "$(GPU_VENV)" \
@@ -22,7 +22,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: run test models lint frameworks triton lowest cupy-mock cupy gpu
 
 run: $(VENV)/.installed
-	$(BIN)/optest run --backend numpy --effort $(EFFORT) -n auto
+	$(BIN)/optest run --backend numpy --effort $(EFFORT) -n auto $(in_dtypes)
 	$(BIN)/optest run --backend numba --effort $(EFFORT) -n auto $(addprefix --dtype ,$(NUMBA_DTYPES))
 	@$(if $(NUMBA_DTYPES),echo "numba: run in $(NUMBA_DTYPES) alone. For every dtype: make run NUMBA_DTYPES=")
 	@echo "cupy: not run. On a machine with a GPU, run make gpu"
@@ -61,7 +61,8 @@ lowest: $(LOWEST_VENV)/.installed
 	$(LOWEST_VENV)/bin/pytest -q -n auto $(LOWEST_TESTS) -k "not known_defect"
 
 cupy-mock: $(VENV)/.installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/optest run --backend tests/cupy_held.py:compiling --effort $(EFFORT) -n auto $(in_dtypes)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/optest run --backend tests/cupy_held.py:compiling --effort $(EFFORT) -n auto $(in_dtypes) \
+		$(addprefix --shard ,$(CUPY_SHARD))
 
 cupy:
 	$(on_gpu) --no-bench

@@ -1,4 +1,4 @@
-"""How soon the corpus's faults are found. Name sections to run only those. docs/speed.md has the figures.
+"""How soon the corpus's faults are found. docs/speed.md has the figures.
 
 Plans are tuned on one half of the corpus. Do not look at what the other half misses.
 """

@@ -1,6 +1,6 @@
 """How quick the harness is, beside its peers. Name sections to run only those. docs/speed.md has the figures.
 
-It needs the torch and onnxruntime extras, and an idle machine.
+It needs the torch, jax and onnxruntime extras, and an idle machine.
 """
 
 import os
@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from optest._base.dtypes import DEFAULT_DTYPES
+from optest._spec.catalogue import Catalogue
 
 ONNX = [sys.executable, str(Path(__file__).with_name("onnx_node_tests.py"))]
 RUN = [sys.executable, "-m", "optest", "run"]
 OPTEST = [*RUN, *(f"--dtype={name}" for name in DEFAULT_DTYPES)]
-SAMPLE = ["--op=[r-s]*"]  # About a fifth of the catalogue.
+SAMPLE = [f"--op={op}" for op in Catalogue().names[::5]]
 SPEC = """
 op: {op}
 inputs: {{x: {{grad: true}}}}
@@ -67,7 +68,7 @@ def start(folder: Path) -> Iterator[Row]:
 
 
 def rate(folder: Path) -> Iterator[Row]:
-    theirs, ours = cost(*ONNX, repeats=2), cost(*OPTEST, "--check=output")
+    theirs, ours = cost(*ONNX, repeats=2), cost(*OPTEST, *SAMPLE, "--check=output", "--durations=0")
     tests = int(theirs.output.split()[-1])
     checks = int(re.findall(r"numpy: ([\d,]+) pass", ours.output)[-1].replace(",", ""))
     yield "ONNX's node tests", f"{tests:,} in {theirs.cpu:.1f} CPU s, {tests / theirs.cpu:.0f} a second"
@@ -76,24 +77,37 @@ def rate(folder: Path) -> Iterator[Row]:
         "output checks",
         f"{checks:,} in {ours.cpu:.0f} CPU s, {checks / ours.cpu:.0f} a second, {ratio:.1f}x",
     )
+    by_op = re.findall(r"(?m)^ +\S+ +(\S+) +(\S+) +(\S+)  numpy \w+$", ours.output)
+    kernel, reference, harness = (sum(map(float, column)) for column in zip(*by_op, strict=True))
+    yield (
+        "of those",
+        f"{kernel:.0f} s in the kernel, {reference:.0f} in the reference, {harness:.0f} in the harness",
+    )
+    yield "the largest process", f"{ours.megabytes:.0f} MB"
 
 
-def catalogue(folder: Path) -> Iterator[Row]:
-    for effort in ("quick", "standard"):
-        run = cost(*OPTEST, f"--effort={effort}", "-n2")
-        yield f"the catalogue, {effort}, -n 2", f"{run.wall:.0f} s, at most {run.megabytes:.0f} MB a process"
+def compiling(folder: Path) -> Iterator[Row]:
+    def softmax(backend: str, waivers: str) -> Cost:
+        return cost(*RUN, "--op=softmax", "--dtype=float32", f"--backend={backend}", f"--waivers={waivers}")
+
+    eager = min(softmax("torch", "torch") for _ in range(2))
+    yield "softmax in float32 on torch", f"{eager.wall:.1f} s"
+    for backend in ("jax", "jax-jit"):
+        run = softmax(backend, "jax")
+        yield f"on {backend}", f"{run.wall:.1f} s, {run.wall / eager.wall:.1f}x"
 
 
 def workers(folder: Path) -> Iterator[Row]:
-    one, two = cost("taskset", "-c", "0", *OPTEST, *SAMPLE), cost(*OPTEST, *SAMPLE, "-n2")
-    free = cost(*OPTEST, *SAMPLE)  # Its backend's process uses the second core.
+    quick = [*OPTEST, *SAMPLE, "--effort=quick"]
+    one, two = cost("taskset", "-c", "0", *quick), cost(*quick, "-n2")
+    free = cost(*quick)  # Its backend's process uses the second core.
     for where, alone in (("held to one core", one), ("on both cores", free)):
         times = f"{two.wall:.0f} s and {alone.wall:.0f} s, {alone.wall / two.wall:.2f}x"
         yield f"two workers against one, {where}", times
     (folder / "twin.py").write_text(
         "import copy, optest\nbackend = copy.copy(optest.load_backend('numpy'))\nbackend.name = 'twin'\n"
     )
-    both = cost(*OPTEST, *SAMPLE, "--backend=numpy", f"--backend={folder}/twin.py")
+    both = cost(*quick, "--backend=numpy", f"--backend={folder}/twin.py")
     yield "a second backend in the run", f"{both.cpu / free.cpu - 1:.0%} more CPU time"
 
 
@@ -136,7 +150,7 @@ def growth(folder: Path) -> Iterator[Row]:
 
 
 # gradcheck takes 2 GB in this process. It goes last, since a child inherits its parent's peak memory.
-SECTIONS = {section.__name__: section for section in (start, growth, workers, rate, catalogue, gradient)}
+SECTIONS = {section.__name__: section for section in (start, compiling, growth, workers, rate, gradient)}
 
 if __name__ == "__main__":
     if strangers := set(sys.argv[1:]) - set(SECTIONS):

@@ -6,7 +6,7 @@ import pytest
 from cupy_standin import Refused, backend
 from planting import assert_passes
 
-from optest._spec.catalogue import Catalogue
+from optest._spec.catalogue import BUILTIN_FOLDER, Catalogue
 
 pytest.importorskip("cupy")
 xp = backend.xp
@@ -93,9 +93,12 @@ def test_a_view_has_negative_and_zero_strides():
     assert backend.to_host(view).tolist() == [[[5, 3, 1], [11, 9, 7]]] * 2
 
 
-@pytest.mark.parametrize("op", Catalogue().matching(["*"]))
+ONE_OF_EACH_FAMILY = {path.parent.name: path.stem for path in sorted(BUILTIN_FOLDER.glob("[!_]*/[!_]*.yaml"))}
+
+
+@pytest.mark.parametrize("op", sorted({*ONE_OF_EACH_FAMILY.values(), "pow"}))
 def test_the_cupy_kernels_pass(op):
-    """`make cupy-mock` runs the other dtypes."""
+    """`make cupy-mock` runs the other ops and dtypes. A part of complex pow's slope is flushed to zero."""
     offered = Catalogue()[op].all_dtypes
     dtypes = [dtype for dtype in ("float32", "complex64") if dtype in offered] or offered[-1:]
     found = assert_passes(backend, op, dtypes, effort="quick")

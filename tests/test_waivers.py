@@ -229,8 +229,8 @@ def test_an_adapters_name_stands_for_its_file_unless_a_file_has_that_name():
 
 
 def relu_run(error, status, *options):
-    """It is wrong by this share and by this amount, an expression in x."""
-    kernel = f"lambda x: np.maximum(x, 0) * np.float32(1 + ({error})) + np.float32({error})"
+    """It is wrong by this share, an expression in x."""
+    kernel = f"lambda x: np.maximum(x, 0) * np.float32(1 + ({error}))"
     write(
         Path("mine.py"),
         f"import numpy as np, optest\nbackend = optest.Backend('mine')\nbackend.op('relu')({kernel})",
@@ -248,11 +248,11 @@ def test_a_draft_from_chosen_cases_covers_those_alone_and_only_errors_of_their_s
 
 
 def test_a_drafted_rule_holds_only_at_the_efforts_that_it_was_tried_at():
-    relu_run("1e-4 * (x.size > 40)", 1, "--effort", "quick", "--json", "run.json")
+    relu_run("0 / (x.size <= 40)", 1, "--effort", "quick", "--json", "run.json")
     assert optest_command("waive", "run.json", "--reason", "r", "--output", "known.yaml").status == 0
     assert "properties: " in Path("known.yaml").read_text()
-    relu_run("1e-4 * (x.size > 40)", 0, "--effort", "quick", "--waivers", "known.yaml", "--strict-waivers")
-    relu_run("1e-4 * (x.size > 100_000)", 1, "--waivers", "known.yaml")
+    relu_run("0 / (x.size <= 40)", 0, "--effort", "quick", "--waivers", "known.yaml", "--strict-waivers")
+    relu_run("0 / (x.size <= 100_000)", 1, "--waivers", "known.yaml")
 
 
 def test_the_draft_for_20000_failures_is_read_back_and_covers_just_those():
