@@ -65,6 +65,12 @@
 - {<<: *cpu, op: [lstm, gru], non_finite: true, properties: {values: nan_*}, reason: "Defect: the gates turn NaN into a number"}
 - {<<: *cpu, op: lstm, dtype: float32, symptom: values, max_budget: 1e6,
    reason: "Accuracy: far below 0 a gate's error is absolute, not relative"}
+- {<<: *cpu, op: [lstm, gru], symptom: SIGABRT, properties: {b: 0},
+   reason: "Defect: an empty batch kills the process"}
+- {<<: *cpu, op: gru, symptom: SIGABRT, properties: {t: 0},
+   reason: "Defect: an empty sequence kills the process"}
+- {<<: *cpu, op: lstm, symptom: [values, not repeatable], tensor: [hn, cn], properties: {t: 0},
+   reason: "Defect: with no step, the first states are lost"}
 
 # Quantised products, optimisers and sampling
 - {<<: *cpu, op: bernoulli, check: output, symptom: [values, support, outlier, mean, spread, distribution, dependence],
@@ -98,6 +104,10 @@
 - {<<: *cpu, op: grid_sample, symptom: values, properties: {case_name: past_every_integer},
    reason: "Defect: a coordinate past int32 reads the wrong pixel"}
 - {<<: *cpu, op: [max_pool1d, max_pool3d, max_pool2d_with_indices], non_finite: true,
+   properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
+- {<<: *cpu, op: max_pool2d_with_indices, symptom: values, tensor: indices,
+   properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
+- {<<: *cpu, op: max_pool2d_with_indices, symptom: property,
    properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
 - {<<: *cpu, op: [max_pool1d, max_pool3d, max_pool2d_with_indices], non_finite: true,
    properties: {values: [neg_inf_*, nonfinite]}, reason: "Defect: -inf becomes the least finite number"}

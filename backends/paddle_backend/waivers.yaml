@@ -67,9 +67,11 @@
    properties: {values: [zeros, zero_one, few_zeros, halves, tiny, wide, integers, ties]},
    reason: "Defect: x is recovered from the output, which fails if a weight is 0 or small"}
 - {<<: *cpu, op: batch_norm, check: grad, symptom: values, case: ["*weight.layout=absent*", "*bias.layout=absent*"],
-   reason: "Defect: a weight or a bias that is given alone gets no gradient"}
-- {<<: *cpu, op: batch_norm, check: grad, symptom: frozen values, tensor: [weight, bias],
-   reason: &needs_both "Defect: a weight or a bias gets no gradient if the other is frozen"}
+   reason: &alone "Defect: a weight or a bias that is given alone gets no gradient"}
+- {<<: *cpu, op: [batch_norm_training, instance_norm], check: grad, symptom: values, tensor: [weight, bias],
+   case: ["*weight.layout=absent*", "*bias.layout=absent*"], reason: *alone}
+- {<<: *cpu, op: [batch_norm, batch_norm_training], check: grad, symptom: frozen values,
+   tensor: [weight, bias], reason: &needs_both "Defect: a weight or a bias gets no gradient if the other is frozen"}
 - {<<: *cpu, backend: paddle-graph, op: batch_norm, check: grad, symptom: frozen AttributeError, reason: *needs_both}
 - {<<: *cpu, op: layer_norm, check: grad, symptom: frozen values, tensor: x,
    reason: "Defect: the gradient of x leaves a frozen weight out"}
@@ -81,7 +83,7 @@
    properties: {values: [nan_*, pos_inf, nonfinite]}, reason: "Defect: the vector loop loses NaN"}
 - {<<: *cpu, op: [max_pool2d, logcumsumexp], check: output, non_finite: true, properties: {values: ["*_inf*", nonfinite]},
    reason: "Defect: infinity becomes a finite number"}
-- {<<: *cpu, op: [logsumexp, logaddexp, log_sigmoid, sqrt], check: output, non_finite: true,
+- {<<: *cpu, op: [logsumexp, logaddexp, log_sigmoid, softshrink, sqrt], check: output, non_finite: true,
    properties: {values: ["*_inf*", nonfinite]}, reason: "Defect: infinity gives NaN"}
 - {<<: *cpu, op: [gelu, hardswish, swiglu], check: output, non_finite: true, properties: {values: extreme},
    reason: "Accuracy: an intermediate overflows"}
@@ -172,6 +174,8 @@
 
 # Packed and paged attention, and recurrent layers
 - {<<: *cpu, op: [lstm, gru], check: grad, symptom: frozen ValueError, reason: "Defect: backward raises if a weight is frozen"}
+- {<<: *cpu, op: [lstm, gru], symptom: RuntimeError, properties: {b: 0},
+   reason: "Defect: it raises on an empty batch"}
 - {<<: *cpu, op: gru, check: grad, non_finite: true, properties: {values: [large, wide, negative, offset]},
    reason: "Defect: a reset gate of 0 gives a gradient of NaN"}
 
@@ -242,6 +246,8 @@
    reason: "Defect: the mean divides by a target length of 0"}
 - {<<: *cpu, op: ctc_loss, check: output, symptom: values, properties: {case_name: no_path, zero_infinity: false},
    reason: "Defect: a target with no alignment has a loss of 0"}
+- {<<: *cpu, op: ctc_loss, symptom: values, properties: {values: [large, neg_inf_block]},
+   reason: "Defect: a probability is raised to the least normal number"}
 - {<<: *cpu, op: kl_div, check: grad, symptom: values, tensor: target, reason: "Defect: the target gets no gradient"}
 - {<<: *cpu, op: instance_norm, check: grad, symptom: frozen ValueError, reason: "Defect: backward raises if x is frozen"}
 - {<<: *cpu, op: normalize, check: grad, symptom: values, properties: {eps: ">1"},
@@ -261,6 +267,11 @@
    properties: {case_name: [delta_not_positive, lengths_count, unknown_reduction]}, reason: "Lenient: the call is accepted"}
 - {<<: *cpu, op: instance_norm, check: grad, symptom: frozen values, tensor: [weight, bias],
    reason: "Defect: a weight or a bias gets no gradient if the other is frozen"}
+- {<<: *cpu, op: batch_norm_training, symptom: values, tensor: running_mean,
+   properties: {running_mean.layout: stepped},
+   reason: &not_updated "Defect: a running statistic that is a strided view is not updated"}
+- {<<: *cpu, op: batch_norm_training, symptom: values, tensor: running_var,
+   properties: {running_var.layout: stepped}, reason: *not_updated}
 
 # Windows and sampling of images
 - {<<: *cpu, op: [avg_pool1d, avg_pool2d, avg_pool3d], symptom: values,
@@ -282,9 +293,15 @@
    reason: "Defect: a box with no samples gives NaN"}
 - {<<: *cpu, op: [max_pool1d, max_pool3d, max_pool2d_with_indices], check: output, non_finite: true,
    properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
+- {<<: *cpu, op: max_pool2d_with_indices, check: output, symptom: values, tensor: indices,
+   properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
+- {<<: *cpu, op: max_pool2d_with_indices, check: output, symptom: property,
+   properties: {values: [nan_*, nonfinite]}, reason: "Defect: NaN is lost"}
 - {<<: *cpu, op: [max_pool1d, max_pool3d, max_pool2d_with_indices], check: output, non_finite: true,
    properties: {values: ["*_inf*", nonfinite]}, reason: &finite_pool "Defect: infinity becomes a finite number"}
 - {<<: *cpu, op: max_pool2d_with_indices, check: output, properties: {case_name: only_minus_infinity}, reason: *finite_pool}
+- {<<: *cpu, op: max_pool2d_with_indices, check: output, symptom: property, properties: {values: neg_inf_*},
+   reason: *finite_pool}
 - {<<: *cpu, op: [avg_pool1d, avg_pool3d], dtype: float64, check: grad, symptom: values, max_budget: 1e9,
    reason: &float_weights "Accuracy: a float64 kernel has float32 weights"}
 - {<<: *cpu, op: interpolate, dtype: float64, symptom: values, properties: {mode: bicubic}, max_budget: 1e9,
@@ -311,6 +328,8 @@
    reason: "Defect: an empty complex matrix has complex eigenvalues"}
 - {<<: *cpu, op: qr, check: [grad, grad2], properties: {elements: 0}, mode: skip,
    reason: "Defect: backward crashes on an empty matrix"}
+- {<<: *cpu, op: qr, check: grad, symptom: values, properties: {values: wide}, max_budget: 1e6,
+   reason: "Accuracy: with more columns than rows, terms as large as the later columns cancel"}
 - {<<: *cpu, op: svd, symptom: ["*property", "*not repeatable"], properties: {elements: 0, full_matrices: true},
    reason: "Defect: the full basis of an empty matrix is left unwritten"}
 - {<<: *cpu, op: svd, check: [grad, grad2], dtype: "complex*", symptom: [values, ValueError],

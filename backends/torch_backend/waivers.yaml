@@ -206,6 +206,10 @@
 
 # Indexing, searching and ranges
 - {<<: *cpu, op: bincount, symptom: dtype, properties: {elements: 0}, reason: "Defect: no weights at all sum to int64"}
+- {<<: *cpu, op: pixel_unshuffle, symptom: [shape, RuntimeError], properties: {elements: 0},
+   reason: &unshuffled "Defect: pixel_unshuffle leaves the shape of an empty tensor as it is"}
+- {<<: *cpu, op: pixel_shuffle, check: [grad, grad2], symptom: RuntimeError, properties: {elements: 0},
+   reason: *unshuffled}
 - {<<: *cpu, op: linspace, dtype: float16, symptom: values, properties: {case_name: span_past_float16},
    reason: "Defect: stop - start overflows float16"}
 - {<<: *cpu, op: segment_reduce, dtype: [float16, bfloat16], check: output, symptom: values, properties: {reduce: [sum, mean]},
