@@ -58,6 +58,7 @@ def _worths(recipe: Recipe) -> Worths:
     """Many options or views in one case share their worth, or such cases would take every early place."""
     size, options, views = size_of(recipe), options_of(recipe), views_of(recipe)
     kinds: list[list[Trait]] = [
+        [("entry", recipe.entry.name)],
         [("size", size)],
         data_of(recipe),
         options or [("defaults",)],
@@ -65,7 +66,7 @@ def _worths(recipe: Recipe) -> Worths:
     ]
     worths = {trait: _SINGLE / math.sqrt(len(own)) for own in kinds for trait in own}
     worths |= {("length", name, length_class(one)): _SINGLE for name, one in lengths_of(recipe).items()}
-    worths |= {("entry", recipe.entry.name): _SINGLE, ("rank", len(shape_of(recipe))): _PAIR}
+    worths |= {("rank", len(shape_of(recipe))): _PAIR}
     worths |= {("dtype", *pair): _SINGLE for pair in recipe.input_dtypes.items()}
     for some, others in [*itertools.combinations(kinds, 2), (options, options)]:
         pairs = list(itertools.product(some, others))

@@ -10,6 +10,7 @@ from optest._cases.sizes import SIZE, Dims, Size, Sizer
 from optest._cases.space import HOST, INDICES, VALUES, Choice, Row, Space
 
 _TAIL = 31  # After a vector body, the longest.
+_VAST = 70_001
 
 
 def later_goals(space: Space, options: list[Choice]) -> Iterator[Goal]:
@@ -49,8 +50,11 @@ def quick_goals(sizer: Sizer, options: list[Choice]) -> Iterator[Goal]:
         return
     yield from goal(1025, "nan_last", "normal")
     yield from goal(8193, "same_sign", "normal")
-    ends = {INDICES: "ends"} if INDICES in space.offered else {}
-    yield from () if is_flat else goal(70_001, "integers", "same_sign", "normal", riders=ends)
+    if INDICES in space.offered:
+        yield from goal(_VAST, riders={INDICES: "ends"})
+    elif not is_flat:  # A lost term shows in the one, and a count in a narrow type in the other.
+        yield from goal(_VAST, "integers", "normal")
+        yield from goal(_VAST, "constant")
     yield from () if is_flat else goal(odd_tiles(space))
     yield from goal(tiles, riders=all_in(space, "sliced"))
     for _, host in space.choices("host"):
