@@ -1,6 +1,8 @@
 """Cases beyond quick effort that lie at the edge of a budget, or of how a derivative is found."""
 
+import numpy as np
 import pytest
+from planting import backend_of, results
 
 from optest._engine.run import Run
 from optest._engine.settings import Settings
@@ -30,3 +32,14 @@ def test_a_right_kernel_passes(backend, seed, check, case):
     with Run(Settings(backends=[backend], cases=[case], seed=seed, in_process=True)) as run:
         found = {result.check: result for result in run.results(run.units[0])}
     assert found[check].status == "pass", found[check].message
+
+
+@pytest.mark.parametrize(("residue", "status"), [(2e-7, "pass"), (1e-3, "fail")])
+def test_a_subgradient_of_std_may_add_up_to_a_rounding(residue, status):
+    def gradient(dout, x):
+        return {"x": np.full_like(x, residue / x.size) * dout}
+
+    backend = backend_of("std", lambda x: np.std(x, dtype=float).astype(x.dtype), gradient)
+    case = "std/any_axis/float32/lead=4x,n=33,values=constant"
+    (result,) = results(backend, "std", cases=[case], checks=["grad"])
+    assert result.status == status, result.message

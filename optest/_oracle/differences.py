@@ -13,6 +13,7 @@ from optest._oracle.lines import REAL, STRIDES, Directions, Lines, Point, Pointw
 from optest._oracle.objective import Objective
 from optest._oracle.slope_budget import Leeway, compare_slopes, factor_excess, shares
 from optest._oracle.slopes import Slopes, first_guess, refinements
+from optest._trace.arithmetic import SAFETY
 
 _TIED_VALUES = ("ties", "constant", "zeros", "zero_one", "halves", "integers")
 _FEWEST_FOR_FACTOR = 64
@@ -171,17 +172,23 @@ class Differences:
         is_finite = all(np.isfinite(got).all() for got in gradients.values())
         test = self._along(lines, guess, gradients, excused=not is_finite)
         # An op such as var ignores a common shift, so this line's budget has no room for any rounding.
-        if test.comparison.worst > 1 and self._parts_smoothly(lines):
+        if test.comparison.worst > 1 and self._may_be_rounding(lines, test.comparison):
             test = self._along(lines, guess, gradients, excused=True)
         test.is_at_ties = True
         return test
 
-    def _parts_smoothly(self, together: Directions) -> bool:
-        """Whether equal values can move apart with no kink, and so have no cotangent to share out."""
+    def _may_be_rounding(self, together: Directions, comparison: Comparison) -> bool:
+        """Where equal values move apart with no kink, they have no cotangent to share out.
+
+        Where there is one, as in std, a slope of 0 is what is left of terms as large as the kink.
+        """
         rng = self.case.rng("parted ties")
         parts = {label: rng.choice(STRIDES, part.shape) for label, part in together.directions[0].items()}
         apart = next(refinements(Directions(self.objective, [parts], list(together.scales[:, 0]))))
-        return bool(np.isfinite(apart.value).all() and apart.is_smooth.all())
+        is_residue = np.abs(comparison.got) <= SAFETY * self.leeway.arithmetic.unit * apart.kink
+        return bool(
+            np.all(np.isfinite(apart.value) & (apart.is_smooth | (is_residue & (comparison.wanted == 0))))
+        )
 
     def _along(
         self, lines: Directions, guess: Slopes, gradients: Mapping[str, np.ndarray], excused: bool = False
