@@ -83,7 +83,7 @@
    properties: {values: [nan_*, pos_inf, nonfinite]}, reason: "Defect: the vector loop loses NaN"}
 - {<<: *cpu, op: [max_pool2d, logcumsumexp], check: output, non_finite: true, properties: {values: ["*_inf*", nonfinite]},
    reason: "Defect: infinity becomes a finite number"}
-- {<<: *cpu, op: [logsumexp, logaddexp, log_sigmoid, softshrink, sqrt], check: output, non_finite: true,
+- {<<: *cpu, op: [hypot, logsumexp, logaddexp, log_sigmoid, softshrink, sqrt], check: output, non_finite: true,
    properties: {values: ["*_inf*", nonfinite]}, reason: "Defect: infinity gives NaN"}
 - {<<: *cpu, op: [gelu, hardswish, swiglu], check: output, non_finite: true, properties: {values: extreme},
    reason: "Accuracy: an intermediate overflows"}

@@ -257,3 +257,5 @@
    reason: "Accuracy: the rounding of a complex cotangent is multiplied by a singular value"}
 - {<<: *cpu, op: [fft, ifft, rfft, irfft], symptom: RuntimeError, properties: {elements: 0},
    reason: "Defect: MKL's FFT raises on an empty batch"}
+- {<<: *cpu, op: std, check: grad, symptom: values, properties: {values: constant},
+   reason: "Accuracy: the mean of equal values is off by a rounding, which the gradient divides by itself"}

@@ -185,7 +185,9 @@ class Differences:
         rng = self.case.rng("parted ties")
         parts = {label: rng.choice(STRIDES, part.shape) for label, part in together.directions[0].items()}
         apart = next(refinements(Directions(self.objective, [parts], list(together.scales[:, 0]))))
-        is_residue = np.abs(comparison.got) <= SAFETY * self.leeway.arithmetic.unit * apart.kink
+        rounding, terms = self.leeway.arithmetic, self.objective.oracle.facts.grad_terms(together.label)
+        reach = SAFETY * (rounding.unit + rounding.accumulation(terms, False))
+        is_residue = np.abs(comparison.got) <= reach * apart.kink
         return bool(
             np.all(np.isfinite(apart.value) & (apart.is_smooth | (is_residue & (comparison.wanted == 0))))
         )
