@@ -20,7 +20,7 @@ from optest._spec.catalogue import Catalogue
 ONNX = [sys.executable, str(Path(__file__).with_name("onnx_node_tests.py"))]
 RUN = [sys.executable, "-m", "optest", "run"]
 OPTEST = [*RUN, *(f"--dtype={name}" for name in DEFAULT_DTYPES)]
-SAMPLE = [f"--op={op}" for op in Catalogue().names[::5]]
+SAMPLE = [f"--op={op}" for op in Catalogue().names[::5] if op != "imag"]  # That has only complex dtypes.
 SPEC = """
 op: {op}
 inputs: {{x: {{grad: true}}}}

@@ -99,6 +99,8 @@ def test_many_ops_that_were_not_reached_are_not_planned(tmp_path, monkeypatch):
     left = [result["case"] for result in read("out.json")["results"] if result["status"] == "not_run"]
     assert (done.status, left) == (1, ["op1/*/float32*", "op2/*/float32*"])
     assert "left out at least 2 checks" in done.text
+    assert optest_command("report", "out.json", "--html", "p.html", "--junit", "j.xml").status == 1
+    assert optest_command("waive", "out.json", "--reason", "known").status == 0
     assert optest_command(*IN_PROCESS, "--dtype", "float32", "--resume").status == 1
     assert statuses() == {"fail": 1, "pass": 3}
 
@@ -203,3 +205,9 @@ def test_a_glob_selects_among_planned_ids_and_an_id_beside_it_need_not_be_planne
 def test_mistakes_are_refused(words, cause):
     done = optest_command("run", "--in-process", "--effort", "quick", *words)
     assert (done.status, cause in done.text) == (2, True), done.text
+
+
+def test_export_takes_globs_too():
+    done = optest_command("export", "vectors", "--case", "relu/*/float32/*n=33")
+    assert (done.status, done.text[:23]) == (0, "wrote 1 case to vectors")
+    assert "matches no planned id" in optest_command("export", "none", "--case", "relu/*n=9999").text

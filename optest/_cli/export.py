@@ -1,6 +1,7 @@
 """`optest export`."""
 
 import shlex
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 
 from optest._base.errors import UsageError
 from optest._base.files import failing_as_usage
-from optest._base.text import counted, repeated
+from optest._base.text import counted, is_glob, repeated
 from optest._base.version import __version__
 from optest._cases.domain import stated_domain, with_dtypes
 from optest._cases.generated import GeneratedCase
@@ -16,6 +17,7 @@ from optest._cases.ids import parse_id
 from optest._cases.manifest import Manifest
 from optest._cli import _options as options
 from optest._cli._options import what
+from optest._engine.named_cases import can_match, unmatched
 from optest._engine.run import Run
 from optest._engine.schedule import Unit
 from optest._engine.settings import Settings
@@ -25,7 +27,7 @@ from optest._tools.export import export
 def command(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     op: Annotated[list[str], what("Export these ops.", "GLOB")] = [],
-    case: Annotated[list[str], what("Export these cases, whatever their size.", "ID")] = [],
+    case: Annotated[list[str], what("Export these ids or globs, whatever their size.", "GLOB")] = [],
     dtype: options.Dtypes = [],
     where: Annotated[str | None, what("Plan only calls that meet this condition.", "CONDITION")] = None,
     specs: options.Specs = [],
@@ -43,7 +45,7 @@ def command(
         if folder.exists() and any(folder.iterdir()):
             raise UsageError(f"{folder} is not empty: old outputs in it would be taken for new ones")
     with Run(Settings([], op, dtypes=dtype, specs=specs, seed=seed, effort=effort)) as run:
-        named = [parse_id(run.catalogue, case_id, seed) for case_id in case]
+        named = [one for text in case for one in _named(run, text, where)]
         planned = [one for unit in run.units for one in _planned(run, unit, where)] if op else []
     planned = [one for one in planned if not one.recipe.is_error]  # A file cannot show a refusal.
     if refused := [one.id for one in named if one.recipe.is_error]:
@@ -64,6 +66,16 @@ def command(
         )
     words = ["optest", "verify", str(folder), *repeated("--specs", specs)]
     print(f"after your program has run: {shlex.join(words)}")
+
+
+def _named(run: Run, text: str, where: str | None) -> list[GeneratedCase]:
+    if not is_glob(text):
+        return [parse_id(run.catalogue, text, run.settings.seed)]
+    units = (unit for unit in run.units if can_match(text, unit.op))
+    planned = (one for unit in units for one in _planned(run, unit, where) if not one.recipe.is_error)
+    if not (found := [one for one in planned if fnmatchcase(one.id, text.strip())]):
+        raise unmatched(text)
+    return found
 
 
 def _planned(run: Run, unit: Unit, where: str | None) -> list[GeneratedCase]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+from optest._base.errors import UsageError
 from optest._base.text import is_glob
 from optest._cases.generated import GeneratedCase
 from optest._cases.ids import parse_id
@@ -34,3 +35,7 @@ def ops_of(text: str) -> str:
 
 def can_match(glob: str, op: str) -> bool:
     return fnmatchcase(op, ops_of(glob))
+
+
+def unmatched(glob: str) -> UsageError:
+    return UsageError(f"--case {glob} matches no planned id; optest show OP lists them")

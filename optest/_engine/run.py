@@ -23,7 +23,7 @@ from optest._cases.generated import GeneratedCase
 from optest._cases.plan import NoSuchCall, literal_cases, opening, plan
 from optest._checks import Check, Planner, all_checks
 from optest._engine.evaluation import Preempt, evaluate
-from optest._engine.named_cases import NamedCases, can_match, ops_of
+from optest._engine.named_cases import NamedCases, can_match, ops_of, unmatched
 from optest._engine.schedule import GLANCE_CASES, Clock, Reach, Unit
 from optest._engine.settings import Settings, chosen_checks
 from optest._results.record import describe_environment
@@ -133,7 +133,7 @@ class Run:
         for glob in self._named.globs:
             ids = (id_ for unit in units if can_match(glob, unit.op) for id_ in self._planned_ids(unit))
             if not any(fnmatchcase(case_id, glob) for case_id in ids):
-                raise UsageError(f"--case {glob} matches no planned id; optest show OP lists them")
+                raise unmatched(glob)
         return units
 
     def _is_planned(self, unit: Unit) -> bool:

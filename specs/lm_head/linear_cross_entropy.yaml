@@ -56,4 +56,4 @@ errors:
   - {name: unknown_reduction, inputs: *small, attrs: {reduction: median}}
   - {name: floating_target, inputs: {x: [2, 3], weight: [4, 3], target: {value: [0, 1], dtype: float32}}, raises: TypeError}
 bench:
-  - {name: head, inputs: {x: [256, 512], weight: [32000, 512], target: [256]}}
+  - {name: head, inputs: {x: [256, 512], weight: [8192, 512], target: [256]}}

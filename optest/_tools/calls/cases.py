@@ -22,7 +22,6 @@ _MOST_PAIRS = 1 << 18  # Such as the scores of attention, which no input's size 
 
 
 def cases_of(subject: Subject, effort: str, domain: Domain) -> list[GeneratedCase]:
-    """The quick plan comes first, since it holds a little of everything."""
     spec, dtype = subject.spec, subject.dtype.name
     space = sizers_of(spec, spec.cases, DTYPES[dtype].data_kind, EVERYTHING)[0].space
     planned = _planned(subject, effort, domain, space.caps)
@@ -33,11 +32,11 @@ def cases_of(subject: Subject, effort: str, domain: Domain) -> list[GeneratedCas
 
 def _planned(subject: Subject, effort: str, domain: Domain, caps: dict[str, int]) -> list[Recipe]:
     """A costly extent's cap gives way to a `where` that no shorter length meets."""
-    spec, efforts, where = subject.spec, dict.fromkeys(["quick", effort]), subject.written["where"]
+    spec, where = subject.spec, subject.written["where"]
     for most in (None, *_LONGER) if caps else [None]:
         spec.extents |= {name: (spec.extents.get(name, [0])[0], most) for name in caps if most}
         try:
-            return [case.recipe for one in efforts for case in plan(spec, subject.dtype.name, one, 0, domain)]
+            return [case.recipe for case in plan(spec, subject.dtype.name, effort, 0, domain)]
         except NoSuchCall as error:
             cause = f"no shapes were found that meet where={where!r}" if where else str(error)
     raise UsageError(cause)
