@@ -117,3 +117,5 @@
    reason: "Defect: the gradient raises on an empty matrix"}
 - {<<: *cpu, op: angle, dtype: [float16, bfloat16, float32], symptom: ["*dtype", ValueError], properties: {rank: 0},
    reason: "Defect: a real scalar gives float64"}
+- {<<: *cpu, op: qr, check: grad, symptom: values, properties: {values: wide}, max_budget: 1e6,
+   reason: "Accuracy: with more columns than rows, terms as large as the later columns cancel"}

@@ -13,12 +13,17 @@ from optest.backends.numba_backend._support.threads import threaded
 
 kernels = Family()
 
+_SMALL_PLANE = 64  # A loop over so few pixels is mostly its tail. BLAS takes several planes at once.
+
 
 @kernels.op("adaptive_avg_pool2d")
 def adaptive_avg_pool2d(x: Array, *, blends: tuple[Blend, Blend]) -> Array:
-    if _is_global(blends):
-        return mean(x, axes=(2, 3), shape=(*x.shape[:2], 1, 1), count=x.shape[2] * x.shape[3])
-    return resize(x, blends=blends)
+    if not _is_global(blends):
+        return resize(x, blends=blends)
+    shape, count = (*x.shape[:2], 1, 1), x.shape[2] * x.shape[3]
+    if 0 < count <= _SMALL_PLANE:
+        return (folded(x, 2) @ np.full(count, 1 / count, x.dtype)).reshape(shape)
+    return mean(x, axes=(2, 3), shape=shape, count=count)
 
 
 @kernels.grad("adaptive_avg_pool2d")

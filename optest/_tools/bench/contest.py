@@ -1,5 +1,6 @@
 """Checking and then timing the specs' `bench` cases."""
 
+import gc
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -80,6 +81,7 @@ def measure(targets: list[Target], case: GeneratedCase, baseline: str) -> Iterat
         set_ratios(rivals, baseline)
         yield from rivals
     oracle.release()
+    gc.collect()  # A trace has cycles, and at these sizes it holds gigabytes.
 
 
 def _timed(oracle: Oracle, target: Target, check: Check, row: Measurement) -> Measurement:
