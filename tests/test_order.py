@@ -62,6 +62,11 @@ def test_the_ids_of_moved_cases_rebuild_them(op):
         assert (again.id, signature(again.recipe)) == (case.id, signature(case.recipe))
 
 
+def test_few_signatures_keep_each_length_that_a_kernel_lists():
+    cases = planned("softmax", domain=Domain(("x.shape[-1] in (96, 128, 160, 256)",), compiles=True))
+    assert {case.recipe.shapes["x"][0][-1] for case in cases if case.recipe.elements} == {96, 128, 160, 256}
+
+
 def test_a_kernel_that_compiles_sees_few_shapes_and_the_report_says_so():
     shapes = set()
 

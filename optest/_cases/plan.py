@@ -41,7 +41,7 @@ def plan(spec: Spec, dtype: str, effort: str, seed: int, domain: Domain = EVERYT
 def opening(
     spec: Spec, dtype: str, effort: str, seed: int, domain: Domain = EVERYTHING
 ) -> list[GeneratedCase]:
-    """The first cases of that plan, which are planned much sooner."""
+    """The first cases of that plan. Unless they must share its signatures, they are planned much sooner."""
     if domain.compiles:
         cases = plan(spec, dtype, effort, seed, domain)
         return cases[: len(cases) // 4]
@@ -65,8 +65,7 @@ def _plan(
         usual = _plan(spec, names, kind, effort, seed, domain._replace(compiles=False, has_views=True))
         if effort == "deep" or not usual:
             return usual
-        main_extent = Sizer(Space(spec, usual[0].entry, kind)).main_extent
-        return in_few_signatures(usual, main_extent, domain.has_views)
+        return in_few_signatures(usual, _sizers(spec, names, kind, domain), domain.has_views)
     if effort == "quick":
         recipes = _covering(spec, names, kind, effort, seed, domain)
         ordered = recipes[:1] + likeliest_first(recipes[1:], recipes[:1])  # The plainest leads.
@@ -74,16 +73,18 @@ def _plan(
     quick = _plan(spec, names, kind, "quick", 0, domain)
     known = {(recipe.entry.name, recipe.label) for recipe in quick}
     recipes = _covering(spec, names, kind, effort, seed, domain)
-    return quick + likeliest_first(
-        [one for one in recipes if (one.entry.name, one.label) not in known], quick
-    )
+    others = [one for one in recipes if (one.entry.name, one.label) not in known]
+    return quick + likeliest_first(others, quick)
+
+
+def _sizers(spec: Spec, names: frozenset[str], kind: str, domain: Domain) -> list[Sizer]:
+    return sizers_of(spec, [entry for entry in spec.cases + spec.errors if entry.name in names], kind, domain)
 
 
 def _covering(
     spec: Spec, names: frozenset[str], kind: str, effort: str, seed: int, domain: Domain
 ) -> list[Recipe]:
-    entries = [entry for entry in spec.cases + spec.errors if entry.name in names]
-    sizers = sizers_of(spec, entries, kind, domain)
+    sizers = _sizers(spec, names, kind, domain)
     if domain != EVERYTHING and all(sizer.space.is_error for sizer in sizers):
         raise NoSuchCall(_nothing_meets(spec, domain))
     met: set[Key] = set()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from optest._cases.recipe import ABSENT, COTANGENT, Recipe, extent_key
+from optest._cases.sizes import Sizer
 from optest._cases.traits import (
     REVEALING_VALUES,
     TILE,
@@ -21,7 +22,7 @@ _CROSSED = ("long", "aligned")  # The sizes that each option meets.
 _OWN_KERNELS = ("transposed", "broadcast")  # Of a cotangent, as autodiff makes them.
 
 
-def in_few_signatures(recipes: Sequence[Recipe], main_extent: str | None, has_views: bool) -> list[Recipe]:
+def in_few_signatures(recipes: Sequence[Recipe], sizers: Sequence[Sizer], has_views: bool) -> list[Recipe]:
     """Keeps calls that have every trait between them, and gives each other case's data to the most like it.
 
     The cases of one signature follow each other.
@@ -30,7 +31,7 @@ def in_few_signatures(recipes: Sequence[Recipe], main_extent: str | None, has_vi
     calls: dict[str, Recipe] = {}
     for recipe in sorted(recipes, key=lambda recipe: recipe.values not in REVEALING_VALUES):
         calls.setdefault(signature(recipe), recipe)
-    kept = _covering(list(calls.values()), main_extent and extent_key(main_extent))
+    kept = _covering(list(calls.values()), sizers)
     likenesses = {recipe: _likeness(recipe) for recipe in kept}
     cases: dict[Recipe, dict[str, Recipe]] = defaultdict(dict)
     for recipe in recipes:
@@ -53,10 +54,13 @@ def _without_views(recipe: Recipe) -> Recipe:
     return replace(recipe, layouts={name: one for name, one in recipe.layouts.items() if one == ABSENT})
 
 
-def _covering(calls: list[Recipe], main_extent: str | None) -> list[Recipe]:
-    """Greedily, and the earliest among equals."""
-    first = calls[0]
+def _covering(calls: list[Recipe], sizers: Sequence[Sizer]) -> list[Recipe]:
+    """Greedily, and the earliest among equals. Each length that a `where` names may have its own kernel."""
+    first, main_extent = calls[0], sizers[0].main_extent and extent_key(sizers[0].main_extent)
+    named = {(extent_key(size.extent), size.length) for sizer in sizers for size in sizer.limits()}
     traits = {call: _traits(call, main_extent if call.entry is first.entry else None) for call in calls}
+    for call in (call for call in calls if size_of(call) != "empty"):
+        traits[call] |= named & lengths_of(call).items()
     pending, kept = set().union(*traits.values()) - traits[first], [first]
     while pending:
         kept.append(max(calls, key=lambda call: len(traits[call] & pending)))

@@ -24,12 +24,8 @@ def progress(session: Session) -> Iterator[Watcher]:
                 kind = fault.backend, fault.op, fault.check, fault.status, fault.symptom
                 if kind not in announced and len(announced) < _MOST_ANNOUNCED:
                     announced.add(kind)
-                    print(
-                        printable(
-                            f"{fault.status}: {fault.backend} {fault.check} of {fault.case}: {fault.symptom}"
-                        ),
-                        flush=True,
-                    )
+                    line = f"{fault.status}: {fault.backend} {fault.check} of {fault.case}: {fault.symptom}"
+                    print(printable(line), flush=True)
             advance(unit, results)
 
         yield watch

@@ -105,9 +105,8 @@ def command(
             with _debugger(run) if pdb else progress(session) as watch:
                 session.carry_out(useful_workers(pool, run, len(units)), watch)
             may_experiment = not (pdb or session.was_interrupted)
-            findings = (
-                diagnose(run, record.results, _deadline(max_time)) if may_experiment else find(record.results)
-            )
+            deadline = _deadline(max_time)
+            findings = diagnose(run, record.results, deadline) if may_experiment else find(record.results)
             record.findings = [finding.stored for finding in findings]
             verdict = session.conclude()
         if junit:

@@ -79,10 +79,8 @@ def _idle(record: Record, coverage: _Coverage) -> Iterator[Problem]:
     for backend in coverage.backends:
         if ops := sorted(op for own, op in unreached if own == backend and not coverage.holds(own, op)):
             which = ", ".join(ops[:_MOST_NAMED]) + (" and more" if ops[_MOST_NAMED:] else "")
-            yield Problem(
-                f"time ran out before any check of {counted(len(ops), 'op')} on {backend}: {which}",
-                NO_VERDICT,
-            )
+            text = f"time ran out before any check of {counted(len(ops), 'op')} on {backend}: {which}"
+            yield Problem(text, NO_VERDICT)
     if not coverage.backends:
         yield idle_backend("any backend")
     yield from (idle_backend(name) for name in coverage.backends if not coverage.holds(name))

@@ -88,12 +88,7 @@ class Inquiry:
             return
         for choice in choices:
             plain = choice.plain(self.base)
-            if (
-                plain
-                and plain.key != self.base.key
-                and self.lab.fails(plain, True)
-                and self.lab.is_faint(plain)
-            ):
+            if plain and self.lab.fails(plain, carefully=True) and self.lab.is_faint(plain):
                 self.rule.clauses[choice.name], self.has_leak = choice.clauses([self.base], [plain]), True
                 return
 
