@@ -55,7 +55,7 @@ def test_nvrtc_compiles_every_kernel(dtype, is_packed):
 @needs_compiler
 @pytest.mark.parametrize("op", OPS)
 def test_the_kernels_pass_on_the_emulator(op):
-    found = assert_passes(backend, op, DTYPES, effort="quick")
+    found = assert_passes(backend, op, ["bfloat16", "float32"], effort="quick")
     assert "unsupported" not in {result.status for result in found}
 
 

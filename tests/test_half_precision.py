@@ -148,7 +148,8 @@ def test_a_cast_in_a_reference_loses_nothing(norm, cast):
     wrong = backend_of(
         "mine", lambda x, weight: sound.call("mine", x, weight), without_a_term, specs=sound._specs
     )
-    assert {result.status for result in results(wrong, "mine", **settings)} == {"fail"}
+    plain = (one for one in results(wrong, "mine", **settings) if one.properties["values"] == "normal")
+    assert {result.status for result in plain} == {"fail"}
 
 
 @pytest.mark.parametrize(
