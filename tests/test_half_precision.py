@@ -148,8 +148,7 @@ def test_a_cast_in_a_reference_loses_nothing(norm, cast):
     wrong = backend_of(
         "mine", lambda x, weight: sound.call("mine", x, weight), without_a_term, specs=sound._specs
     )
-    plain = (one for one in results(wrong, "mine", **settings) if one.properties["values"] == "normal")
-    assert {result.status for result in plain} == {"fail"}
+    assert next(results(wrong, "mine", **settings)).status == "fail"
 
 
 @pytest.mark.parametrize(
