@@ -35,7 +35,7 @@
 - {<<: *cpu, op: group_norm, symptom: values, properties: {values: [offset, negative, same_sign, constant]},
    reason: &cancels "Defect: the variance is E[x²] - E[x]², which cancels"}
 - {<<: *cpu, op: group_norm, symptom: values, max_budget: 100, reason: *cancels}  # A short group may have little spread.
-- {<<: *cpu, op: [cast, exp, erf], symptom: values, properties: {values: [extreme, large, wide, negative]},
+- {<<: *cpu, op: [cast, exp, erf], symptom: values, properties: {values: [extreme, large, wide, negative, near_axes]},
    case: ["*/float16/*", "*dtype=float16"], reason: "Defect: some numbers near 1e-24 become up to 1e-4 in float16"}
 - {<<: *cpu, op: equal, check: output, symptom: values, properties: {values: [extreme, midpoints, tiny, wide]},
    reason: "Defect: numbers within 1e-15 of each other are equal"}
