@@ -4,7 +4,9 @@
 # Wrong results
 - {<<: &cpu {backend: jax*, environment: {jax: 0.10.*, device: "cpu*"}, effort: "*"},
    op: [max, min, "max_pool?d"], check: output, non_finite: true,
-   properties: {values: [nan_*, nonfinite], elements: ">4000"}, reason: "Defect: a large reduction loses NaN"}
+   properties: {values: [nan_*, nonfinite], elements: ">4000"}, reason: &loses_nan "Defect: a large reduction loses NaN"}
+- {<<: *cpu, op: vector_norm, check: output, non_finite: true,
+   properties: {values: [nan_*, nonfinite], elements: ">4000", ord: "*inf"}, reason: *loses_nan}
 - {<<: *cpu, op: pow, dtype: "*int*", check: output, symptom: values,
    properties: {values: [same_sign, large, wide, negative, constant]},
    reason: "Defect: only the exponent's lowest six bits are used"}

@@ -133,6 +133,8 @@
 # Bad calls that are not refused
 - {<<: *cpu, op: [attention, embedding], check: error, symptom: not refused,
    properties: {case_name: [unequal_lengths, sparse_by_frequency]}, reason: "Lenient: the forward call is accepted"}
+- {<<: *cpu, backend: torch-compile, op: softmax, check: error, symptom: not refused,
+   properties: {case_name: integer_input}, reason: "Lenient: once compiled, it takes integers"}
 
 # Forward mode and second derivatives
 - {<<: *complex, op: silu, check: jvp, symptom: values, reason: "Defect: a complex tangent is conjugated"}
