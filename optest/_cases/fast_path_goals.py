@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from optest._cases.fast_paths import cube, depths, dims, scaled_literals, tileable, tiles
-from optest._cases.goal import QUICK_VALUES, Goal, all_in, layout_choices, telling_values
+from optest._cases.goal import Goal, all_in, layout_choices, telling_values
 from optest._cases.sizes import SIZE, Dims, Sizer
 from optest._cases.space import VALUES, Choice, Space
 from optest._spec.catalogue import BUILTIN_FOLDER
@@ -14,6 +14,7 @@ from optest._spec.model import LEADING
 _WHOLE_TILES, _SOME_TILES = (16, 32, 64, 96, 192, 256, 384, 1024, 4096), (96, 256)
 _TOGETHER = ((16, 32, 48), (192, 64, 128), (128, 96, 32), (64, 192, 128), (128, 256, 128), (384, 128, 128))
 _FOR_NUMBERS = (1, 7, 32, 33, 64, 65, 192, 256, 1025)
+_FEW_VALUES = ("large", "zero_one", "nan_last", "axes")
 _LAYOUTS = ("transposed", "padded", "offset", "broadcast", "sliced", "channels_last", "swapped", "cropped")
 _MOST_CROSSED, _MOST_TOGETHER = 1 << 13, 1 << 16  # Elements.
 _MOST_CROSSED_WORK, _MOST_WORK = 1 << 19, 1 << 23
@@ -55,7 +56,7 @@ def aligned_goals(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterat
     if space.spec.random:  # Each of its cases takes many calls.
         return
     yield from (Goal({SIZE: crossed, VALUES: name}, alone=True) for _, name in space.choices("values"))
-    for length, classes in ((1024, telling_values(space)), (192, QUICK_VALUES)) if main else ():
+    for length, classes in ((1024, telling_values(space)), (192, _FEW_VALUES)) if main else ():
         for name in (name for name in classes if name in space.offered[VALUES]):
             yield Goal({SIZE: dims({main: length}), VALUES: name}, alone=True)
     # A fast path is often for contiguous tensors only, so no view may ride along with an option.

@@ -7,7 +7,6 @@ from optest._cases.space import VALUES, Choice, Row, Space
 
 _VAST_VALUES = ("same_sign", "integers", "constant", "offset", "large", "nan_last", "neg_inf_block")
 _VAST_ELEMENTWISE_VALUES = ("large", "nonfinite")
-QUICK_VALUES = ("large", "zero_one", "nan_last", "axes")
 
 
 class Goal(NamedTuple):

@@ -116,7 +116,7 @@ class Run:
     def units(self) -> list[Unit]:
         """A kernel that cannot be called is refused here, before any work is done."""
         ops = self.catalogue.matching(self.settings.ops or ["*"])
-        planned = [op for op in ops if not self.settings.cases or self._named.may_match(op)]
+        planned = dict.fromkeys(filter(self._is_planned, ops))
         units = [Unit(op, dtype) for op, dtype in self._named.spelt if op in ops]
         units += [Unit(op, dtype) for op in planned for dtype in self.dtypes_of(self.catalogue[op])]
         units = list(dict.fromkeys(units))
@@ -124,7 +124,7 @@ class Run:
             for variant in target.variants(unit.op, check.role).values():
                 variant.check_signatures(self.catalogue[unit.op], check.role)
         units = [unit for unit in units if not self.settings.dtypes or unit.dtype in self.settings.dtypes]
-        for unit, target, check in self._trials(unit for unit in units if self._is_planned(unit)):
+        for unit, target, check in self._trials(unit for unit in units if unit.op in planned):
             for domain in set(self._domains(target, unit, check.role)) - {EVERYTHING}:
                 try:
                     plan(self.catalogue[unit.op], unit.dtype, "quick", 0, domain)
@@ -136,8 +136,8 @@ class Run:
                 raise unmatched(glob)
         return units
 
-    def _is_planned(self, unit: Unit) -> bool:
-        return not self.settings.cases or self._named.may_match(unit.op)
+    def _is_planned(self, op: str) -> bool:
+        return not self.settings.cases or self._named.may_match(op)
 
     def _planned_ids(self, unit: Unit) -> Iterator[str]:
         for _, target, check in self._trials([unit]):
@@ -163,7 +163,7 @@ class Run:
         """`planner` is a check's own. An op with a kernel under several names may have several domains."""
         spec, settings = self.catalogue[unit.op], self.settings
         planned: list[GeneratedCase] = []
-        for domain in domains if self._is_planned(unit) else ():
+        for domain in domains if self._is_planned(unit.op) else ():
             if not planner:
                 extent = plan if reach == Reach.WHOLE else opening
                 planned += extent(spec, unit.dtype, settings.effort, settings.seed, domain)
@@ -241,11 +241,11 @@ class Run:
             first = literal_cases(spec, entries[0], unit.dtype)[0]
             checks = [check for check in self._chosen if check.applies(first)]
             yield from evaluate([first], lacking, checks[:1])
+        is_planned = self._is_planned(unit.op)
         sharing = defaultdict(list)  # Backends with the same limits share a plan, and all that is worked out.
         for target in (target for target in self.targets if target not in lacking):
             by_plan = defaultdict(list)
             for check in self.checks_of(target, unit.op):
-                is_planned = self._is_planned(unit)
                 key = (check.cases, self._domains(target, unit, check.role)) if is_planned else (None, ())
                 by_plan[key].append(check)
             for key, own in by_plan.items():
