@@ -3,7 +3,7 @@
 
 # Wrong results
 - {<<: &cpu {backend: jax*, environment: {jax: 0.10.*, device: "cpu*"}, effort: "*"},
-   op: [max, min, "max_pool?d"], check: output, non_finite: true,
+   op: [max, min, max_pool1d, max_pool2d, max_pool3d], check: output, non_finite: true,
    properties: {values: [nan_*, nonfinite], elements: ">4000"}, reason: &loses_nan "Defect: a large reduction loses NaN"}
 - {<<: *cpu, op: vector_norm, check: output, non_finite: true,
    properties: {values: [nan_*, nonfinite], elements: ">4000", ord: "*inf"}, reason: *loses_nan}
