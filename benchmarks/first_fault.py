@@ -1,16 +1,16 @@
-"""How soon the corpus's faults are found. docs/speed.md has the figures.
+"""How soon faults are found. docs/speed.md has the figures.
 
-Plans are tuned on one half of the corpus. Do not look at what the other half misses.
+Plans are tuned on the corpus. Do not look at which of the held-out faults are missed.
 """
 
 import argparse
 import statistics
 import time
-import zlib
 from collections.abc import Iterable
 from typing import Any
 
 from corpus import FAULTS, Fault, running
+from held_out import UNSEEN
 
 from optest._base.result import FAILURES
 from optest._engine.session import Session, new_record
@@ -20,10 +20,8 @@ WAYS: dict[str, dict[str, Any]] = {
     "second": {"max_time": 1},
     "compiles": {"options": {"compiles": True}},
 }
-
-
-def half_of(fault: Fault) -> str:
-    return ("tuning", "held-out")[zlib.crc32(fault.name.encode()) % 2]
+SETS = {"corpus": FAULTS, "held-out": UNSEEN}
+_NAMED_CHECKS = ("big", "huge")  # They run only when named.
 
 
 def seconds_to_fail(
@@ -38,26 +36,25 @@ def seconds_to_fail(
     return ends[-1] - start, any(result.status in FAILURES for result in session.record.results)
 
 
-def report(way: str, half: str, faults: Iterable[Fault], seed: int) -> None:
+def report(way: str, set_name: str, faults: Iterable[Fault], seed: int) -> None:
     runs = {fault.name: seconds_to_fail(fault.kernel, fault.dtype, seed, **WAYS[way]) for fault in faults}
     times = [seconds for seconds, has_failed in runs.values() if has_failed]
     found = f"{len(times)} of {len(runs)} ({len(times) / len(runs):.0%})"
-    print(f"| {way} | {half} | {found} | {statistics.median(times):.2f} s |", flush=True)
-    if half == "tuning":
+    print(f"| {way} | {set_name} | {found} | {statistics.median(times):.2f} s |", flush=True)
+    if set_name == "corpus":
         print("missed:", *(name for name, (_, has_failed) in runs.items() if not has_failed))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--way", nargs="+", choices=WAYS, default=list(WAYS))
-    parser.add_argument("--half", nargs="+", choices=["tuning", "held-out"], default=["tuning", "held-out"])
+    parser.add_argument("--set", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    faults = [fault for fault in FAULTS if fault.check not in ("big", "huge")]  # Those run only when named.
-    print("| run | half | faults found | median time to the failure |\n|---|---|---|---|")
+    print("| run | set | faults found | median time to the failure |\n|---|---|---|---|")
     for way in options.way:
-        for half in options.half:
-            report(way, half, [fault for fault in faults if half_of(fault) == half], options.seed)
+        for name in options.set:
+            report(way, name, [one for one in SETS[name] if one.check not in _NAMED_CHECKS], options.seed)
 
 
 if __name__ == "__main__":

@@ -108,11 +108,11 @@ def model(*dtypes):
     return enter
 
 
-def fault(fault_class, dtype="float32", check="output"):
+def fault(fault_class, dtype="float32", check="output", among=FAULTS):
     """Enter a kernel in the corpus, with a dtype and a check in which it is wrong."""
 
     def enter(kernel):
-        FAULTS.append(Fault(kernel, CLASSES[fault_class], dtype, check))
+        among.append(Fault(kernel, CLASSES[fault_class], dtype, check))
         return kernel
 
     return enter

@@ -1,9 +1,11 @@
 """Matrix products, attention, fused ops and embedding. The twins work in float64."""
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import blocks, matrix, stored, total
 from numpy.lib.stride_tricks import as_strided
+
+from ._entries import fault
 
 
 class PlainMatmul(Kernel):

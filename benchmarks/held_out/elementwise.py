@@ -3,8 +3,10 @@
 import math
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import in_tail, is_channels_last, stored, unbroadcast, wide
+
+from ._entries import fault
 
 
 def memory_order(x):

@@ -1,8 +1,10 @@
 """Gathers and scatters."""
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import flat_memory, stored, wide
+
+from ._entries import fault
 
 
 def flat_places(x, index, axis):

@@ -1,8 +1,10 @@
 """Losses. The twins work in float64, and a fault narrows only the step it gets wrong."""
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import in_tail, stored, total
+
+from ._entries import fault
 
 
 def reduced(losses, reduction, count):

@@ -1,8 +1,10 @@
 """Shape ops."""
 
 import numpy as np
-from corpus._entries import OFFSET_LIMIT, Kernel, fault
+from corpus._entries import OFFSET_LIMIT, Kernel
 from corpus._parts import is_channels_last, stored, wide
+
+from ._entries import fault
 
 TILE = 32
 

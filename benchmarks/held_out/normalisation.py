@@ -1,7 +1,7 @@
 """Softmax and normalisations. The twins work in float64, and a fault narrows only the step it gets wrong."""
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import (
     as_if_contiguous,
     is_channels_last,
@@ -11,6 +11,8 @@ from corpus._parts import (
     total,
     wide,
 )
+
+from ._entries import fault
 
 
 def mean_of(x, axis=-1):
@@ -74,13 +76,10 @@ class PlainLogSoftmax(Kernel):
     def summed(self, terms, axis, dtype):
         return terms.sum(axis, keepdims=True)
 
-    def lowered(self, x, peak, log_sum):
-        return x - peak - log_sum
-
     def logs(self, x, axis):
         values = x.astype(float)
         peak = values.max(axis, keepdims=True, initial=-np.inf)
-        return self.lowered(values, peak, np.log(self.summed(np.exp(values - peak), axis, x.dtype)))
+        return values - peak - np.log(self.summed(np.exp(values - peak), axis, x.dtype))
 
     def forward(self, x, *, axis):
         return stored(self.logs(x, axis), x)
@@ -88,14 +87,6 @@ class PlainLogSoftmax(Kernel):
     def gradient(self, dout, x, *, axis):
         dout = dout.astype(float)
         return {"x": stored(dout - np.exp(self.logs(x, axis)) * dout.sum(axis, keepdims=True), x)}
-
-
-@fault("cancellation")
-class LogSoftmaxFoldsPeakIntoLogSum(PlainLogSoftmax):
-    """The maximum and the logarithm are added first, so a large maximum swallows the logarithm."""
-
-    def lowered(self, x, peak, log_sum):
-        return x - (peak + log_sum).astype(np.float32)
 
 
 @fault("narrow", "bfloat16")

@@ -1,8 +1,10 @@
 """Optimiser steps."""
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import stored
+
+from ._entries import fault
 
 
 class PlainAdamw(Kernel):

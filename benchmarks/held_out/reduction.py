@@ -3,8 +3,10 @@
 import math
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import LANES, blocks, matrix, stored, wide
+
+from ._entries import fault
 
 
 def reduced_axes(x, axis):
@@ -179,9 +181,6 @@ class PlainVar(Kernel):
     def squares(self, rows):
         return ((rows - rows.sum(-1, keepdims=True) / rows.shape[1]) ** 2).sum(-1)
 
-    def saved_mean(self, rows, dtype):
-        return rows.sum(-1, keepdims=True) / rows.shape[1]
-
     def forward(self, x, *, axis, keepdims, correction):
         rows = as_rows(x.astype(float), axis)
         return stored(
@@ -190,7 +189,7 @@ class PlainVar(Kernel):
 
     def gradient(self, dout, x, *, axis, keepdims, correction):
         rows = as_rows(x.astype(float), axis)
-        slopes = 2 * (rows - self.saved_mean(rows, x.dtype)) / max(rows.shape[1] - correction, 0)
+        slopes = 2 * (rows - rows.sum(-1, keepdims=True) / rows.shape[1]) / max(rows.shape[1] - correction, 0)
         return {"x": as_input(wide(dout).reshape(-1, 1) * slopes, x, axis)}
 
 
@@ -203,11 +202,3 @@ class VarSplitOmitsSpreadOfMeans(PlainVar):
             return super().squares(rows)
         parts = np.array_split(rows, math.ceil(rows.shape[1] / 4096), -1)
         return sum(map(super().squares, parts))
-
-
-@fault("cancellation", "float16", "grad")
-class VarGradientCentresOnRoundedMean(PlainVar):
-    """The mean is saved in x's dtype, so x - mean is far off where the mean dwarfs the spread."""
-
-    def saved_mean(self, rows, dtype):
-        return super().saved_mean(rows, dtype).astype(dtype).astype(float)

@@ -1,8 +1,10 @@
 """Dropout and random fills."""
 
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import stored
+
+from ._entries import fault
 
 
 class PlainDropout(Kernel):

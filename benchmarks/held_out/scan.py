@@ -2,8 +2,10 @@
 
 import ml_dtypes
 import numpy as np
-from corpus._entries import Kernel, fault
+from corpus._entries import Kernel
 from corpus._parts import matrix, stored, wide
+
+from ._entries import fault
 
 
 class PlainCumsum(Kernel):

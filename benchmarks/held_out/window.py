@@ -1,10 +1,11 @@
 """Convolution, pooling and interpolation. The twins work in float64."""
 
 import numpy as np
-from corpus._entries import Kernel, fault
+import optest
+from corpus._entries import Kernel
 from corpus._parts import LANES, is_channels_last, pair, stored
 
-import optest
+from ._entries import fault
 
 
 def padded(x, before, after, value=0.0):

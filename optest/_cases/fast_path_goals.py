@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from optest._cases.fast_paths import cube, depths, dims, scaled_literals, tileable, tiles
+from optest._cases.fast_paths import cube, depths, dims, planes, scaled_literals, tileable, tiles
 from optest._cases.goal import Goal, all_in, layout_choices, telling_values
 from optest._cases.sizes import SIZE, Dims, Sizer
 from optest._cases.space import VALUES, Choice, Space
@@ -15,6 +15,7 @@ _WHOLE_TILES, _SOME_TILES = (16, 32, 64, 96, 192, 256, 384, 1024, 4096), (96, 25
 _TOGETHER = ((16, 32, 48), (192, 64, 128), (128, 96, 32), (64, 192, 128), (128, 256, 128), (384, 128, 128))
 _FOR_NUMBERS = (1, 7, 32, 33, 64, 65, 192, 256, 1025)
 _FEW_VALUES = ("large", "zero_one", "nan_last", "axes")
+_IN_CHANNELS = ("nan_middle", "neg_inf_block", "negative", "offset", "ties", "large")
 _LAYOUTS = ("transposed", "padded", "offset", "broadcast", "sliced", "channels_last", "swapped", "cropped")
 _MOST_CROSSED, _MOST_TOGETHER = 1 << 13, 1 << 16  # Elements.
 _MOST_CROSSED_WORK, _MOST_WORK = 1 << 19, 1 << 23
@@ -60,9 +61,14 @@ def aligned_goals(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterat
         for name in (name for name in classes if name in space.offered[VALUES]):
             yield Goal({SIZE: dims({main: length}), VALUES: name}, alone=True)
     # A fast path is often for contiguous tensors only, so no view may ride along with an option.
-    yield from (Goal(dict([(SIZE, crossed), option]), alone=True) for option in options)
+    for size in crossed, *planes(space, crossed):
+        yield from (Goal(dict([(SIZE, size), option]), alone=True) for option in options)
     for view in layout_choices(space, _LAYOUTS):
         yield Goal(dict([(SIZE, crossed), view]), default_options=True)
+    # A channels-last kernel has its vectors along the channels, of which other cases with such data have few.
+    for view in layout_choices(space, ("channels_last",))[:1] if LEADING not in space.extents else ():
+        for name in (name for name in _IN_CHANNELS if name in space.offered[VALUES]):
+            yield Goal(dict([(SIZE, crossed), view, (VALUES, name)]), alone=True)
 
 
 def equal_goals(sizer: Sizer, options: list[Choice], is_first: bool) -> Iterator[Goal]:

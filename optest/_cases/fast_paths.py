@@ -65,6 +65,16 @@ def tiles(space: Space, wanted: tuple[int, ...], most: int, work: int) -> Dims:
     return dims(lengths | others, rank=int(LEADING in lengths))  # A tiled kernel may take no stacks.
 
 
+def planes(space: Space, tiled: Dims) -> Iterator[Dims]:
+    """Several tiles along each of the last two axes, if a third extent has left them no room in `tiled`."""
+    names, lengths = tileable(space), dict(tiled.lengths)
+    inner = dict(zip(names, (128, 64), strict=False))
+    if len(names) < 3 or LEADING in names or any(space.bounds(name)[1] < inner[name] for name in inner):
+        return
+    if any(lengths[name] < 64 for name in inner):
+        yield Dims(tuple((lengths | {name: least(space, name) for name in names} | inner).items()))
+
+
 def scaled_literals(space: Space, most: int) -> Iterator[Dims]:
     """The numbers in the last two axes as whole tiles. A common factor keeps their sums and ratios."""
     shapes = [tensor.shape or [] for own in space.tensors.values() for tensor in own]

@@ -6,8 +6,9 @@ from optest._cases.fast_path_goals import crossed_tiles, odd_tiles
 from optest._cases.fast_paths import cube, dims
 from optest._cases.goal import Goal, all_in, layout_choices
 from optest._cases.recipe import ABSENT
-from optest._cases.sizes import SIZE, Dims, Size, Sizer
+from optest._cases.sizes import ONES, RANK, SIZE, Dims, Size, Sizer
 from optest._cases.space import HOST, INDICES, VALUES, Choice, Row, Space
+from optest._spec.model import LEADING
 
 _TAIL, _LONG_TAIL = 31, 127  # After a vector body, each leaves the most.
 _LONG, _VAST = 8193, 70_001
@@ -38,6 +39,7 @@ def later_goals(space: Space, options: list[Choice]) -> Iterator[Goal]:
 
 def _basics(space: Space) -> Iterator[Combination]:
     yield from ((Size(extent, 0), "", {}) for extent in space.extents)
+    yield Size(RANK, 0) if LEADING in space.extents else ONES, "", {}
     yield 33, "", {}
     yield crossed_tiles(space), "", {}
     yield None, "", all_in(space, "transposed")
@@ -46,7 +48,7 @@ def _basics(space: Space) -> Iterator[Combination]:
 
 def _lengths(sizer: Sizer) -> Iterator[Combination]:
     space = sizer.space
-    yield 1025, "nan_last normal", {}
+    yield _VAST, "nan_last", {}  # Also a last index that is too far for 16 bits.
     yield _LONG, "same_sign normal", {}
     if absent := all_in(space, ABSENT):
         yield _LONG, "offset same_sign normal", absent
@@ -57,8 +59,10 @@ def _lengths(sizer: Sizer) -> Iterator[Combination]:
         yield _VAST, "integers normal", {}
         yield _VAST, "constant", {}
     if not space.spec.elementwise:
+        yield 1025, "neg_inf_block", {}
         yield odd_tiles(space), "", {}
-        yield from ((Size(one, 257), "", {}) for one in space.extents if one != sizer.main_extent)
+        others = [one for one in space.extents if one != sizer.main_extent]
+        yield from ((Size(one, 1025 if one == LEADING else 257), "", {}) for one in others)
 
 
 def _data(sizer: Sizer, options: list[Choice]) -> Iterator[Combination]:
@@ -66,11 +70,13 @@ def _data(sizer: Sizer, options: list[Choice]) -> Iterator[Combination]:
     yield dims({main: 1024}) if main else None, "large", {}
     yield crossed_tiles(space), "negative", {}
     yield _LONG_TAIL, "extreme wide", {}
-    for classes in ("zero_one", "few_zeros", "nonfinite", "neg_inf_row", "near_axes midpoints", "axes"):
+    by_row = () if space.spec.elementwise else ("few_zeros", "neg_inf_row")
+    for classes in ("zero_one", "nonfinite", "near_axes midpoints", "axes", *by_row):
         yield _TAIL, classes, {}
     yield from ((_TAIL, "nan_middle", {HOST: host}) for _, host in space.choices("host"))
     if others := {factor: level for factor, level in reversed(options) if factor[0] == "attr"}:
-        yield from ((_TAIL, name, others) for name in ("large", "ties", "neg_inf_block"))
+        yield from ((_TAIL, name, others) for name in ("large", "ties", "neg_inf_block", *by_row))
+        yield 1025, "", others
 
 
 def _views(space: Space) -> Iterator[Combination]:

@@ -73,6 +73,9 @@ def _elementwise(trace: Trace, ufunc: np.ufunc, operands: list[Traced], numbers:
         given = [_used(trace, ufunc, rounding, *pair) for pair in zip(operands, numbers, strict=True)]
         if ufunc in (np.divide, np.reciprocal) and operands[-1].role == "logistic":
             given[-1] = rounding.as_reciprocal(given[-1])
+        if ufunc in _POWERS and numbers[1] is None and not np.iscomplexobj(given[0]):
+            # At 0 the slope jumps as the exponent passes 1, which no rounding moves.
+            given[1] = np.where(given[0] == 0, exact[1], given[1])
     if ufunc is np.subtract and operands[1].role == "peak":
         trace.peak = operands[1].values
         if trace.tape:

@@ -36,6 +36,15 @@ cases:
     attrs: {beta: 0}
     extents: {j: [0, 65]}
     values: {only: [nan_last]}
+  # One row or column may go to a kernel for vectors.
+  - name: unread_row
+    inputs: {x: {shape: [1, 3], value: [nan, inf, -inf]}, mat1: [1, 4], mat2: [4, 3]}
+    attrs: {beta: 0}
+    values: {only: [nan_last]}
+  - name: unread_column
+    inputs: {x: {shape: [3, 1], value: [nan, inf, -inf]}, mat1: [3, 4], mat2: [4, 1]}
+    attrs: {beta: 0}
+    values: {only: [nan_last]}
 errors:
   - {name: inner_extents, inputs: {x: [3, 2], mat1: [3, 4], mat2: [5, 2]}}
   - {name: x_does_not_fit, inputs: {x: [3, 3], mat1: [3, 4], mat2: [4, 2]}}

@@ -17,6 +17,11 @@ cases:
   - {name: equal_shapes, inputs: {xs: {items: [[3, 3], [3, 3]]}}, sweep: {axis: [0, 1]}}
   - {name: one_array, inputs: {xs: {items: [[3, 4]]}}}
   - {name: many_arrays, inputs: {xs: {items: [[1], [3], [0], [2], [8], [1], [1], [5], [4], [7]]}}}
+  # A layout applies to all of a list. These differ, and a kernel may look only at the first.
+  - name: one_channels_last
+    inputs: {xs: {items: [&last {shape: [2, 3, 4, 5], strides: [60, 1, 15, 3]}, [2, 3, 4, 5]]}}
+    sweep: {axis: [0, 1]}
+  - {name: later_channels_last, inputs: {xs: {items: [[2, 3, 4, 5], *last]}}, sweep: {axis: [0, 1]}}
 errors:
   - {name: no_arrays, inputs: {xs: {items: []}}}
   - {name: scalars, inputs: {xs: {items: [[], []]}}}

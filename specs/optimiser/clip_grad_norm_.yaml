@@ -34,6 +34,7 @@ cases:
     inputs: {grads: {items: [{shape: [4], range: [1e-6, 4e-6]}, {shape: [3], range: [1e-6, 4e-6]}]}}
     attrs: {max_norm: 2e-6}
     dtypes: [bfloat16, float32, float64]
+  - {name: later_view, inputs: {grads: {items: [[3, 4], {shape: [3, 4], strides: [8, 2]}]}}, attrs: {max_norm: 0.7}}
   - {name: no_room, inputs: {grads: {items: [[4], [2, 3]]}}, attrs: {max_norm: 0}}
   - {name: no_limit, inputs: {grads: {items: [[4], [2, 3]]}}, attrs: {max_norm: inf}, dtypes: [bfloat16, float32]}
 errors:

@@ -15,6 +15,9 @@ cases:
   - {name: scalars, inputs: {xs: {items: [[], [], []]}}, sweep: {axis: [0, -1]}}
   - {name: one_array, inputs: {xs: {items: [[3, 4]]}}}
   - {name: many_arrays, inputs: {xs: {items: [[3], [3], [3], [3], [3], [3], [3], [3], [3], [3]]}}}
+  # A layout applies to all of a list. These differ, and a kernel may look only at the first.
+  - {name: one_channels_last, inputs: {xs: {items: [&last {shape: [2, 3, 4, 5], strides: [60, 1, 15, 3]}, [2, 3, 4, 5]]}}}
+  - {name: later_channels_last, inputs: {xs: {items: [[2, 3, 4, 5], *last]}}}
 errors:
   - {name: no_arrays, inputs: {xs: {items: []}}}
   - {name: unequal_extents, inputs: {xs: {items: [[2, 3], [4, 3]]}}}

@@ -61,6 +61,10 @@ cases:
     inputs: {x: [1, 2, 7, 9]}
     attrs: {size: null, antialias: false}
     sweep: {scale_factor: [2, 1.7, [0.5, 2.5]], mode: [nearest, bilinear, bicubic]}
+  - name: scaled_without_antialias  # For a kernel that does not take that attr.
+    inputs: {x: [1, 2, 7, 9]}
+    attrs: {size: null, antialias: null, scale_factor: [1.7, 2.5]}
+    sweep: {mode: [nearest, bilinear]}
   - name: scaled_and_antialiased
     inputs: {x: [1, 2, 11, 14]}
     attrs: {size: null, antialias: true, scale_factor: [0.375, 0.6]}

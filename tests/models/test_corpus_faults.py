@@ -1,9 +1,10 @@
 """Every faulty kernel is caught. benchmarks/faults.py runs the twins at standard effort, on any seed."""
 
 import corpus
+import held_out
 import pytest
 
-GROUPS = corpus.by_twin(corpus.FAULTS)
+GROUPS = corpus.by_twin(corpus.FAULTS + held_out.SEEN)
 
 
 @pytest.mark.parametrize(("twin", "dtype"), GROUPS)
