@@ -197,11 +197,13 @@ def test_an_extent_that_the_reference_loops_over_still_gets_long():
     def by_rows(x):
         return np.stack([2 * row for row in x])
 
-    def forgets_a_block(x):
-        return 2 * x * (np.arange(len(x)) < 256)[:, None].astype(x.dtype)
+    def doubles(x):
+        lengths.append(len(x))
+        return 2 * x
 
-    call = {"args": (X,), "shapes": ["t 8"], "finite_only": True}
-    assert "t=257" in failure(forgets_a_block, by_rows, **call)
+    call, lengths = {"args": (X,), "shapes": ["t 8"], "finite_only": True}, []
+    quick(doubles, by_rows, **call)
+    assert max(lengths) == 259
     assert quick(lambda x: 2 * x, by_rows, where="t % 128 == 0", **call).counts["pass"] > 2
 
 

@@ -24,9 +24,11 @@ def quick_goals(sizer: Sizer, options: list[Choice]) -> Iterator[Goal]:
     yield from (Goal(dict([choice])) for choice in options)
     yield from (Goal({SIZE: size}, alone=True) for size in sizer.limits())
     if space.spec.random:  # Each of its cases takes many calls.
-        yield from _goals(sizer, [(1025, "", {})])
+        yield from _goals(sizer, [(1025, "", {}), (_TAIL, "zero_one", {})])
         return
-    for combinations in _lengths(sizer), _data(sizer, options), _views(space):
+    # Every attr at its second value.
+    others = {factor: level for factor, level in reversed(options) if factor[0] == "attr"}
+    for combinations in _lengths(sizer, others), _data(sizer, others), _views(space):
         yield from _goals(sizer, combinations)
 
 
@@ -43,10 +45,10 @@ def _basics(space: Space) -> Iterator[Combination]:
     yield 33, "", {}
     yield crossed_tiles(space), "", {}
     yield None, "", all_in(space, "transposed")
-    yield None, "", all_in(space, "stepped")
+    yield 65, "", all_in(space, "stepped")
 
 
-def _lengths(sizer: Sizer) -> Iterator[Combination]:
+def _lengths(sizer: Sizer, others: Row) -> Iterator[Combination]:
     space = sizer.space
     yield _VAST, "nan_last", {}  # Also a last index that is too far for 16 bits.
     yield _LONG, "same_sign normal", {}
@@ -60,12 +62,15 @@ def _lengths(sizer: Sizer) -> Iterator[Combination]:
         yield _VAST, "constant", {}
     if not space.spec.elementwise:
         yield 1025, "neg_inf_block", {}
+        yield _TAIL, "pos_inf", {}
         yield odd_tiles(space), "", {}
-        others = [one for one in space.extents if one != sizer.main_extent]
-        yield from ((Size(one, 1025 if one == LEADING else 257), "", {}) for one in others)
+        outer = [one for one in space.extents if one != sizer.main_extent]
+        yield from ((Size(one, 257), "", {}) for one in outer if one != LEADING)
+        if LEADING in outer:  # Another axis may make it the one that is summed over.
+            yield Size(LEADING, 2049), "same_sign normal", others
 
 
-def _data(sizer: Sizer, options: list[Choice]) -> Iterator[Combination]:
+def _data(sizer: Sizer, others: Row) -> Iterator[Combination]:
     space, main = sizer.space, sizer.main_extent
     yield dims({main: 1024}) if main else None, "large", {}
     yield crossed_tiles(space), "negative", {}
@@ -74,8 +79,10 @@ def _data(sizer: Sizer, options: list[Choice]) -> Iterator[Combination]:
     for classes in ("zero_one", "nonfinite", "near_axes midpoints", "axes", *by_row):
         yield _TAIL, classes, {}
     yield from ((_TAIL, "nan_middle", {HOST: host}) for _, host in space.choices("host"))
-    if others := {factor: level for factor, level in reversed(options) if factor[0] == "attr"}:
-        yield from ((_TAIL, name, others) for name in ("large", "ties", "neg_inf_block", *by_row))
+    if others:
+        yield from (
+            (_TAIL, name, others) for name in ("large", "ties", "nan_middle", "neg_inf_block", *by_row)
+        )
         yield 1025, "", others
 
 
@@ -83,11 +90,11 @@ def _views(space: Space) -> Iterator[Combination]:
     yield crossed_tiles(space), "", all_in(space, "sliced")
     yield _TAIL, "nan_first", _first_in(space, "channels_last")
     yield _TAIL, "offset", _first_in(space, "channels_last")
-    yield None, "", all_in(space, "broadcast")
+    yield 17, "", all_in(space, "broadcast")
     yield None, "tiny normal", all_in(space, "reversed")
     yield None, "halves normal", all_in(space, "cropped") or all_in(space, "fortran")
     yield cube(space, 8, 2), "", _first_in(space, "transposed")
-    yield cube(space, 4, 4), "", {} if space.spec.elementwise else _first_in(space, "swapped")
+    yield cube(space, 4, 4), "", {} if space.spec.elementwise else all_in(space, "swapped")
     yield from ((None, "ties normal", dict([one])) for one in layout_choices(space, ("transposed",))[1:3])
 
 
