@@ -31,7 +31,7 @@ test: $(VENV)/.installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto tests
 
 models: $(VENV)/.installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto tests/models
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal tests/models
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
@@ -46,7 +46,7 @@ frameworks: $(FRAMEWORKS_VENV)/.installed
 		$(foreach name,torch paddle onnxruntime,$(call with_waivers,$(name)))
 	$(FRAMEWORKS_VENV)/bin/optest run --effort $(EFFORT) -n auto $(call with_waivers,jax) --dtype float32 \
 		$(addprefix --shard ,$(JAX_SHARD))
-	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto tests/frameworks
+	$(FRAMEWORKS_VENV)/bin/pytest -q -n auto --dist worksteal tests/frameworks
 
 # Without a GPU, Triton's interpreter runs the kernels.
 triton: $(FRAMEWORKS_VENV)/.installed
@@ -74,9 +74,10 @@ $(VENV)/.installed: EXTRAS = dev
 $(FRAMEWORKS_VENV)/.installed: EXTRAS = torch,jax,paddle,onnxruntime
 $(FRAMEWORKS_VENV)/.installed: OTHERS = transformers
 
+# Most of a framework is never imported, so bytecode is left until it is needed.
 %/.installed: pyproject.toml .ci/pins.txt
 	$(PYTHON) -m venv $*
-	$*/bin/pip install --quiet --constraint .ci/pins.txt --editable ".[$(EXTRAS)]" $(OTHERS)
+	$*/bin/pip install --quiet --no-compile --constraint .ci/pins.txt --editable ".[$(EXTRAS)]" $(OTHERS)
 	touch $@
 
 # PyTorch comes from conda-forge, which has old versions without gigabytes of CUDA.
@@ -84,5 +85,5 @@ $(LOWEST_VENV)/.installed: pyproject.toml .ci/lowest.py
 	micromamba create --quiet --yes --prefix "$(abspath $(@D))" --channel conda-forge python=3.11 pip \
 		"$$($(PYTHON) .ci/lowest.py | sed -n 's/^torch==/pytorch=/p')=cpu_generic*"
 	$(PYTHON) .ci/lowest.py > $(@D)/lowest.txt
-	$(@D)/bin/pip install --quiet --constraint $(@D)/lowest.txt --editable ".[dev,jax,paddle,onnxruntime]"
+	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/lowest.txt --editable ".[dev,jax,paddle,onnxruntime]"
 	touch $@

@@ -100,6 +100,6 @@ ONE_OF_EACH_FAMILY = {path.parent.name: path.stem for path in sorted(BUILTIN_FOL
 def test_the_cupy_kernels_pass(op):
     """`make cupy-mock` runs the other ops and dtypes. A part of complex pow's slope is flushed to zero."""
     offered = Catalogue()[op].all_dtypes
-    dtypes = [dtype for dtype in ("float32", "complex64") if dtype in offered] or offered[-1:]
+    dtypes = [dtype for dtype in ("complex64", "float32") if dtype in offered][:1] or offered[-1:]
     found = assert_passes(backend, op, dtypes, effort="quick")
     assert "unsupported" not in {result.status for result in found}

@@ -54,4 +54,4 @@ def test_an_attr_may_follow_from_one_that_is_declared_after_it():
         for one in cases
         if one.extents and one.attrs["step"] == 1
     }
-    assert {(0, 0), (33, 33), (1025, 1025)} <= lengths
+    assert {(0, 0), (33, 33), (8193, 8193)} <= lengths

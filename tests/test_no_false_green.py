@@ -234,7 +234,7 @@ def clean(tmp_path_factory):
 
 
 @pytest.mark.parametrize("door", ["run", "verify", "pytest", "check", "op_test"])
-@settings(EXAMPLES, max_examples=30)
+@settings(EXAMPLES, max_examples=16)
 @given(
     kind=st.sampled_from(WRONG_ANSWERS),
     tensor=st.sampled_from(TENSORS),

@@ -176,6 +176,20 @@ def test_the_gradient_of_pow_may_flush_its_power():
     optest.check(backend_of("pow", power, gradient), "pow", x, y)
 
 
+def test_the_first_power_of_zero_has_a_slope_of_one():
+    def kernel(at_zero):
+        def gradient(dout, x, y):
+            slopes = np.where(x == 0, at_zero, y * x ** (y - 1)), np.where(x == 0, 0, x**y * np.log(x))
+            return {"x": dout * slopes[0], "y": dout * slopes[1]}
+
+        return backend_of("pow", np.power, gradient)
+
+    x, y = np.float32([0, 2]), np.float32([1, 1])
+    optest.check(kernel(1), "pow", x, y)
+    with pytest.raises(AssertionError, match=r"the gradient of x at \[0\]"):
+        optest.check(kernel(0), "pow", x, y)
+
+
 @pytest.mark.parametrize(
     ("at_zero", "is_valid"), [(0, True), (0.5, True), (1, True), (2, False), (np.nan, False)]
 )

@@ -324,7 +324,7 @@ class TestIt(OpTest):
 NAIVE = """
 import numpy as np, optest
 backend = optest.Backend("naive", dtypes=["float32"])
-backend.op("log_sigmoid")(lambda x: np.log(1 / (1 + np.exp(-x))))
+backend.op("log_sigmoid")(lambda x: -np.logaddexp(0, -np.maximum(x, -80)))
 """
 
 

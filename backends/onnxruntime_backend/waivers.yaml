@@ -97,6 +97,10 @@
 - {<<: *cpu, op: [any, all, nll_loss, vector_norm], check: error, symptom: not refused,
    properties: {case_name: [axis_repeated, target_negative, unknown_reduction]}, reason: "Lenient: the call is accepted"}
 
+# Quantisation
+- {<<: *cpu, op: block_dequantize, symptom: Fail, properties: {rank: 1, elements: "<=128"},
+   reason: "Defect: a vector of one block is refused"}
+
 # Windows and sampling of images
 - {<<: *cpu, op: [avg_pool1d, avg_pool2d, avg_pool3d, max_pool1d, max_pool2d, max_pool3d], symptom: [values, RuntimeException],
    properties: {case_name: same_at_any_stride, stride: [5, 1x4, 2x2x4]},

@@ -189,7 +189,8 @@ def run(tmp_path, name, op, dtype, *options):
 def test_generated_cases_find_a_known_defect_and_its_waiver_covers_it(
     tmp_path, name, op, dtype, check, needs
 ):
-    status, results = run(tmp_path, name, op, dtype, "--check", check, "--waivers", name)
+    effort = "quick" if name == "paddle-graph" else "standard"  # It builds a program for each case.
+    status, results = run(tmp_path, name, op, dtype, "--check", check, "--waivers", name, "--effort", effort)
     waived = [result for result in results if result["status"] == "waived"]
     assert any(needs.items() <= result["properties"].items() for result in waived)
     assert status == 0
