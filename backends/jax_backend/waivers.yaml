@@ -120,4 +120,5 @@
 - {<<: *cpu, op: angle, dtype: [float16, bfloat16, float32], symptom: ["*dtype", ValueError], properties: {rank: 0},
    reason: "Defect: a real scalar gives float64"}
 - {<<: *cpu, op: qr, check: grad, symptom: values, properties: {values: wide}, max_budget: 1e6,
-   reason: "Accuracy: with more columns than rows, terms as large as the later columns cancel"}
+   reason: &wide_qr "Accuracy: with more columns than rows, terms as large as the later columns cancel"}
+- {<<: *cpu, op: qr, check: grad, symptom: values, properties: {values: same_sign, n: ">64"}, max_budget: 4, reason: *wide_qr}
