@@ -1,4 +1,4 @@
-"""Faulty kernels that were written without sight of the planner or the corpus. Tune no plan on them."""
+"""Faulty kernels that were written without sight of the planner. Tune no plan on them."""
 
 import pkgutil
 from importlib import import_module
