@@ -78,7 +78,7 @@ def test_built_in_ids_are_unique_and_paste_back(op):
     dtype = catalogue[op].dtypes[0]
     cases = plan(catalogue[op], dtype, "standard", 0)
     assert len({case.id for case in cases}) == len(cases)
-    for case in cases[::7]:
+    for case in cases[::3]:
         again = parse_id(catalogue, case.id)
         assert (again.properties, again.recipe.shapes) == (case.properties, case.recipe.shapes)
 
